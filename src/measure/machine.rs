@@ -64,6 +64,12 @@ impl<'a> Machine<'a> {
         get(&self.nvrtc, || NvrtcPool::start(self.launcher, self.nvrtc_workers))
     }
 
+    pub fn end_compilers(&self) {
+        if let Some(Ok(pool)) = self.nvrtc.get() {
+            pool.end_workers();
+        }
+    }
+
     pub fn nvcc(&self) -> Result<&Nvcc, HintedError> {
         get(&self.nvcc, || Nvcc::find(self.launcher))
     }

@@ -21,6 +21,8 @@ use crate::support::hinted::HintedError;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
+type CompileResult<'a> = Result<Compiled<'a>, Vec<Diagnostic>>;
+
 enum TaskResult {
     Compiled,
     /// The first run, any that `--check` added, and the first one's warnings.
@@ -98,18 +100,8 @@ impl<'a> Session<'a> {
         results: Sender<(&'t Task<'a>, TaskResult)>,
     ) -> Result<(), HintedError> {
         let (senders, receivers): (Vec<_>, Vec<_>) = tasks.iter().map(|_| mpsc::channel()).unzip();
-        let queue = Mutex::new(tasks.iter().zip(senders));
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
         std::thread::scope(|scope| {
-            for _ in 0..compiler_threads(tasks.len()) {
-                scope.spawn(|| {
-                    while let Some((task, sender)) = next() {
-                        if sender.send(self.compile(task)).is_err() {
-                            return;
-                        }
-                    }
-                });
-            }
+            scope.spawn(|| self.compile_all(tasks, senders));
             if let Some(gpu) = &mut gpu
                 && tasks.iter().any(|task| task.candidate.runner.toolchain() == Toolchain::Nvrtc)
             {
@@ -130,7 +122,25 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn compile(&self, task: &Task<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
+    /// Sends each task's result through a channel of its own.
+    fn compile_all(&self, tasks: &[Task<'a>], senders: Vec<Sender<CompileResult<'a>>>) {
+        let queue = Mutex::new(tasks.iter().zip(senders));
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        std::thread::scope(|scope| {
+            for _ in 0..compiler_threads(tasks.len()) {
+                scope.spawn(|| {
+                    while let Some((task, sender)) = next() {
+                        if sender.send(self.compile(task)).is_err() {
+                            return;
+                        }
+                    }
+                });
+            }
+        });
+        self.machine.end_compilers();
+    }
+
+    fn compile(&self, task: &Task<'a>) -> CompileResult<'a> {
         let Candidate { job, runner, .. } = task.candidate;
         let experiment = job.experiment;
         runner.compile(CompileOrder {

@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rayon::prelude::*;
+
 use super::COMPILE_TIME;
 use super::layout::{lay_out, line_mark};
 use crate::experiment::spec::Experiment;
@@ -68,6 +70,12 @@ impl NvrtcPool {
             kernels: plan.kernels.keys().cloned().collect(),
         };
         Ok((layout.folder, self.ask(launcher, &request)?))
+    }
+
+    /// Each worker takes milliseconds to free its memory, so they all end at once.
+    pub fn end_workers(&self) {
+        let workers = std::mem::take(&mut *self.idle());
+        workers.into_par_iter().for_each(drop);
     }
 
     /// A worker that crashes or hangs does not go back to the pool.
