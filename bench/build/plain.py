@@ -7,6 +7,7 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
+from tempfile import mkdtemp
 
 from preview import Server
 from timing import Run, Targets, build, in_turns, peak, ratios, seconds, with_range
@@ -29,19 +30,33 @@ def write_books(entries: int, scratch: Path) -> dict[str, Path]:
     return books
 
 
-def time_builds(glossgen: str, hugo: str, entries: int, pairs: int, scratch: Path) -> dict[str, list[Run]]:
-    books = write_books(entries, scratch)
+def time_build(name: str, binary: str, entries: int, scratch: Path) -> Run:
+    book = write_books(entries, scratch)[name]
     commands = {
-        "glossgen": [glossgen, "build", "--strict", "--root", str(books["glossgen"]), "--out"],
-        "hugo": [hugo, "--quiet", "--source", str(books["hugo"]), "--destination"],
+        "glossgen": [binary, "build", "--strict", "--root", str(book), "--out"],
+        "hugo": [binary, "--quiet", "--source", str(book), "--destination"],
     }
+    return build(commands[name], book, Path(mkdtemp(dir=scratch), "site"), entries)
+
+
+def time_builds(glossgen: str, hugo: str, entries: int, pairs: int, scratch: Path) -> dict[str, list[Run]]:
+    binaries = {"glossgen": glossgen, "hugo": hugo}
     runs: dict[str, list[Run]] = {name: [] for name in TOOLS}
     for pair in range(pairs):
         for name in in_turns(TOOLS, pair):
-            runs[name].append(build(commands[name], scratch / f"{name}-{entries}-{pair}", entries))
+            runs[name].append(time_build(name, binaries[name], entries, scratch))
         times = ", ".join(f"{name} {done[-1].seconds:.3f} s" for name, done in runs.items())
         print(f"{entries:,} entries, pair {pair + 1}: {times}", file=sys.stderr)
     return runs
+
+
+def time_growth(glossgen: str, small: int, large: int, pairs: int, scratch: Path) -> list[float]:
+    """The sizes take turns with no Hugo in between, since a machine's speed drifts within minutes."""
+    times: dict[int, list[float]] = {small: [], large: []}
+    for pair in range(pairs):
+        for entries in in_turns([small, large], pair):
+            times[entries].append(time_build("glossgen", glossgen, entries, scratch).seconds)
+    return ratios(times[large], times[small])
 
 
 def builds(glossgen: str, hugo: str, sizes: list[int], pairs: int, scratch: Path, targets: Targets) -> None:
@@ -60,9 +75,10 @@ def builds(glossgen: str, hugo: str, sizes: list[int], pairs: int, scratch: Path
         targets.require(entries > 10_000 or peak(ours) <= MOST_MIB, f"{MOST_MIB} MiB {at_size}")
     for small, large in pairwise(sizes):
         if large == 10 * small:
-            growth = seconds(results[large]["glossgen"]) / seconds(results[small]["glossgen"])
-            print(f"\nTen times the entries take {growth:.1f} times as long.")
-            targets.require(growth <= MOST_GROWTH, f"{MOST_GROWTH} times as long for ten times the entries")
+            growth = time_growth(glossgen, small, large, pairs, scratch)
+            print(f"\nTen times the entries take {with_range(growth)} times as long.")
+            target = f"{MOST_GROWTH} times as long for ten times the entries"
+            targets.require(median(growth) <= MOST_GROWTH, target)
 
 
 def time_edits(glossgen: str, hugo: str, entries: int, scratch: Path) -> dict[str, list[float]]:

@@ -62,7 +62,7 @@ def time_commands(binaries: dict[str, str], book: Path, entries: int, pairs: int
         for name in in_turns(list(binaries), pair):
             glossgen = [binaries[name], "--root", str(book)]
             out = book.with_name(f"realistic-{name}-{pair}")
-            done = {"build": build([*glossgen, "build", "--strict", "--out"], out, entries)}
+            done = {"build": build([*glossgen, "build", "--strict", "--out"], book, out, entries)}
             done["sign"] = succeed([*glossgen, "sign", "copy-1/grid", "--reviewer", "Cy Mock"])
             done["check --base"] = succeed([*glossgen, "check", "--base", "HEAD"])
             signed.write_bytes(as_committed)

@@ -9,7 +9,9 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
+from typing import TypeVar
 
+T = TypeVar("T")
 REPOSITORY = Path(__file__).resolve().parents[2]
 
 
@@ -49,8 +51,16 @@ def succeed(command: list[str]) -> Run:
     return run
 
 
-def build(command: list[str], out: Path, entries: int) -> Run:
+def read_into_cache(book: Path) -> None:
+    """A virtual machine may drop idle files from memory, and then one run would wait for the disk."""
+    for path in book.rglob("*"):
+        if path.is_file():
+            path.read_bytes()
+
+
+def build(command: list[str], book: Path, out: Path, entries: int) -> Run:
     """Runs `command out`, and makes sure that it wrote every entry's page."""
+    read_into_cache(book)
     run = succeed([*command, str(out)])
     pages = sum(1 for _ in out.rglob("index.html"))
     if pages <= entries:
@@ -74,9 +84,9 @@ def with_range(values: list[float], decimals: int = 1) -> str:
     return f"{median(values):.{decimals}f} ({min(values):.{decimals}f} to {max(values):.{decimals}f})"
 
 
-def in_turns(names: list[str], pair: int) -> list[str]:
-    """The tools swap places in each pair."""
-    return names if pair % 2 == 0 else names[::-1]
+def in_turns(rivals: list[T], pair: int) -> list[T]:
+    """They swap places in each pair."""
+    return rivals if pair % 2 == 0 else rivals[::-1]
 
 
 def compile_release(source: Path) -> str:
