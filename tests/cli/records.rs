@@ -73,6 +73,15 @@ fn records_of_format_2_stay_fresh_and_whole() {
 }
 
 #[test]
+fn a_finding_is_marked_as_bad_but_its_absence_is_not_marked_as_good() {
+    let book = Book::empty().copy("tests/fixtures/record-v2", ".");
+    book.run(&["build", "--drafts"]).exits(0);
+    let page = book.read("preview/sanitizer/index.html");
+    assert_has(&page, "bad\">Race reported<");
+    assert_has(&page, "text\">clean<");
+}
+
+#[test]
 fn wording_needs_no_gpu() {
     let edits = [
         ("Each claim follows", "Every claim follows"),

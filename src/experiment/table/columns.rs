@@ -40,7 +40,7 @@ pub(super) struct Use<'a> {
 pub enum Appearance {
     Number,
     Code,
-    /// Good if it is `clean` or `compiles`, and otherwise bad.
+    /// Good if it is `compiles`, plain if it is `clean`, and otherwise bad.
     Verdict,
     /// As each cell's value suggests: good, bad, code, text or a number.
     ByValue,

@@ -163,9 +163,9 @@ fn cell(reading: &Reading, column: Option<&outline::Column>) -> Cell {
         _ if format == Format::Code => Style::Code,
         (_, Some(Appearance::Number)) => Style::Number,
         (Value::Text(_), Some(Appearance::Code)) => Style::Code,
-        (Value::Text(text), Some(Appearance::Verdict)) if text == "clean" || text == "compiles" => {
-            Style::Good
-        }
+        (Value::Text(text), Some(Appearance::Verdict)) if text == "compiles" => Style::Good,
+        // A sanitizer that finds nothing does not show that the code is right.
+        (Value::Text(text), Some(Appearance::Verdict)) if text == "clean" => Style::Text,
         (Value::Text(_), Some(Appearance::Verdict)) => Style::Bad,
         (Value::Text(text), _) => style_of_text(text),
         (Value::Bool(_), _) => Style::Text,
