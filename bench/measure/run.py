@@ -2,7 +2,7 @@
 """Times `glossgen measure` on 20 small, different kernel tables, beside CuPy and nvcc.
 
 All three run the same kernels on the same launches, with every compile cache off, and must print
-the same numbers. Needs a GPU, nvcc and CuPy.
+the same numbers. Exits 1 unless glossgen is 3 times as fast as CuPy. Needs a GPU, nvcc and CuPy.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from pathlib import Path
 
 TABLES = 20
 ELEMENTS = 2000
+LEAST_LEAD = 3
 LAUNCHES = [(7, 256), (8, 256), (2, 1024)]
 NO_CACHES = {"CUDA_CACHE_DISABLE": "1", "CUPY_CACHE_IN_MEMORY": "1"}
 
@@ -177,6 +178,7 @@ def main() -> None:
             ratio = median / statistics.median(times["glossgen"])
             each = " ".join(f"{one:.2f}" for one in seconds)
             print(f"{name:9}{median:7.2f} s {ratio:6.1f}x   runs: {each}")
+    sys.exit(statistics.median(times["CuPy"]) < LEAST_LEAD * statistics.median(times["glossgen"]))
 
 
 if __name__ == "__main__":
