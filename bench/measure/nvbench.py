@@ -30,6 +30,8 @@ extern "C" __global__ void chain(float *out, const float *in, int steps) {
 }
 """
 BLOCK = 256
+# glossgen allocates 16 KiB after each buffer, as a guard.
+GUARD_FLOATS = 4096
 # From so many microseconds on, the medians may differ by this percentage.
 BARS = {4: 2.0, 50: 0.5}
 
@@ -113,13 +115,15 @@ def be_nvbench(report: str) -> None:
     # Imported by name, so that the script can be linted where they are not installed.
     bench, cupy = (importlib.import_module(name) for name in ("cuda.bench", "cupy"))
     module = cupy.RawModule(code=CODE, options=("-std=c++17",))
+    # No pool, as in glossgen, so that the tools differ in their timing alone.
+    cupy.cuda.set_allocator(None)
 
     def time_case(state: Any) -> None:
         case = CASES[state.get_int64("case")]
         kernel = module.get_function(case.kernel)
         values = (
-            cupy.zeros(case.floats, "float32"),
-            cupy.ones(case.floats, "float32"),
+            cupy.zeros(case.floats + GUARD_FLOATS, "float32")[: case.floats],
+            cupy.ones(case.floats + GUARD_FLOATS, "float32")[: case.floats],
             cupy.int32(case.steps),
         )
 
