@@ -178,7 +178,8 @@ def main() -> None:
             ratio = median / statistics.median(times["glossgen"])
             each = " ".join(f"{one:.2f}" for one in seconds)
             print(f"{name:9}{median:7.2f} s {ratio:6.1f}x   runs: {each}")
-    sys.exit(statistics.median(times["CuPy"]) < LEAST_LEAD * statistics.median(times["glossgen"]))
+    if statistics.median(times["CuPy"]) < LEAST_LEAD * statistics.median(times["glossgen"]):
+        sys.exit(f"Missed: {LEAST_LEAD} times as fast as CuPy")
 
 
 if __name__ == "__main__":
