@@ -17,6 +17,7 @@ use crate::measure::sampling::{Hold, Sample, Samples};
 
 /// Long enough for the clocks to leave their idle state.
 const WARM_UP: Duration = Duration::from_millis(30);
+const LONGEST_PAUSE: Duration = Duration::from_micros(50);
 
 pub fn time(executor: &mut Executor, method: TimingMethod) -> Result<Timing, RunError> {
     let attribute = |attribute| executor.device.attribute(attribute).unwrap_or(0);
@@ -48,6 +49,16 @@ pub fn time(executor: &mut Executor, method: TimingMethod) -> Result<Timing, Run
         if let Some(timing) = samples.final_timing(start.elapsed()) {
             return Ok(Timing { warm_cache: method.warm_cache, ..timing });
         }
+    }
+}
+
+/// On an H200, the times of a copy fall into two groups 1.5 µs apart, as from a periodic stall. Samples
+/// at even intervals can keep in step with it, which lowered a median by 1.3%.
+fn pause_at_random() {
+    let end = Instant::now() + LONGEST_PAUSE.mul_f64(fastrand::f64());
+    // A sleep would last far longer than asked.
+    while Instant::now() < end {
+        std::hint::spin_loop();
     }
 }
 
@@ -125,6 +136,7 @@ impl Stopwatch {
         work: impl Fn(CUstream) -> Result<(), DriverError>,
     ) -> Result<Sample, DriverError> {
         result::ctx::synchronize()?;
+        pause_at_random();
         self.hold.queue(self.stream, false)?;
         self.clock_before.queue(self.stream, true)?;
         // SAFETY: the events and the stream live as long as `self`.
