@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Times the same kernels with `glossgen measure` and with NVIDIA's nvbench, both from refilled buffers and a cold cache.
 
-Exits 1 if the medians differ by over 2% from 4 µs, or by over 0.5% from 50 µs. Needs a GPU, CuPy and
-`pip install cuda-bench`.
+Exits 1 if the medians differ by over 2% from 4 µs, or by over 0.5% from 50 µs. A copy is timed in both
+directions, and their mean counts. Needs a GPU, CuPy and `pip install cuda-bench`.
 """
 
 from __future__ import annotations
 
 import argparse
+import functools
 import importlib
 import json
 import statistics
@@ -17,16 +18,21 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-CODE = """extern "C" __global__ void copy(float4 *out, const float4 *in, int steps) {
+CODE = """extern "C" __global__ void copy(const float4 *a, float4 *b, int steps) {
     size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
-    out[i] = in[i];
+    b[i] = a[i];
 }
 
-extern "C" __global__ void chain(float *out, const float *in, int steps) {
+extern "C" __global__ void copy_back(float4 *a, const float4 *b, int steps) {
+    size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
+    a[i] = b[i];
+}
+
+extern "C" __global__ void chain(const float *a, float *b, int steps) {
     size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
     float x = threadIdx.x;
     for (int step = 0; step < steps; step++) x = x * 0.999f + 0.5f;
-    out[i] = x;
+    b[i] = x;
 }
 """
 BLOCK = 256
@@ -49,6 +55,15 @@ class Case(NamedTuple):
     def floats(self) -> int:
         return 4 * BLOCK * self.blocks
 
+    @property
+    def is_back(self) -> bool:
+        return self.kernel == "copy_back"
+
+    @property
+    def directions(self) -> list[Case]:
+        """Where two buffers lie makes a copy up to 1.3% faster one way and as much slower the other way."""
+        return [self, self._replace(kernel="copy_back")] if self.kernel == "copy" else [self]
+
     def __str__(self) -> str:
         if self.kernel == "copy":
             return f"Copy of {4 * self.floats / 2**20:g} MiB"
@@ -59,35 +74,35 @@ CASES = [
     *(Case("copy", blocks) for blocks in (256, 2048, 8192, 32768, 262144)),
     *(Case("chain", 128, steps) for steps in (100, 2000, 8000, 30000, 400000)),
 ]
+TIMED = [direction for case in CASES for direction in case.directions]
 
 # Microseconds, by the name of the case.
 Medians = dict[str, float]
 
 
-def entry() -> str:
+def measure_block(name: str, source: str, target: str, cases: list[Case]) -> str:
     rows = "".join(
         f"  {case.name}: {{kernel: {case.kernel}, grid: {case.blocks}, steps: {case.steps}, n: {case.floats}}}\n"
-        for case in CASES
+        for case in cases
     )
-    return f"""---
-title: Timings
----
-
-```cuda name=kernels
-{CODE}```
-
-```measure
-id: timings
+    return f"""```measure
+id: {name}
 code: kernels
 with: {{block: {BLOCK}}}
 args:
-  out: {{type: float, len: n}}
-  in: {{type: float, len: n, fill: 1}}
+  {source}: {{type: float, len: n, fill: 1}}
+  {target}: {{type: float, len: n}}
 rows:
 {rows}columns:
   time: time_us
 ```
 """
+
+
+def entry() -> str:
+    forth = measure_block("forth", "a", "b", [case for case in TIMED if not case.is_back])
+    back = measure_block("back", "b", "a", [case for case in TIMED if case.is_back])
+    return f"---\ntitle: Timings\n---\n\n```cuda name=kernels\n{CODE}```\n\n{forth}\n{back}"
 
 
 def run(command: list[str], folder: Path) -> None:
@@ -105,9 +120,10 @@ def with_glossgen(binary: Path) -> tuple[str, Medians]:
         (folder / "entries/timings.md").write_text(entry())
         run([str(binary), "measure"], folder)
         record = json.loads(next(folder.glob("measurements/*/*.json")).read_text())
-    rows = record["experiments"]["timings"]["results"]["rows"]
     return f"{record['gpu']}, CUDA {record['cuda']}", {
-        name: row["time"]["median"] for name, row in rows.items()
+        name: row["time"]["median"]
+        for experiment in record["experiments"].values()
+        for name, row in experiment["results"]["rows"].items()
     }
 
 
@@ -118,18 +134,22 @@ def be_nvbench(report: str) -> None:
     # No pool, as in glossgen, so that the tools differ in their timing alone.
     cupy.cuda.set_allocator(None)
 
+    # Both directions of a copy get the same buffers.
+    @functools.lru_cache(maxsize=1)
+    def buffers(floats: int) -> list[Any]:
+        return [cupy.zeros(floats + GUARD_FLOATS, "float32")[:floats] for _ in "ab"]
+
     def time_case(state: Any) -> None:
-        case = CASES[state.get_int64("case")]
+        case = TIMED[state.get_int64("case")]
         kernel = module.get_function(case.kernel)
-        values = (
-            cupy.zeros(case.floats + GUARD_FLOATS, "float32")[: case.floats],
-            cupy.ones(case.floats + GUARD_FLOATS, "float32")[: case.floats],
-            cupy.int32(case.steps),
-        )
+        a, b = buffers(case.floats)
+        source, target = (b, a) if case.is_back else (a, b)
+        source.fill(1)
+        values = (a, b, cupy.int32(case.steps))
 
         def sample(_launch: Any, timer: Any) -> None:
             # glossgen refills what a launch changed, and some of that survives the emptying of the cache.
-            values[0].data.memset_async(0, values[0].nbytes)
+            target.data.memset_async(0, target.nbytes)
             timer.start()
             kernel((case.blocks,), (BLOCK,), values)
             timer.stop()
@@ -138,7 +158,7 @@ def be_nvbench(report: str) -> None:
         with cupy.cuda.ExternalStream(state.get_stream().addressof()):
             state.exec(sample, timer=True)
 
-    bench.register(time_case).add_int64_axis("case", list(range(len(CASES))))
+    bench.register(time_case).add_int64_axis("case", list(range(len(TIMED))))
     # By default it gathers 0.5 s of GPU time, which for the shortest kernels takes 15 s each.
     limits = ["--cold-warmup-runs", "30", "--min-samples", "100", "--min-time", "0.1", "--timeout", "0.4"]
     bench.run_all_benchmarks(["nvbench", "--devices", "0", *limits, "--json", report])
@@ -151,13 +171,18 @@ def with_nvbench() -> Medians:
         report = json.loads(Path(scratch, "report.json").read_text())
     medians = {}
     for state in report["benchmarks"][0]["states"]:
-        case = CASES[int(state["axis_values"][0]["value"])]
+        case = TIMED[int(state["axis_values"][0]["value"])]
         summaries = {summary["tag"]: summary for summary in state.get("summaries") or []}
         if "nv/cold/time/gpu/median" not in summaries:
             sys.exit(f"nvbench has no median for {case.name}: {state.get('skip_reason', list(summaries))}")
         data = {item["name"]: item["value"] for item in summaries["nv/cold/time/gpu/median"]["data"]}
         medians[case.name] = float(data["value"]) * 1e6
     return medians
+
+
+def times_of(case: Case, runs: list[Medians]) -> list[float]:
+    """For each direction, the median of the runs."""
+    return [statistics.median(medians[way.name] for medians in runs) for way in case.directions]
 
 
 def main() -> None:
@@ -179,9 +204,11 @@ def main() -> None:
     print("| Kernel | glossgen, µs | nvbench, µs | Difference |\n|---|--:|--:|--:|")
     differences = []
     for case in CASES:
-        our, their = (statistics.median(medians[case.name] for medians in runs) for runs in (ours, theirs))
+        times = [times_of(case, runs) for runs in (ours, theirs)]
+        our, their = map(statistics.mean, times)
         differences.append((their, 100 * (our / their - 1)))
-        print(f"| {case} | {our:,.2f} | {their:,.2f} | {differences[-1][1]:+.2f}% |")
+        cells = " | ".join(" and ".join(f"{time:,.2f}" for time in tool) for tool in times)
+        print(f"| {case} | {cells} | {differences[-1][1]:+.2f}% |")
     print()
     worst = {start: max(abs(percent) for time, percent in differences if time >= start) for start in BARS}
     for start, bar in BARS.items():
