@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <random>
 #include <string>
 
 namespace glossgen {
@@ -18,6 +19,8 @@ struct Options {
 };
 
 namespace detail {
+
+using Clock = std::chrono::steady_clock;
 
 struct Sample { float us; int mhz; bool late; };
 
@@ -48,6 +51,7 @@ class Stopwatch {
     Sample sample(const std::function<void()> &work, bool is_held) {
         if (options.setup) options.setup();
         check(cudaDeviceSynchronize());
+        pause_at_random();
         if (evictor) check(cudaMemsetAsync(evictor, 0, attribute(cudaDevAttrL2CacheSize), options.stream));
         hold->gg_released = !is_held;
         mark();
@@ -68,6 +72,12 @@ class Stopwatch {
     }
 
   private:
+    // Samples at even intervals can keep in step with a periodic stall of the card.
+    void pause_at_random() {
+        Clock::time_point end = Clock::now() + std::chrono::nanoseconds(pauses() % 50000);
+        while (Clock::now() < end) {}
+    }
+
     void check(cudaError_t error) {
         if (error == cudaSuccess) error = cudaGetLastError();
         if (error == cudaSuccess) return;
@@ -81,6 +91,8 @@ class Stopwatch {
     cudaEvent_t start, stop;
     volatile gg_hold_state *hold = nullptr;
     void *evictor = nullptr;
+    // Its own generator, so that the program's `rand` is left alone.
+    std::minstd_rand pauses;
 };
 
 inline void write_text(std::FILE *file, const std::string &text) {
@@ -101,7 +113,7 @@ inline void time(const std::string &name, const std::function<void()> &work, con
     if (!path) return watch.mark();
     bool blocks_host = watch.sample(work, true).late;
 
-    using Clock = std::chrono::steady_clock;
+    using detail::Clock;
     Clock::time_point began = Clock::now();
     auto seconds = [&] { return std::chrono::duration<double>(Clock::now() - began).count(); };
     while (seconds() < 0.03) watch.sample(work, !blocks_host);

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import json
 import os
+from random import Random
 from time import perf_counter
 from typing import Callable
 
@@ -56,6 +57,8 @@ class _Stopwatch:
         self.driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
         self.stream = ctypes.c_void_p(stream)
         self.setup = setup
+        # Its own generator, so that the program's seed is left alone.
+        self.pauses = Random()
         self.call("cuInit", 0)
         # The primary context is the one that PyTorch, Triton and CuPy use.
         self.call("cuCtxSetCurrent", self.create("cuDevicePrimaryCtxRetain", 0))
@@ -90,11 +93,18 @@ class _Stopwatch:
         arguments = (ctypes.c_void_p * 1)(ctypes.addressof(self.hold_address))
         self.call("cuLaunchKernel", self.kernel, 1, 1, 1, 1, 1, 1, 0, self.stream, arguments, None)
 
+    def pause_at_random(self) -> None:
+        """Samples at even intervals can keep in step with a periodic stall of the card."""
+        end = perf_counter() + self.pauses.uniform(0, 50e-6)
+        while perf_counter() < end:
+            pass
+
     def sample(self, work: Callable[[], object], is_held: bool) -> tuple[float, int, bool]:
         """With `is_held`, the GPU starts only when the whole call has been queued."""
         if self.setup:
             self.setup()
         self.call("cuCtxSynchronize")
+        self.pause_at_random()
         if self.evictor:
             self.call("cuMemsetD8Async", self.evictor, 0, self.l2_bytes, self.stream)
         self.hold.released = not is_held
