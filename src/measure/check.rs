@@ -1,7 +1,7 @@
 //! `measure --check`: compares new runs with their record.
 //!
-//! Timings differ more between runs than their spread within one suggests. So a timing, or a claim
-//! about one, is reported only if it disagrees in each of several runs.
+//! Timings differ more between runs than their spread within one suggests. So a timing is reported
+//! only if it disagrees in each of several runs. So is any claim, since code may take its own timings.
 
 use super::Job;
 use super::report::{Ending, abridged};
@@ -13,10 +13,8 @@ const MOST_RETRIES: usize = 3;
 
 pub fn should_retry(job: &Job, first: &NewRun, retries: &[NewRun]) -> bool {
     let Some(differences) = lasting_differences(job, first, retries) else { return false };
-    let is_timed = first.run.results.cells().any(|(.., cell)| cell.spread.is_some());
     let may_be_noise = differences.iter().all(|difference| difference.may_be_noise);
-    let disagrees =
-        !differences.is_empty() || (is_timed && !false_claims(job, first, retries).is_empty());
+    let disagrees = !differences.is_empty() || !false_claims(job, first, retries).is_empty();
     disagrees && may_be_noise && retries.len() < MOST_RETRIES
 }
 

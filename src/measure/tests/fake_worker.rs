@@ -52,6 +52,8 @@ struct FakeWorker {
     buffers: Vec<Buffer>,
     blocks: u32,
     slowdown: Option<f64>,
+    /// What every read gives after the kernel `clocks`, which times itself.
+    own_time: Option<f64>,
 }
 
 fn ok<T: serde::Serialize>(answer: T) {
@@ -83,11 +85,13 @@ impl FakeWorker {
             }
             Request::Run(setup) | Request::Watch(setup, _) => ok(self.run(setup)),
             Request::Exit => std::process::exit(0),
-            Request::Read(buffer, query) => reply(self.read(&self.buffers[buffer], &query)),
+            Request::Read(buffer, query) => match self.own_time {
+                Some(time) => ok(Value::Whole(time as i128)),
+                None => reply(self.read(&self.buffers[buffer], &query)),
+            },
             Request::Time(_) => {
-                let slowdown = *self.slowdown.get_or_insert_with(slowdown);
                 ok(Timing {
-                    median_us: 100.0 * f64::from(self.blocks) * slowdown,
+                    median_us: self.time_us(),
                     spread: 0.001,
                     samples: 25,
                     ..Timing::default()
@@ -99,10 +103,15 @@ impl FakeWorker {
         }
     }
 
+    fn time_us(&mut self) -> f64 {
+        100.0 * f64::from(self.blocks) * *self.slowdown.get_or_insert_with(slowdown)
+    }
+
     fn run(&mut self, setup: Setup) -> LaunchStatus {
         assert!(self.is_loaded, "a launch came before its code");
         let launch = &setup.launches[0];
         (self.buffers, self.blocks) = (setup.buffers, launch.grid[0]);
+        self.own_time = (launch.call.kernel == "clocks").then(|| self.time_us());
         match launch.call.kernel.as_str() {
             "faults" => {
                 self.has_faulted = true;

@@ -16,7 +16,7 @@ use crate::input::Files;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::progress::Silent;
 
-const KERNELS: [&str; 5] = ["works", "faults", "hangs", "crashes", "prints"];
+const KERNELS: [&str; 6] = ["works", "clocks", "faults", "hangs", "crashes", "prints"];
 const RECORD: &str = "measurements/a/fake-gpu-cuda13.0.json";
 
 struct TestBook(tempfile::TempDir);

@@ -85,6 +85,23 @@ fn check_tries_a_timing_again_in_a_fresh_process() {
 }
 
 #[test]
+fn check_tries_a_claim_again_where_the_code_times_itself() {
+    for leeway in ["tolerance: 100%", "varies: true"] {
+        let keys = format!(
+            "args: {{x: {{type: int, len: 1}}}}\ncolumns: {{time: {{value: sum(x), {leeway}}}}}\nexpect: time < 110"
+        );
+        let book = TestBook::new(&[block("t", "clocks", 1, &keys)]);
+        book.save();
+        let once = format!("slow_once={}", book.0.path().join("was-slow").display());
+        let noisy = book.run(&options(Action::Check, &["slowdown=1.5", &once]));
+        assert_eq!((noisy.endings(), noisy.messages()), (vec![Agrees], vec![]));
+        let slower = book.run(&options(Action::Check, &["slowdown=1.5"]));
+        assert_eq!(slower.summary.conclusion(), Conclusion::BookHasErrors);
+        assert_eq!(slower.reports[0].reason.as_deref(), Some("after 4 runs"));
+    }
+}
+
+#[test]
 fn compare_shows_the_records_and_judges_nothing() {
     let book =
         TestBook::new(&[block("t", "works", 1, "columns: {time: time_us}\nexpect: time < 110")]);
