@@ -8,7 +8,7 @@ use super::record::results::Results;
 use super::record::store::{self, NewRun};
 use super::record::{Record, Run};
 use super::spec::fingerprint;
-use super::table::evidence::Instruments;
+use super::table::evidence::{Instruments, KernelCounters, Workload};
 use super::table::gpu::{
     BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, Resources, RunError, Setup, Timing,
     TimingMethod,
@@ -59,6 +59,21 @@ struct MadeUp {
 impl Instruments for MadeUp {
     fn gpu(&mut self, _: usize) -> Result<&mut dyn Gpu, RunError> {
         Ok(self)
+    }
+
+    /// Every metric is 80 for the second and the sixth workload, and otherwise counts them from 1.
+    fn profile(
+        &mut self,
+        workloads: &[Workload],
+        metrics: &[String],
+    ) -> Result<Vec<Vec<KernelCounters>>, RunError> {
+        self.asked.push(format!("profile {}", workloads.len()));
+        let profile = |number| {
+            let value = Value::Whole(if matches!(number, 2 | 6) { 80 } else { number });
+            let metrics = metrics.iter().map(|metric| (metric.clone(), value.clone())).collect();
+            vec![KernelCounters { kernel: "k".into(), metrics }]
+        };
+        Ok((1..).map(profile).take(workloads.len()).collect())
     }
 }
 
@@ -152,6 +167,18 @@ fn a_cell_that_reads_a_timing_keeps_its_spread_and_a_noisy_one_warns() {
     );
     assert_eq!(filled.warnings.len(), 1);
     assert!(filled.warnings[0].message.starts_with("the row `slow` of `t` has a noisy timing"));
+}
+
+#[test]
+fn a_stall_is_the_median_of_five_profiles_and_other_counters_take_one() {
+    let read = |counter: &str| {
+        let (filled, asked) = fill(&format!(
+            "with: {{n: 1, kernel: k, block: 1}}\nsweep: {{grid: [1, 2]}}\ncolumns: {{c: {counter}}}\n"
+        ));
+        format!("{}: {}", asked.last().unwrap(), texts(&filled.unwrap()).join(" "))
+    };
+    assert_eq!(read("counter.stall_wait"), "profile 10: 4 9");
+    assert_eq!(read("counter.instructions"), "profile 2: 1 80");
 }
 
 #[test]

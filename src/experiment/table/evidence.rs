@@ -46,6 +46,7 @@ fn unsupported(what: &str) -> RunError {
 }
 
 /// What a profiler or a sanitizer watches.
+#[derive(Clone)]
 pub enum Workload {
     Launches { build: usize, setup: Setup, warm_cache: bool },
     Program(Invocation),

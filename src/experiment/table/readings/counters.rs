@@ -1,10 +1,11 @@
 //! Built-ins that come from the profiler. It runs apart from timings, in a process of its own.
 
+use std::iter::repeat_n;
 use std::rc::Rc;
 
-use crate::experiment::table::evidence::KernelCounters;
+use crate::experiment::table::evidence::{KernelCounters, Workload};
 use crate::experiment::table::gpu::LaunchStatus;
-use crate::experiment::table::{CellScope, Evaluated, HOLD, Pending, Table, Watched};
+use crate::experiment::table::{Case, CellScope, Evaluated, HOLD, Pending, Table, Watched};
 use crate::expr::invalid;
 use crate::expr::value::Value;
 
@@ -32,6 +33,10 @@ pub const STALL_REASONS: &[&str] = &[
 /// Weighs the kernels of a case against each other.
 const DURATION: &str = "gpu__time_duration.sum";
 
+/// A short kernel's stall share is now and then over 10% off, and a record of such a reading would
+/// fail every later check. Other counters repeat well enough to be read once.
+const STALL_READINGS: usize = 5;
+
 impl Table<'_> {
     /// Profiles all the launches that need it together, since the profiler takes seconds to start.
     pub fn profile_launches(&mut self) -> Evaluated<()> {
@@ -43,14 +48,27 @@ impl Table<'_> {
             }
         }
         let Some(&first) = cases.first() else { return Ok(()) };
-        let metrics = Vec::from_iter(self.plan.metrics.iter().cloned());
         self.case_on_gpu = None;
-        let profiles =
-            self.use_instruments(first, |instruments| instruments.profile(&workloads, &metrics))?;
-        for (case, kernels) in cases.into_iter().zip(profiles.unwrap_or_default()) {
+        for (case, kernels) in cases.into_iter().zip(self.profile(first, workloads)?) {
             self.counters.insert(Watched::Launches(case), kernels.into());
         }
         Ok(())
+    }
+
+    /// The counters of each workload's kernels. A failure is reported at `case`.
+    fn profile(
+        &mut self,
+        case: Case,
+        workloads: Vec<Workload>,
+    ) -> Evaluated<Vec<Vec<KernelCounters>>> {
+        let metrics = Vec::from_iter(self.plan.metrics.iter().cloned());
+        let reads_stalls = metrics.iter().any(|metric| metric.contains("_stalled_"));
+        let readings = if reads_stalls { STALL_READINGS } else { 1 };
+        let repeated: Vec<Workload> =
+            workloads.into_iter().flat_map(|workload| repeat_n(workload, readings)).collect();
+        let profiles =
+            self.use_instruments(case, |instruments| instruments.profile(&repeated, &metrics))?;
+        Ok(profiles.unwrap_or_default().chunks(readings).map(medians).collect())
     }
 }
 
@@ -150,15 +168,36 @@ impl CellScope<'_, '_> {
         if let Some(known) = self.table.counters.get(&watched) {
             return Ok(known.clone());
         }
-        let (workloads, metrics) =
-            ([self.workload()?], Vec::from_iter(self.table.plan.metrics.iter().cloned()));
-        let profiles = self
-            .table
-            .use_instruments(self.case, |instruments| instruments.profile(&workloads, &metrics))?;
-        let kernels: Rc<[KernelCounters]> = profiles.into_iter().flatten().flatten().collect();
+        let workloads = vec![self.workload()?];
+        let profiles = self.table.profile(self.case, workloads)?;
+        let kernels: Rc<[KernelCounters]> = profiles.into_iter().flatten().collect();
         self.table.counters.insert(watched, kernels.clone());
         Ok(kernels)
     }
+}
+
+/// The first profile's kernels, with each metric's median over the profiles of the same kernels.
+/// A program may launch others in another run, as when it tunes itself.
+fn medians(profiles: &[Vec<KernelCounters>]) -> Vec<KernelCounters> {
+    let mut kernels = profiles.first().cloned().unwrap_or_default();
+    let has_same_kernels = |profile: &&Vec<KernelCounters>| {
+        profile.iter().map(|each| &each.kernel).eq(kernels.iter().map(|each| &each.kernel))
+    };
+    let alike: Vec<&Vec<KernelCounters>> = profiles.iter().filter(has_same_kernels).collect();
+    for (index, kernel) in kernels.iter_mut().enumerate() {
+        for (metric, value) in &mut kernel.metrics {
+            let mut readings: Vec<(f64, &Value)> = alike
+                .iter()
+                .filter_map(|profile| profile[index].metrics.get(metric))
+                .filter_map(|reading| Some((reading.number()?, reading)))
+                .collect();
+            readings.sort_by(|a, b| a.0.total_cmp(&b.0));
+            if let Some(&(_, middle)) = readings.get(readings.len() / 2) {
+                *value = middle.clone();
+            }
+        }
+    }
+    kernels
 }
 
 /// Whether a name such as `void a::copy<4>(float *)` is that of `wanted`, which has no spaces.
