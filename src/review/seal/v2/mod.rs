@@ -175,7 +175,6 @@ impl Digest {
 
     /// In hexadecimal.
     fn finish(self) -> String {
-        let nibbles = self.0.finalize().into_iter().flat_map(|byte| [byte >> 4, byte & 0xF]);
-        nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
+        base16ct::lower::encode_string(&self.0.finalize())
     }
 }
