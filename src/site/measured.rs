@@ -14,20 +14,12 @@ use crate::experiment::measured::{
     Body, Cell, Column, Freshness, Measured, Provenance, Row, Style, Verdict,
 };
 use crate::figure::{gpu_names, variant_names};
-use crate::site::edition::{OwnTable, Page, Part, QuotedCell, Table, TableOrigin};
+use crate::site::edition::{OwnTable, Page, Part, Table, TableOrigin};
 use crate::support::html::{escape, label};
 use crate::support::maps::{IndexMap, IndexSet};
 
 pub fn html(renderer: &Renderer, root: &str, table: &Table) -> String {
-    let mut html = renderer.fragment("measured.html", root, &[("table", view(table))]);
-    // A book's own template may have no place for the cells that quotes link to.
-    if let TableOrigin::Own(own) = &table.origin
-        && !html.contains(" id=\"cell.")
-    {
-        let anchor = |cell: &QuotedCell| format!("<span id=\"{}\"></span>", escape(&cell.anchor()));
-        html.insert_str(0, &own.quoted.iter().map(anchor).collect::<String>());
-    }
-    html
+    renderer.fragment("measured.html", root, &[("table", view(table))])
 }
 
 fn view(shown: &Table) -> Value {
