@@ -13,6 +13,7 @@ mod tracer;
 mod variants;
 
 pub use borrowing::{Borrowing, ShownResults};
+pub use chart::RunFilter;
 pub use svg::sanitize_svg;
 pub use variants::{gpu_names, variant_names};
 
@@ -162,11 +163,11 @@ impl Figure {
     }
 
     /// The picture as HTML, without its caption. `alt` is plain text.
-    pub fn draw(&self, measurements: &Measurements, alt: &str) -> String {
+    pub fn draw(&self, measurements: &Measurements, runs: RunFilter, alt: &str) -> String {
         let picture = match &self.drawing {
             Drawing::Coverage(coverage) => coverage.draw(),
             Drawing::Launch(launch) => launch.draw(),
-            Drawing::Chart(chart) => match chart.draw(measurements) {
+            Drawing::Chart(chart) => match chart.draw(measurements, runs) {
                 Some(picture) => picture,
                 None => {
                     return format!(

@@ -22,6 +22,8 @@ pub struct Borrowed {
     pub source: Option<usize>,
     /// Its part of [`Resolved::quotes`].
     pub quotes: Range<usize>,
+    /// The cells among those quotes, each as `experiment.row.column` or `experiment.output`.
+    pub cells: Vec<String>,
 }
 
 /// Adds an item to `resolved.borrowed` for each `figure` block.
@@ -31,8 +33,9 @@ pub fn resolve_figures(entry: &Entry, linker: &Linker, resolved: &mut Resolved) 
         let borrowed = figure.and_then(|figure| {
             let borrowing = figure.borrowing.as_ref()?;
             let start = resolved.quotes.len();
-            let source = Borrower { entry, linker, borrowing, resolved }.borrow(figure);
-            Some(Borrowed { source, quotes: start..resolved.quotes.len() })
+            let mut borrower = Borrower { entry, linker, borrowing, resolved, cells: Vec::new() };
+            let (source, cells) = (borrower.borrow(figure), borrower.cells);
+            Some(Borrowed { source, quotes: start..resolved.quotes.len(), cells })
         });
         resolved.borrowed.push(borrowed);
     }
@@ -43,6 +46,7 @@ struct Borrower<'a> {
     linker: &'a Linker<'a>,
     borrowing: &'a Borrowing,
     resolved: &'a mut Resolved,
+    cells: Vec<String>,
 }
 
 impl Borrower<'_> {
@@ -78,7 +82,10 @@ impl Borrower<'_> {
         self.add(&format!("{first_id} (labels)"), Some(labels));
         for cell in &shown.cells {
             match self.quote(cell) {
-                Ok(quoted) => self.add(cell, Some(quoted)),
+                Ok(quoted) => {
+                    self.add(cell, Some(quoted));
+                    self.cells.push(cell.clone());
+                }
                 // A table may show a dash, which prose may not.
                 Err(problem) if problem.code == Code::Quote => {}
                 Err(problem) => return self.fail(cell, problem),

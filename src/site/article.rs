@@ -116,9 +116,9 @@ fn body(renderer: &Renderer, page: &Page) -> Value {
         match part {
             Part::Html(html) => out += html,
             Part::Table(table) => out += &measured::html(renderer, &page.root, table),
-            Part::Figure { figure, measurements, alt, source, caption_html } => {
+            Part::Figure { figure, measurements, runs, alt, source, caption_html } => {
                 out += "<figure class=\"figure\">";
-                out += &Figure::draw(figure, measurements, alt);
+                out += &Figure::draw(figure, measurements, *runs, alt);
                 out += &figure_caption(caption_html.as_deref(), source.as_ref());
                 out += "</figure>\n";
             }

@@ -18,6 +18,7 @@ use crate::support::diagnostic::{Code, Location};
 use axis::Scale;
 use guides::GuideSpec;
 use plot::Plot;
+pub use selection::RunFilter;
 use selection::Selection;
 
 pub const BAR_KEYS: &[&str] = &[key::TABLE, key::ROWS, key::COLUMNS, key::LINES];
@@ -104,12 +105,13 @@ impl Chart {
 
     /// Reports what the chart cannot draw of `measurements`, whether or not they have been run.
     pub fn check(&self, reader: &mut Reader, measurements: &Measurements) {
-        self.plot(reader, measurements);
+        self.plot(reader, measurements, RunFilter::All);
     }
 
     /// `None` while one of its tables is unmeasured.
-    pub fn draw(&self, measurements: &Measurements) -> Option<String> {
-        let plot = self.plot(&mut Reader::new(Code::Figure, &mut Vec::new()), measurements)?;
+    pub fn draw(&self, measurements: &Measurements, runs: RunFilter) -> Option<String> {
+        let plot =
+            self.plot(&mut Reader::new(Code::Figure, &mut Vec::new()), measurements, runs)?;
         Some(match self.form {
             Form::Bar => bar::draw(&plot),
             Form::Line => plane::draw_lines(&plot),
@@ -142,7 +144,12 @@ impl Chart {
         Some(shown)
     }
 
-    fn plot(&self, reader: &mut Reader, measurements: &Measurements) -> Option<Plot> {
+    fn plot(
+        &self,
+        reader: &mut Reader,
+        measurements: &Measurements,
+        runs: RunFilter,
+    ) -> Option<Plot> {
         for guide in &self.guides {
             guide.check_names(reader, measurements);
         }
@@ -150,6 +157,6 @@ impl Chart {
         if reader.has_failed() || !selection.is_measured() {
             return None;
         }
-        Plot::of(self, &selection, reader, measurements)
+        Plot::of(self, &selection, runs, reader, measurements)
     }
 }

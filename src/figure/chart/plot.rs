@@ -2,7 +2,7 @@
 
 use super::axis::Scale;
 use super::guides::{Direction, run_on};
-use super::selection::{Selection, cell};
+use super::selection::{RunFilter, Selection, cell};
 use super::{COLOURS, Chart, Form};
 use crate::experiment::device::Platform;
 use crate::experiment::view::measured::{Body, Cell, Column, Provenance};
@@ -66,13 +66,14 @@ impl Plot {
     pub fn of(
         chart: &Chart,
         selection: &Selection,
+        filter: RunFilter,
         reader: &mut Reader,
         measurements: &Measurements,
     ) -> Option<Self> {
         let mut distinct: Vec<Results> = Vec::new();
-        for platform in platforms(selection) {
+        for platform in platforms(selection, filter) {
             let guides = guides_on(platform, chart, selection, reader, measurements);
-            let results = Results::on(platform, selection, guides);
+            let results = Results::on(platform, selection, filter, guides);
             match distinct.iter_mut().find(|known| known.likeness == results.likeness) {
                 Some(known) => known.runs.extend(results.runs),
                 None => distinct.push(results),
@@ -182,11 +183,18 @@ impl Guide {
 }
 
 impl Results {
-    fn on(platform: &Platform, selection: &Selection, guides: Vec<Guide>) -> Self {
+    fn on(
+        platform: &Platform,
+        selection: &Selection,
+        filter: RunFilter,
+        guides: Vec<Guide>,
+    ) -> Self {
         let likeness = guides.iter().map(Guide::words).collect();
         let mut results = Self { bodies: Vec::new(), guides, likeness, runs: Vec::new() };
         for (index, table) in selection.tables.iter().enumerate() {
-            let Some(stored) = run_on(table.runs, platform) else {
+            let is_drawn =
+                |stored: &&_| filter.of(table.runs).iter().any(|run| std::ptr::eq(run, *stored));
+            let Some(stored) = run_on(table.runs, platform).filter(is_drawn) else {
                 results.bodies.push(None);
                 continue;
             };
@@ -234,11 +242,11 @@ impl Results {
 }
 
 /// Those of the first table, and then the GPUs that ran only a later one.
-fn platforms<'a>(selection: &Selection<'a>) -> Vec<&'a Platform> {
+fn platforms<'a>(selection: &Selection<'a>, filter: RunFilter) -> Vec<&'a Platform> {
     let mut platforms: Vec<&Platform> = Vec::new();
     for table in &selection.tables {
         let known = platforms.clone();
-        let own = table.runs.fresh.iter().map(|stored| &stored.platform);
+        let own = filter.of(table.runs).iter().map(|stored| &stored.platform);
         platforms
             .extend(own.filter(|platform| known.iter().all(|other| other.gpu != platform.gpu)));
     }

@@ -1,6 +1,7 @@
 //! Finds the tables, rows and columns that a chart names.
 
 use super::Chart;
+use crate::experiment::record::StoredRun;
 use crate::experiment::view::measured::{Body, Cell, Column, Measured};
 use crate::experiment::{ExperimentRuns, Measurements, view};
 use crate::input::Passage;
@@ -9,6 +10,23 @@ use crate::support::diagnostic::suggest;
 
 const MOST_ROWS: usize = 64;
 const MOST_COLUMNS: usize = 8;
+
+/// Which of a table's fresh runs a chart draws.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RunFilter {
+    All,
+    /// Only the run that prose quotes, and so the only one that a seal covers.
+    Preferred,
+}
+
+impl RunFilter {
+    pub fn of(self, runs: &ExperimentRuns) -> &[StoredRun] {
+        match self {
+            Self::All => &runs.fresh,
+            Self::Preferred => &runs.fresh[..runs.fresh.len().min(1)],
+        }
+    }
+}
 
 pub struct Selection<'a> {
     pub tables: Vec<Table<'a>>,

@@ -6,6 +6,7 @@
 //! An entry's *number* is its position in the edition. Its *book index* is its position among all
 //! the book's entries, drafts included.
 
+mod draft_table;
 mod page;
 mod review;
 mod slots;
@@ -208,6 +209,12 @@ impl<'a> Edition<'a> {
             Some(index) => self.numbers[index],
             None => self.by_former_slug.get(slug.as_str()).copied(),
         }
+    }
+
+    /// Whether the gate passed the entry at `book_index`. A preview also holds entries that failed.
+    fn is_published(&self, book_index: usize) -> bool {
+        self.numbers[book_index]
+            .is_some_and(|number| self.inputs[number].decision.state == State::Published)
     }
 
     /// A link from the page of the entry `from`, whose way to the site's root is `root`.

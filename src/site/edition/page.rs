@@ -2,6 +2,8 @@
 //!
 //! Fields that end in `html` are safe markup; all other text is raw and must be escaped.
 
+use std::borrow::Cow;
+
 use jiff::civil::Date;
 
 use crate::book::Kind;
@@ -9,7 +11,7 @@ use crate::code::Snippet;
 use crate::experiment::measured::{Body, Measured};
 use crate::experiment::view::trace::{CellLabels, FormulaPiece};
 use crate::experiment::{ExperimentRuns, Measurements};
-use crate::figure::Figure;
+use crate::figure::{Figure, RunFilter};
 use crate::input::Passage;
 use crate::markdown::Heading;
 use crate::resolve::Asset;
@@ -98,7 +100,7 @@ pub struct Experiments<'a> {
 }
 
 pub struct Table<'a> {
-    pub measured: &'a Measured,
+    pub measured: Cow<'a, Measured>,
     /// One for each variant.
     pub bodies: Vec<Body>,
     pub caption_html: Option<String>,
@@ -176,10 +178,11 @@ pub struct FormulaOperand<'a> {
 pub enum Part<'a> {
     Html(String),
     Table(Table<'a>),
-    /// `tables` are the entry's own, as `Figure::parse` saw them.
     Figure {
         figure: &'a Figure,
+        /// The entry's own, or those of the entry that the figure borrows from.
         measurements: &'a Measurements,
+        runs: RunFilter,
         alt: String,
         source: Option<SourceLink<'a>>,
         caption_html: Option<String>,

@@ -2,6 +2,7 @@
 //!
 //! A link to an entry that is not in the edition becomes plain text.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
@@ -9,11 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::{
     CodeLink, Edition, EntryInput, OwnTable, Part, QuotedCell, SourceLink, Table, TableOrigin,
+    draft_table,
 };
 use crate::code::Snippet;
-use crate::figure::Figure;
+use crate::figure::{Figure, RunFilter};
 use crate::markdown::{Fragment, Slot};
-use crate::resolve::{Borrowed, ImageSize, Target};
+use crate::resolve::{ImageSize, Target};
 use crate::site::highlight::{GRAMMAR_BYTES_ON_PAGE, push_highlighted, push_marked};
 use crate::support::diagnostic::{Code, Location};
 use crate::support::html::{self, encode_path, escape, push_escaped};
@@ -187,6 +189,7 @@ impl<'e> SlotFiller<'e> {
             quoted: quoted.filter(|cell| cell.experiment == measured.id).cloned().collect(),
         };
         let bodies = entry.measurements.bodies(measured);
+        let measured = Cow::Borrowed(measured);
         Part::Table(Table { measured, bodies, caption_html, origin: TableOrigin::Own(own) })
     }
 
@@ -203,24 +206,28 @@ impl<'e> SlotFiller<'e> {
         let Some(block) = &entry.figures[index] else { return broken_block("figure") };
         let figure = &block.figure;
         let caption_html = block.caption.as_ref().map(|text| self.html(text));
-        let (measurements, source) = match &resolved.borrowed[index] {
-            None => (&entry.measurements, None),
-            Some(Borrowed { source: None, .. }) => return broken_block("figure"),
-            Some(Borrowed { source: Some(source), .. }) => (
-                &self.edition.book.entries[*source].measurements,
-                self.source_link(figure, *source),
-            ),
+        let alt = self.text(&block.alt);
+        let Some(borrowed) = &resolved.borrowed[index] else {
+            let (measurements, runs) = (&entry.measurements, RunFilter::All);
+            return Part::Figure { figure, measurements, runs, alt, source: None, caption_html };
         };
-        if let Some(measured) = figure.table(measurements) {
-            let id = format!("{}.{}", measured.id, index + 1);
-            return Part::Table(Table {
-                measured,
-                bodies: measurements.bodies(measured),
-                caption_html,
-                origin: TableOrigin::Borrowed { id, source },
-            });
-        }
-        Part::Figure { figure, measurements, alt: self.text(&block.alt), source, caption_html }
+        let Some(lender) = borrowed.source else { return broken_block("figure") };
+        let measurements = &self.edition.book.entries[lender].measurements;
+        let source = self.source_link(figure, lender);
+        let is_reviewed = self.edition.is_published(lender);
+        let Some(measured) = figure.table(measurements) else {
+            let runs = if is_reviewed { RunFilter::All } else { RunFilter::Preferred };
+            return Part::Figure { figure, measurements, runs, alt, source, caption_html };
+        };
+        let origin = TableOrigin::Borrowed { id: format!("{}.{}", measured.id, index + 1), source };
+        let bodies = measurements.bodies(measured);
+        let (measured, bodies) = if is_reviewed {
+            (Cow::Borrowed(measured), bodies)
+        } else {
+            let (measured, bodies) = draft_table::sealed_part(measured, bodies, &borrowed.cells);
+            (Cow::Owned(measured), bodies)
+        };
+        Part::Table(Table { measured, bodies, caption_html, origin })
     }
 
     fn source_link(&self, figure: &Figure, book_index: usize) -> Option<SourceLink<'e>> {
