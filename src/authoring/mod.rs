@@ -38,3 +38,10 @@ pub fn find_book(named: Option<&Path>) -> Result<Files, HintedError> {
         HintedError::new(format!("cannot open `{}`: {error}", root.display()), HELP)
     })
 }
+
+/// From here on, Ctrl-C and SIGTERM no longer end the process. For the last step of a command,
+/// which writes files and should not stop halfway.
+fn finish_despite_interrupt() {
+    // Without the handler an interrupt is like a kill, and the next run cleans up after it.
+    let _ = ctrlc::set_handler(|| {});
+}

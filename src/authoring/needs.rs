@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::civil::Date;
 
 use crate::assessment::Assessment;
-use crate::book::{Entry, FrontMatter};
+use crate::book::Entry;
 use crate::experiment::measured::{Freshness, Verdict};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
@@ -24,7 +24,7 @@ pub fn pressing(assessment: &Assessment, index: usize) -> Vec<String> {
     let entry = &assessment.book.entries[index];
     let mut needs = Vec::new();
     if entry.is_readable {
-        needs.extend(byline(&entry.front).into_iter().map(str::to_owned));
+        needs.extend(byline(entry));
     }
     needs.extend(gpu_runs(assessment, index).iter().map(|reason| format!("a GPU run: {reason}")));
     needs.extend(assessment.problems(index).filter_map(|problem| fix_for(entry, problem)));
@@ -32,19 +32,21 @@ pub fn pressing(assessment: &Assessment, index: usize) -> Vec<String> {
     needs
 }
 
-fn byline(front: &FrontMatter) -> Vec<&'static str> {
+fn byline(entry: &Entry) -> Vec<String> {
+    let front = &entry.front;
     let mut needs = Vec::new();
     match (front.authors.is_empty(), front.reviewers.is_empty()) {
-        (true, true) => needs.push("an author and a reviewer"),
-        (true, false) => needs.push("an author"),
-        (false, true) => needs.push("a reviewer"),
+        (true, true) => needs.push("an author and a reviewer".to_owned()),
+        (true, false) => needs.push("an author".to_owned()),
+        (false, true) => needs.push("a reviewer".to_owned()),
         (false, false) => {}
     }
     if !front.reviewers.is_empty() && front.seal.is_none() {
-        needs.push("a seal: the review is unsealed");
+        needs.push("a seal: the review is unsealed".to_owned());
     }
-    if front.draft {
-        needs.push("`draft: true` taken out");
+    needs.extend(front.draft_marker.iter().map(|line| format!("`{line}` taken out")));
+    if entry.is_in_drafts_folder() {
+        needs.push("moving out of `_drafts`".to_owned());
     }
     needs
 }

@@ -1,12 +1,14 @@
 //! The files that a new book and a new entry start with. No existing file is ever replaced.
 
 use std::fs;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::finish_despite_interrupt;
 use crate::book::{Book, CONFIG_FILE, ENTRIES, Entry, slug};
 use crate::input::files::is_clutter;
+use crate::support::atomic;
 use crate::support::diagnostic::Location;
 use crate::support::hinted::HintedError;
 
@@ -43,34 +45,39 @@ impl File {
     fn new(path: &str, text: &str) -> Self {
         Self { path: path.to_owned(), text: text.to_owned() }
     }
-
-    /// Gives `false`, and leaves it be, where `folder` has something at this path.
-    pub fn create_in(&self, folder: &Path) -> io::Result<bool> {
-        let place = folder.join(&self.path);
-        fs::create_dir_all(place.parent().unwrap_or(folder))?;
-        let mut file = match fs::File::create_new(&place) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(false),
-            opened => opened?,
-        };
-        if let Err(error) = file.write_all(self.text.as_bytes()) {
-            // Half a file would be kept as the user's own by the next run.
-            let _ = fs::remove_file(&place);
-            return Err(error);
-        }
-        Ok(true)
-    }
 }
 
-/// Whether `folder` has a `book.toml`, even one that cannot be read.
+/// Creates those of `files` that `folder` lacks, and returns for each whether it did. The caller
+/// holds the folder's lock.
+///
+/// No file is ever half written, and `book.toml` comes last. So after a kill the folder is not yet
+/// a book, and `init` completes it.
+pub fn create(files: &[File], folder: &Path) -> io::Result<Vec<bool>> {
+    let paths: Vec<PathBuf> = files.iter().map(|file| folder.join(&file.path)).collect();
+    let is_missing = |(file, path): (&File, &PathBuf)| match file.path.as_str() {
+        CONFIG_FILE => !is_book(folder),
+        _ => path.symlink_metadata().is_err(),
+    };
+    let missing: Vec<bool> = files.iter().zip(&paths).map(is_missing).collect();
+    let mut order: Vec<usize> = (0..files.len()).filter(|&index| missing[index]).collect();
+    order.sort_by_key(|&index| files[index].path == CONFIG_FILE);
+    let contents: Vec<(&Path, &[u8])> =
+        order.iter().map(|&index| (paths[index].as_path(), files[index].text.as_bytes())).collect();
+    finish_despite_interrupt();
+    atomic::replace(&contents)?;
+    Ok(missing)
+}
+
+/// Whether `folder` has a `book.toml` that is not empty, even one that cannot be read.
 pub fn is_book(folder: &Path) -> bool {
-    folder.join(CONFIG_FILE).symlink_metadata().is_ok()
+    let config = folder.join(CONFIG_FILE).symlink_metadata();
+    config.is_ok_and(|config| !config.is_file() || config.len() > 0)
 }
 
-/// A new book's files. A folder that has entries already gets no examples among them.
+/// A new book's files. A folder that has entries of its own gets no examples among them.
 pub fn book(folder: &Path, title: Option<&str>) -> Vec<File> {
     let title = title.map_or_else(|| title_for(folder), str::to_owned);
-    let has_entries =
-        fs::read_dir(folder.join(ENTRIES)).is_ok_and(|mut items| items.next().is_some());
+    let has_entries = has_own_entries(folder);
     let mut files = vec![File::new(CONFIG_FILE, &with_title(CONFIG, &title))];
     for (path, text) in BOOK {
         if !(has_entries && path.starts_with(ENTRIES)) {
@@ -78,6 +85,23 @@ pub fn book(folder: &Path, title: Option<&str>) -> Vec<File> {
         }
     }
     files
+}
+
+/// Whether `entries/` holds anything that an interrupted `init` did not write.
+fn has_own_entries(folder: &Path) -> bool {
+    let is_from_init = |item: &fs::DirEntry| {
+        let name = item.file_name().to_string_lossy().into_owned();
+        let is_example = |&(path, text): &(&str, &str)| {
+            path == format!("{ENTRIES}/{name}")
+                && fs::read(item.path()).is_ok_and(|bytes| bytes == text.as_bytes())
+        };
+        atomic::is_temporary(&name) || BOOK.iter().any(is_example)
+    };
+    fs::read_dir(folder.join(ENTRIES))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|item| !is_from_init(&item))
 }
 
 /// The workflows that check, measure and deploy a book: the very ones that this repository runs.

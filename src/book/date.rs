@@ -76,6 +76,11 @@ fn without_time(text: &str) -> &str {
     }
 }
 
+/// Whether `word` is a month's name, or its first three letters or more.
+pub fn is_month(word: &str) -> bool {
+    named_month(word).is_some()
+}
+
 /// The number of the first month that `text` names, in full or by three letters or more.
 fn named_month(text: &str) -> Option<usize> {
     for word in text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() >= 3) {

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 pub use config::{Config, Member, Metadata, parse_base_url};
 pub use entry::{Depth, Entry};
 pub use front_matter::{FrontMatter, Kind, canonical_key};
-pub use placeholder::is_placeholder;
+pub use placeholder::is_placeholder_name;
 pub use sections::SectionSettings;
 
 use crate::experiment::record::FOLDER as RECORDS;

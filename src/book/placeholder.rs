@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::date;
+
 /// Any of these makes a placeholder, alone or among [`FILLERS`] and one another.
 #[rustfmt::skip]
 const MARKS: &[&str] = &[
@@ -28,6 +30,75 @@ const ROLES: &[&str] = &["author", "authors", "reviewer", "reviewers"];
 const HARMLESS_REMARKS: &[&str] =
     &["assigned", "confirmed", "me", "myself", "review", "reviewed", "true", "yes"];
 
+/// In a byline, these refer to a name elsewhere, give a verdict, or name no one in particular.
+#[rustfmt::skip]
+const NON_NAMES: &[&str] = &[
+    "above", "accepted", "admin", "all", "approved", "below", "checked", "commit", "complete",
+    "completed", "contributors", "ditto", "done", "editor", "editors", "everybody", "everyone",
+    "final", "history", "ibid", "idem", "later", "lgtm", "maintainer", "maintainers", "okay",
+    "others", "passed", "peer", "pr", "previous", "published", "staff", "team", "today",
+    "tomorrow", "various", "verified", "yesterday",
+    "同上", "同左", "상동",
+];
+/// These may stand beside [`NON_NAMES`], as in `see above`. Alone, See is a name.
+const CONNECTIVES: &[&str] = &["and", "before", "cf", "git", "of", "our", "per", "see", "us"];
+
+/// Whether `text` cannot be a person: a placeholder, a cross-reference such as `same as above`,
+/// a verdict, a date, a number, or a template's unfilled variable.
+pub fn is_placeholder_name(text: &str) -> bool {
+    let text = text.trim();
+    let (name, _) = split_remark(text);
+    is_placeholder(text)
+        || matches!(name.trim(), "ok" | "OK")
+        || is_template_variable(text)
+        || is_date_or_number(text)
+        || is_non_name(name)
+}
+
+/// `{{ reviewer }}`, `${USER}`, `<%= name %>`, `%REVIEWER%` or `$REVIEWER`.
+fn is_template_variable(text: &str) -> bool {
+    text.starts_with(['$', '%']) || ["{{", "{%", "${", "<%"].iter().any(|mark| text.contains(mark))
+}
+
+/// `2026-08-30`, `30th August 2026`, `reviewed on 30/8`, `2026年8月30日` or `#123`.
+fn is_date_or_number(text: &str) -> bool {
+    #[rustfmt::skip]
+    const DATE_WORDS: &[&str] = &[
+        "am", "at", "gmt", "nd", "of", "on", "pm", "q", "rd", "st", "t", "th", "utc", "v", "z",
+        "mon", "tue", "wed", "thu", "fri", "sat", "sun",
+        "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday",
+        "年", "月", "日", "년", "월", "일",
+    ];
+    // A handle such as `@1990` or `may1990` is a person.
+    let is_handle = text.starts_with('@')
+        || (text.starts_with(char::is_alphabetic) && text.chars().all(char::is_alphanumeric));
+    if is_handle || !text.contains(char::is_numeric) {
+        return false;
+    }
+    words(&text.replace(char::is_numeric, " ")).iter().all(|word| {
+        let word = word.as_str();
+        DATE_WORDS.contains(&word)
+            || is_listed(word)
+            || NON_NAMES.contains(&word)
+            || date::is_month(word)
+    })
+}
+
+fn is_non_name(name: &str) -> bool {
+    let words = words(name);
+    let is_marking = |word: &str| NON_NAMES.contains(&word) || MARKS.contains(&word);
+    // An initial shows a person, as in `A. Done`.
+    let could_be_person = has_initial(name) || name.starts_with('@');
+    let has_only_listed_words = words
+        .iter()
+        .all(|word| is_marking(word) || is_listed(word) || CONNECTIVES.contains(&word.as_str()));
+    let is_reference =
+        matches!(&words[..], [first, second, ..] if first == "same" && second == "as");
+    is_reference
+        || (!could_be_person && has_only_listed_words && words.iter().any(|word| is_marking(word)))
+}
+
+/// Whether `text` stands where a name, a date or a source is still to come.
 pub fn is_placeholder(text: &str) -> bool {
     let text = text.trim();
     let text: Cow<str> = if text.is_ascii() { text.into() } else { text.nfkc().collect() };
@@ -69,19 +140,23 @@ fn is_listed(word: &str) -> bool {
 /// Whether `name` is only listed words, or describes a role as `original author` does.
 fn stands_for_nobody(name: &str) -> bool {
     // An initial shows a person, as in `A. Blank`.
-    let is_initial =
-        |word: &str| matches!(word.trim_end_matches(',').as_bytes(), [b'A'..=b'Z', b'.']);
-    let written: Vec<&str> = name.split_whitespace().collect();
-    if written.len() > 1 && written.iter().any(|word| is_initial(word)) {
+    if has_initial(name) {
         return false;
     }
     let words = words(name);
     if words.iter().all(|word| is_listed(word)) {
         return words.iter().any(|word| !FILLERS.contains(&word.as_str()));
     }
+    let written: Vec<&str> = name.split_whitespace().collect();
     // A family name has a capital, so `Ada Author` is a person.
     let ends_in_role = written.last().is_some_and(|last| ROLES.contains(last));
     ends_in_role && !written[1..].iter().any(|word| word.starts_with(char::is_uppercase))
+}
+
+fn has_initial(name: &str) -> bool {
+    let is_initial =
+        |word: &str| matches!(word.trim_end_matches(',').as_bytes(), [b'A'..=b'Z', b'.']);
+    name.split_whitespace().count() > 1 && name.split_whitespace().any(is_initial)
 }
 
 /// `Ben Sample?` and `Ben Sample (?)`.

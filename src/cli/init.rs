@@ -1,10 +1,13 @@
 //! `glossgen init`
 
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::terminal::{self, GOOD, WARN};
 use super::{CommandError, Exit, Outcome};
 use crate::authoring::starter;
+use crate::support::atomic;
+use crate::support::lock::FolderLock;
 
 /// Start a book
 #[derive(clap::Args)]
@@ -40,6 +43,12 @@ pub fn run(args: Args, root: Option<&Path>) -> Outcome {
     if folder.as_os_str().is_empty() {
         folder.push(".");
     }
+    let unwritable = |path: &Path, error: &io::Error| {
+        let message = format!("cannot write `{}`: {}", shown(path), error.kind());
+        CommandError::new(Exit::Errors, message, "choose a folder that you can write to")
+    };
+    fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, &error))?;
+    let _lock = FolderLock::acquire(&folder);
     let is_new = !starter::is_book(&folder);
     if !is_new && !args.github {
         let message = format!("`{}` is a book already", folder.display());
@@ -54,8 +63,15 @@ pub fn run(args: Args, root: Option<&Path>) -> Outcome {
     if args.github {
         files.extend(starter::github());
     }
-    for file in &files {
-        create(file, &folder)?;
+    let created = starter::create(&files, &folder)
+        .map_err(|error| unwritable(atomic::failed_path(&error).unwrap_or(&folder), &error))?;
+    for (file, is_created) in files.iter().zip(created) {
+        let path = shown(&folder.join(&file.path));
+        terminal::say(&if is_created {
+            format!("{GOOD}Created{GOOD:#} {path}\n")
+        } else {
+            format!("{WARN}Kept{WARN:#}    {path}, which was there already\n")
+        });
     }
     if is_new && folder == Path::new(".") {
         terminal::say(&format!("\nNext:\n{FIRST_STEPS}"));
@@ -68,19 +84,6 @@ pub fn run(args: Args, root: Option<&Path>) -> Outcome {
     Ok(Exit::Done)
 }
 
-fn create(file: &starter::File, folder: &Path) -> Result<(), CommandError> {
-    let place = folder.join(&file.path);
-    let place = place.strip_prefix(".").unwrap_or(&place).display();
-    match file.create_in(folder) {
-        Ok(true) => terminal::say(&format!("{GOOD}Created{GOOD:#} {place}\n")),
-        Ok(false) => {
-            terminal::say(&format!("{WARN}Kept{WARN:#}    {place}, which was there already\n"))
-        }
-        Err(error) => {
-            let message = format!("cannot write `{place}`: {error}");
-            let help = "choose a folder that you can write to";
-            return Err(CommandError::new(Exit::Errors, message, help));
-        }
-    }
-    Ok(())
+fn shown(path: &Path) -> String {
+    path.strip_prefix(".").unwrap_or(path).display().to_string()
 }

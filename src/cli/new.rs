@@ -5,6 +5,7 @@ use super::{CommandError, Exit, Outcome};
 use crate::authoring::starter;
 use crate::book::{Book, Depth};
 use crate::input::Files;
+use crate::support::lock::FolderLock;
 use crate::support::progress::Silent;
 
 /// Start an entry, from a template that shows the format
@@ -22,6 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, files: &Files) -> Outcome {
+    let _lock = FolderLock::acquire(files.root());
     let (slug, file) = starter::entry(
         &Book::load(files, Depth::Names, &Silent),
         &args.slug,
@@ -29,14 +31,14 @@ pub fn run(args: Args, files: &Files) -> Outcome {
     )
     .map_err(|error| Exit::Usage.because(error))?;
     let place = short_path(&files.root().join(&file.path));
-    let is_created = file.create_in(files.root()).map_err(|error| {
+    let created = starter::create(&[file], files.root()).map_err(|error| {
         CommandError::new(
             Exit::Errors,
-            format!("cannot write `{place}`: {error}"),
+            format!("cannot write `{place}`: {}", error.kind()),
             "make room or allow writing there",
         )
     })?;
-    if !is_created {
+    if created != [true] {
         return Err(CommandError::new(
             Exit::Usage,
             format!("`{place}` already exists"),

@@ -3,10 +3,11 @@
 use super::people::{Identity, Roster};
 use super::seal::{self, Change, Seal, Subject, v2};
 use super::signature;
-use crate::book::{FrontMatter, Member};
+use crate::book::{Entry, FrontMatter, Member, slug};
 use crate::input::Passage;
 use crate::markdown::Fragment;
-use crate::support::diagnostic::{Code, Diagnostic, Severity};
+use crate::support::diagnostic::{Code, Diagnostic};
+use crate::support::hinted::HintedError;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum State {
@@ -85,9 +86,10 @@ pub fn judge(subject: Subject, roster: &Roster) -> Decision {
     let front = &entry.front;
     let diagnostics = check_byline(&front.authors, &front.reviewers, roster);
     let mut decision = Decision { diagnostics, ..Decision::default() };
-    if entry.is_readable && is_draft(front) {
-        if front.draft {
-            decision.reasons.push("marked `draft: true`".to_owned());
+    if entry.is_readable && is_draft(entry) {
+        decision.reasons.extend(front.draft_marker.iter().map(|line| format!("marked `{line}`")));
+        if entry.is_in_drafts_folder() {
+            decision.reasons.push("in a `_drafts` folder".to_owned());
         }
         decision.reasons.extend(missing_roles(front));
         return Decision { state: State::Draft, ..decision };
@@ -108,8 +110,8 @@ pub fn judge(subject: Subject, roster: &Roster) -> Decision {
 }
 
 /// A sealed entry that lacks a name is no draft: it has lost its byline, which is an error.
-fn is_draft(front: &FrontMatter) -> bool {
-    front.draft || (front.seal.is_none() && !missing_roles(front).is_empty())
+fn is_draft(entry: &Entry) -> bool {
+    entry.is_marked_draft() || (entry.front.seal.is_none() && !entry.is_signed())
 }
 
 fn missing_roles(front: &FrontMatter) -> Vec<String> {
@@ -179,7 +181,10 @@ fn self_review(author: &Passage, reviewer: &Passage) -> Diagnostic {
 fn check_review(subject: Subject, roster: &Roster, decision: &mut Decision) {
     let entry = subject.entry;
     let Some(stored) = &entry.front.seal else {
-        return decision.diagnostics.extend(missing_seal(subject));
+        return match missing_seal(subject) {
+            Some(problem) => decision.diagnostics.push(problem),
+            None => check_signatures(subject, None, roster, decision),
+        };
     };
     let error = |code, message, help| Diagnostic::error(code, &stored.at, message, help);
     let missing = missing_roles(&entry.front);
@@ -194,6 +199,17 @@ fn check_review(subject: Subject, roster: &Roster, decision: &mut Decision) {
         return decision.diagnostics.push(error(Code::SealBroken, message, help));
     };
     decision.lapse = seal.changes(subject);
+    if decision.lapse.is_empty()
+        && matches!(seal, Seal::V1(_))
+        && quotes_unsealed_draft_text(subject)
+    {
+        let message = "the review has lapsed: the page quotes text from a draft, which a `v1` seal does not cover";
+        return decision.diagnostics.push(error(
+            Code::SealBroken,
+            message.to_owned(),
+            sign_again(subject),
+        ));
+    }
     if !decision.lapse.is_empty() {
         let changed = seal::in_words(&decision.lapse);
         let message = format!("the review has lapsed: {changed} changed after it was sealed");
@@ -210,6 +226,22 @@ fn check_review(subject: Subject, roster: &Roster, decision: &mut Decision) {
     check_signatures(subject, signable, roster, decision);
 }
 
+/// Version 1 does not cover a value that may vary, so a draft could replace it with any words.
+fn quotes_unsealed_draft_text(subject: Subject) -> bool {
+    let Subject { book, resolved, .. } = subject;
+    let is_draft = |slug: &str| {
+        let has_slug = |entry: &&Entry| {
+            entry.slug == slug || entry.former_slugs.iter().any(|former| former.text == slug)
+        };
+        let mut consulted = resolved.consulted.iter().map(|&index| &*book.entries[index]);
+        consulted.find(has_slug).is_some_and(|entry| !entry.is_signed())
+    };
+    let quotes = resolved.quotes.iter().flatten();
+    let mut unsealed_texts = quotes.filter(|quoted| !quoted.exact && quoted.number.is_none());
+    unsealed_texts
+        .any(|quoted| quoted.cells.iter().any(|cell| is_draft(&slug::of_path(&cell.slug))))
+}
+
 fn missing_seal(subject: Subject) -> Option<Diagnostic> {
     let review = &subject.book.config.review;
     let (code, message) = if review.require_signature {
@@ -223,7 +255,8 @@ fn missing_seal(subject: Subject) -> Option<Diagnostic> {
     Some(Diagnostic::error(code, at, message, sign_again(subject)))
 }
 
-/// `seal` is `None` for version 1, which cannot be signed.
+/// Every stored signature must be valid, and a reviewer who has `keys` must have made one.
+/// `seal` is `None` for a typed review and for version 1, neither of which can be signed.
 fn check_signatures(
     subject: Subject,
     seal: Option<&v2::Seal>,
@@ -231,16 +264,18 @@ fn check_signatures(
     decision: &mut Decision,
 ) {
     let front = &subject.entry.front;
-    let is_required = subject.book.config.review.require_signature;
-    if front.signatures.is_empty() && !is_required {
-        return;
-    }
     let members: Vec<&Member> =
         front.reviewers.iter().filter_map(|name| roster.member(&name.text)).collect();
     let mut invalid = Vec::new();
     for stored in &front.signatures {
-        let Some(seal) = seal else { break };
-        match signature::verify(&stored.text, seal, &members) {
+        let verified = match seal {
+            Some(seal) => signature::verify(&stored.text, seal, &members),
+            None => Err(HintedError::new(
+                "this signature has no `v2` seal to go with it",
+                sign_again(subject),
+            )),
+        };
+        match verified {
             Ok((member, key)) => decision.verified.push(Verified {
                 reviewer: member.id.clone(),
                 key: signature::key_name(key.key_data()),
@@ -248,39 +283,42 @@ fn check_signatures(
             Err(error) => invalid.push(error.at(Code::Signature, &stored.at)),
         }
     }
-    let is_verified = |name: &&Passage| {
-        roster.member(&name.text).is_some_and(|member| decision.is_verified(member))
-    };
-    let unverified: Vec<&Passage> =
-        front.reviewers.iter().filter(|name| !is_verified(name)).collect();
-    if !is_required || unverified.is_empty() {
-        let lowered = invalid
-            .into_iter()
-            .map(|problem| Diagnostic { severity: Severity::Warning, ..problem });
-        return decision.diagnostics.extend(lowered);
-    }
+    // An invalid signature most likely belongs to a reviewer who lacks a valid one.
     if !invalid.is_empty() {
         return decision.diagnostics.extend(invalid);
     }
-    for name in unverified {
-        let message =
-            format!("the review by `{}` has no signature, and this book requires one", name.text);
-        let has_keys = roster.member(&name.text).is_some_and(|member| !member.keys.is_empty());
-        let help = if has_keys {
-            sign_again(subject)
-        } else {
-            format!(
-                "add their `keys` under [people] in book.toml, and then {}",
-                sign_again(subject)
-            )
-        };
-        decision.diagnostics.push(Diagnostic::error(
-            Code::SignatureMissing,
-            &name.at,
-            message,
-            help,
-        ));
+    for name in &front.reviewers {
+        let member = roster.member(&name.text);
+        if !member.is_some_and(|member| decision.is_verified(member)) {
+            decision.diagnostics.extend(missing_signature(subject, name, member));
+        }
     }
+}
+
+/// `None` where this reviewer need not sign with a key.
+fn missing_signature(
+    subject: Subject,
+    name: &Passage,
+    member: Option<&Member>,
+) -> Option<Diagnostic> {
+    let (cause, help) = if member.is_some_and(|member| !member.keys.is_empty()) {
+        let command =
+            format!("glossgen sign {} --reviewer \"{}\" --key FILE", subject.entry.slug, name.text);
+        (
+            "a person with `keys` in book.toml must sign with one",
+            format!("have that reviewer run `{command}`"),
+        )
+    } else if subject.book.config.review.require_signature {
+        let help = format!(
+            "add their `keys` under [people] in book.toml, and then {}",
+            sign_again(subject)
+        );
+        ("this book requires one", help)
+    } else {
+        return None;
+    };
+    let message = format!("the review by `{}` has no signature, and {cause}", name.text);
+    Some(Diagnostic::error(Code::SignatureMissing, &name.at, message, help))
 }
 
 impl Decision {
@@ -291,7 +329,18 @@ impl Decision {
 
 /// The command with which a reviewer signs this entry.
 pub fn sign_command(subject: Subject) -> String {
-    let key = if subject.book.config.review.require_signature { " --key FILE" } else { "" };
+    let config = &subject.book.config;
+    let has_keys = |name: &Passage| {
+        config
+            .people
+            .iter()
+            .flatten()
+            .any(|member| !member.keys.is_empty() && member.id == name.text)
+    };
+    let needs_key = config.review.require_signature
+        || !subject.entry.front.signatures.is_empty()
+        || subject.entry.front.reviewers.iter().any(has_keys);
+    let key = if needs_key { " --key FILE" } else { "" };
     format!("glossgen sign {} --reviewer NAME{key}", subject.entry.slug)
 }
 

@@ -1,40 +1,130 @@
 //! Replaces files of the book so that no crash or full disk can leave one half written.
 
+use std::collections::BTreeSet;
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
-/// Writes every file in full before any takes its place. A file keeps its permissions.
+/// Temporary files are hidden, so that a build ignores any that a killed run left.
+const TEMPORARY_PREFIX: &str = ".glossgen-";
+const TEMPORARY_SUFFIX: &str = ".tmp";
+
+/// Writes every file in full, and then renames each into place, in the given order. A file keeps
+/// its permissions. [`failed_path`] tells which file an error is about.
+///
+/// A failure leaves no temporary file and no new empty folder. The temporary files of a killed run
+/// are removed from each folder that is written, so callers that write to the same folders must
+/// hold the same [`FolderLock`](super::lock::FolderLock).
 pub fn replace(contents: &[(&Path, &[u8])]) -> io::Result<()> {
-    let mut written = Vec::new();
-    for (place, bytes) in contents {
-        written.push((write_beside(place, bytes)?, place));
+    let folders: BTreeSet<&Path> = contents.iter().map(|(path, _)| folder_of(path)).collect();
+    let mut missing_folders: BTreeSet<PathBuf> = BTreeSet::new();
+    for folder in folders {
+        remove_leftovers(folder);
+        missing_folders
+            .extend(folder.ancestors().take_while(|above| !above.exists()).map(Path::to_owned));
     }
-    for (file, place) in written {
-        file.persist(place)?;
+    write_and_rename(contents).inspect_err(|_| {
+        // Deepest first. A folder that is not empty stays.
+        for folder in missing_folders.iter().rev() {
+            let _ = fs::remove_dir(folder);
+        }
+    })
+}
+
+/// Whether a file of this name is a temporary file of [`replace`].
+pub fn is_temporary(name: &str) -> bool {
+    name.starts_with(TEMPORARY_PREFIX) && name.ends_with(TEMPORARY_SUFFIX)
+}
+
+fn write_and_rename(contents: &[(&Path, &[u8])]) -> io::Result<()> {
+    let mut written = Vec::new();
+    for &(path, bytes) in contents {
+        written.push((write_beside(path, bytes).map_err(|error| naming(path, error))?, path));
+    }
+    for (temporary, path) in written {
+        temporary.persist(path).map_err(|failure| naming(path, failure.error))?;
     }
     Ok(())
 }
 
-fn write_beside(place: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let permissions = fs::metadata(place).ok().map(|old| old.permissions());
+/// The temporary file is closed on return, so any number of files needs one descriptor.
+fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    let permissions = fs::metadata(path).ok().map(|old| old.permissions());
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    let folder = place.parent().unwrap_or(place);
+    let folder = folder_of(path);
     fs::create_dir_all(folder)?;
-    // The name is hidden, so that a build passes over one that a killed run left. `create_new`
-    // gives it the usual permissions, where `tempfile` would let only its owner read it.
+    // `create_new` gives the usual permissions, where `tempfile` would let only the owner read.
     let mut file = tempfile::Builder::new()
-        .prefix(".glossgen-")
-        .suffix(".tmp")
+        .prefix(TEMPORARY_PREFIX)
+        .suffix(TEMPORARY_SUFFIX)
         .make_in(folder, |path| File::create_new(path))?;
     file.write_all(bytes)?;
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;
     }
     file.as_file().sync_data()?;
-    Ok(file)
+    Ok(file.into_temp_path())
+}
+
+fn remove_leftovers(folder: &Path) {
+    for item in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if item.file_name().to_str().is_some_and(is_temporary) {
+            // A leftover that cannot be removed does no harm to this write.
+            let _ = fs::remove_file(item.path());
+        }
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn naming(path: &Path, cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), WriteError { path: path.to_owned(), cause })
+}
+
+/// The file that [`replace`] could not write.
+pub fn failed_path(error: &io::Error) -> Option<&Path> {
+    Some(&error.get_ref()?.downcast_ref::<WriteError>()?.path)
+}
+
+#[derive(Debug)]
+struct WriteError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+impl fmt::Display for WriteError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.cause.fmt(f)
+    }
+}
+
+impl std::error::Error for WriteError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names_in(folder: &Path) -> BTreeSet<String> {
+        let items = fs::read_dir(folder).unwrap();
+        items.map(|item| item.unwrap().file_name().into_string().unwrap()).collect()
+    }
+
+    #[test]
+    fn a_failure_changes_nothing_and_names_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        fs::write(path("old"), "before").unwrap();
+        let (old, new, impossible) = (path("old"), path("a/b/new"), path("old/below"));
+        let error = replace(&[(&old, b"after"), (&new, b""), (&impossible, b"")]).unwrap_err();
+        assert_eq!(failed_path(&error), Some(&*impossible));
+        assert_eq!(names_in(folder.path()), ["old".to_owned()].into());
+        assert_eq!(fs::read(old).unwrap(), b"before");
+    }
 }

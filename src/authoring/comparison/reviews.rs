@@ -32,7 +32,7 @@ pub fn notes(old: Option<Side>, new: Side, changes: &[Change]) -> Vec<Note> {
     }
     let mut notes = Vec::new();
     let earlier = old.map_or(&[][..], |old| &old.entry.front.reviewers);
-    if let Some(old) = old.filter(|_| !earlier.is_empty() && !front.draft) {
+    if let Some(old) = old.filter(|_| !earlier.is_empty() && !new.entry.is_marked_draft()) {
         notes.extend(
             unsealed_change(old, new, changes).map(|detail| note(Topic::UnsealedChange, detail)),
         );

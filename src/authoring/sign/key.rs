@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::Refusal;
+use super::key_file::KeyFile;
 use crate::book::Member;
 use crate::review::seal::v2::Seal;
 use crate::review::signature;
@@ -13,12 +14,7 @@ use crate::support::hinted::HintedError;
 
 /// One signature for each seal, as an entry stores it. A passphrase is asked for only once.
 pub fn sign_all(key: &Path, reviewer: &Member, seals: &[Seal]) -> Result<Vec<String>, Refusal> {
-    if !key.is_file() {
-        let message = format!("there is no key file `{}`", key.display());
-        let help = "name a private key, such as ~/.ssh/id_ed25519, or the `.pub` file of a key that your agent holds";
-        return Err(Refusal::Key(HintedError::new(message, help)));
-    }
-    let key = std::path::absolute(key).map_err(no_scratch_files)?;
+    let key = KeyFile::open(key).map_err(Refusal::Key)?;
     let folder = tempfile::tempdir().map_err(no_scratch_files)?;
     let names: Vec<PathBuf> = (0..seals.len()).map(|number| number.to_string().into()).collect();
     for (name, seal) in names.iter().zip(seals) {
@@ -38,11 +34,11 @@ pub fn sign_all(key: &Path, reviewer: &Member, seals: &[Seal]) -> Result<Vec<Str
 }
 
 /// Writes `NAME.sig` beside each of the files `names` in `folder`.
-fn run_ssh_keygen(key: &Path, folder: &Path, names: &[PathBuf]) -> Result<(), Refusal> {
+fn run_ssh_keygen(key: &KeyFile, folder: &Path, names: &[PathBuf]) -> Result<(), Refusal> {
     // It keeps the terminal, on which it asks for a passphrase or a touch and explains a failure.
     let status = Command::new("ssh-keygen")
         .args(["-q", "-Y", "sign", "-n", signature::NAMESPACE, "-f"])
-        .arg(key)
+        .arg(key.path_for_ssh())
         .args(names)
         .current_dir(folder)
         .stdout(Stdio::null())
@@ -50,7 +46,10 @@ fn run_ssh_keygen(key: &Path, folder: &Path, names: &[PathBuf]) -> Result<(), Re
     match status {
         Ok(status) if status.success() => Ok(()),
         Ok(_) => Err(Refusal::Key(HintedError::new(
-            format!("ssh-keygen could not sign with `{}`; its own message is above", key.display()),
+            format!(
+                "ssh-keygen could not sign with `{}`; its own message is above",
+                key.path.display()
+            ),
             "give a private key that only you can read, or run `ssh-add` and give the `.pub` file",
         ))),
         Err(error) => {

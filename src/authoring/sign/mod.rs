@@ -2,14 +2,15 @@
 
 mod byline;
 mod key;
+mod key_file;
 
 use std::path::PathBuf;
 
 use jiff::civil::Date;
 
-use super::rewrite;
+use super::{finish_despite_interrupt, rewrite};
 use crate::assessment::Assessment;
-use crate::book::{CONFIG_FILE, Entry, Member, is_placeholder};
+use crate::book::{CONFIG_FILE, Entry, Member, is_placeholder_name};
 use crate::input::Files;
 use crate::input::files::MOST_TEXT_BYTES;
 use crate::input::text::{Encoding, decode_exactly};
@@ -69,7 +70,7 @@ impl From<Diagnostic> for Refusal {
 /// The error is a cause and a remedy.
 pub fn parse_name(text: &str) -> Result<String, String> {
     let name = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-    if is_placeholder(&name) {
+    if is_placeholder_name(&name) {
         Err("that is a placeholder, not a name: give the name of the person who signs".to_owned())
     } else if name.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
         Err("a name cannot hold control characters: type it again".to_owned())
@@ -184,6 +185,14 @@ fn seal(assessment: &Assessment, edits: &mut [Edit], request: &Request) -> Resul
             let help = "add `--key FILE`, with one of the reviewer's `keys` in book.toml";
             return Err(Refusal::Key(HintedError::new(message, help)));
         }
+        None if signer.is_some_and(|member| !member.keys.is_empty()) => {
+            let message = format!(
+                "`{}` has `keys` in {CONFIG_FILE}, and so must sign with one",
+                request.name
+            );
+            let help = "add `--key FILE`, such as `--key ~/.ssh/id_ed25519`";
+            return Err(Refusal::Key(HintedError::new(message, help)));
+        }
         None => Vec::new(),
     }
     .into_iter();
@@ -231,7 +240,7 @@ fn with_keys<'m>(signer: Option<&'m Member>, name: &str) -> Result<&'m Member, R
 fn save(assessment: &Assessment, edits: &[Edit]) -> Result<(), Diagnostic> {
     let files = &assessment.book.files;
     let mut changed: Vec<(PathBuf, Vec<u8>)> = Vec::new();
-    let mut paths = Vec::new();
+    let mut entries = Vec::new();
     for edit in edits.iter().filter(|edit| edit.bytes() != edit.on_disk) {
         let entry = &assessment.book.entries[edit.index];
         let at = entry.start();
@@ -242,15 +251,18 @@ fn save(assessment: &Assessment, edits: &[Edit]) -> Result<(), Diagnostic> {
         }
         let place = files.confine(&files.root().join(&*entry.path), &entry.path, &at)?;
         changed.push((place, edit.bytes()));
-        paths.push(entry);
+        entries.push(entry);
     }
     let contents: Vec<_> =
         changed.iter().map(|(place, bytes)| (place.as_path(), bytes.as_slice())).collect();
+    finish_despite_interrupt();
     atomic::replace(&contents).map_err(|error| {
-        let names: Vec<&str> = paths.iter().map(|entry| &*entry.path).collect();
-        let message = format!("cannot write `{}`: {}", names.join("` or `"), error.kind());
+        let failed = atomic::failed_path(&error);
+        let position = changed.iter().position(|(place, _)| Some(place.as_path()) == failed);
+        let entry = entries[position.unwrap_or(0)];
+        let message = format!("cannot write `{}`: {}", entry.path, error.kind());
         let help = "make room or allow writing there, then sign again";
-        Diagnostic::error(Code::Output, &paths[0].start(), message, help)
+        Diagnostic::error(Code::Output, &entry.start(), message, help)
     })
 }
 

@@ -147,7 +147,19 @@ impl Entry {
 
     /// Whether the byline asks for the entry to be published. The gate has the last word.
     pub fn is_signed(&self) -> bool {
-        !(self.front.draft || self.front.authors.is_empty() || self.front.reviewers.is_empty())
+        !(self.is_marked_draft()
+            || self.front.authors.is_empty()
+            || self.front.reviewers.is_empty())
+    }
+
+    /// Whether the entry is held back whatever its byline.
+    pub fn is_marked_draft(&self) -> bool {
+        self.front.draft_marker.is_some() || self.is_in_drafts_folder()
+    }
+
+    /// Jekyll and Hexo keep unfinished pages in `_drafts/`.
+    pub fn is_in_drafts_folder(&self) -> bool {
+        self.path.contains("/_drafts/")
     }
 
     /// The last part of the slug.

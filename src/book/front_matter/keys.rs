@@ -116,6 +116,16 @@ pub fn known_fields<'n, K: Copy + PartialEq>(
     map: &'n Node,
     keys: &[Spellings<K>],
 ) -> Vec<(K, Field<'n>)> {
+    known_fields_except(reader, map, keys, |_, _| false)
+}
+
+/// Like [`known_fields`], but an unknown key is not reported if `is_handled` accepts it.
+pub fn known_fields_except<'n, K: Copy + PartialEq>(
+    reader: &mut Reader,
+    map: &'n Node,
+    keys: &[Spellings<K>],
+    is_handled: impl Fn(&str, &Node) -> bool,
+) -> Vec<(K, Field<'n>)> {
     let pairs = map.pairs().unwrap_or_default();
     let spellings_of = |key: K| -> Vec<&str> {
         let written = pairs.iter().map(|(written, _)| written.text.as_str());
@@ -124,6 +134,9 @@ pub fn known_fields<'n, K: Copy + PartialEq>(
     let mut fields: Vec<(K, Field)> = Vec::new();
     for (written, value) in pairs {
         let Some((key, name)) = find(keys, &written.text) else {
+            if is_handled(&written.text, value) {
+                continue;
+            }
             let names = keys.iter().map(|&(_, name, _)| name);
             let help = suggest(&written.text, names, "remove it, or keep it under `extra:`");
             let message = format!("unknown key `{}`", written.text);

@@ -1,18 +1,22 @@
 //! What an entry's front matter says.
 
+mod draft;
 mod keys;
 
 use jiff::civil::Date;
 
 pub use keys::{canonical_key, fold_key};
 
-use super::{date, is_placeholder};
+use super::date;
+use super::placeholder::{is_placeholder, is_placeholder_name};
 use crate::input::Passage;
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::{Node, Value};
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::html::is_web_url;
-use keys::{KEYS, Key, SEEN_IN_KEYS, SOURCE_KEYS, SeenInKey, SourceKey, known_fields};
+use keys::{
+    KEYS, Key, SEEN_IN_KEYS, SOURCE_KEYS, SeenInKey, SourceKey, known_fields, known_fields_except,
+};
 
 const KINDS: &[(&str, Kind)] =
     &[("term", Kind::Term), ("lesson", Kind::Lesson), ("error", Kind::Error)];
@@ -45,7 +49,8 @@ pub struct FrontMatter {
     pub seen_in: Vec<SeenIn>,
     pub sources: Vec<Source>,
     pub redirect_from: Vec<Passage>,
-    pub draft: bool,
+    /// What holds the entry back whatever its byline, such as `draft: true` or `status: draft`.
+    pub draft_marker: Option<String>,
     pub extra: serde_json::Value,
 }
 
@@ -75,7 +80,10 @@ impl FrontMatter {
             reader.report(Diagnostic::error(Code::FrontMatter, &node.at, message, help));
         }
         let mut front = Self::default();
-        for (key, field) in known_fields(reader, node, KEYS) {
+        let pairs = node.pairs().unwrap_or_default();
+        front.draft_marker = pairs.iter().find_map(|(key, value)| draft::marker(&key.text, value));
+        let is_marker = |key: &str, value: &Node| draft::marker(key, value).is_some();
+        for (key, field) in known_fields_except(reader, node, KEYS, is_marker) {
             front.read_field(reader, key, field);
         }
         front
@@ -108,10 +116,18 @@ impl FrontMatter {
             }
             Key::RedirectFrom => self.redirect_from = slugs(reader, field),
             // A value that cannot be read must not publish the entry.
-            Key::Draft => self.draft |= boolean(reader, field).unwrap_or(true),
-            Key::Published => self.draft |= is_unpublished(reader, field),
+            Key::Draft if boolean(reader, field).is_none() => self.hold_back("draft", field),
+            Key::Published if !is_boolean_or_date(reader, field) => {
+                self.hold_back("published", field)
+            }
+            Key::Draft | Key::Published => {}
             Key::Extra => self.extra = to_json(field.node),
         }
+    }
+
+    fn hold_back(&mut self, key: &str, field: Field) {
+        let value = field.node.text().unwrap_or("...").trim();
+        self.draft_marker.get_or_insert_with(|| format!("{key}: {value}"));
     }
 }
 
@@ -137,7 +153,7 @@ fn filled_items(reader: &mut Reader, field: Field) -> Vec<Passage> {
 
 fn names(reader: &mut Reader, field: Field) -> Vec<Passage> {
     let mut names = filled_items(reader, field);
-    names.retain(|name| !is_placeholder(&name.text));
+    names.retain(|name| !is_placeholder_name(&name.text));
     names.into_iter().map(|name| Passage::new(one_line(&name.text), name.at)).collect()
 }
 
@@ -166,15 +182,16 @@ fn boolean(reader: &mut Reader, field: Field) -> Option<bool> {
     reader.boolean(field)
 }
 
-/// Jekyll's and Obsidian's way to mark a draft. Other tools keep a date under this key.
-fn is_unpublished(reader: &mut Reader, field: Field) -> bool {
+/// Jekyll and Obsidian keep a boolean under `published`, and other tools a date.
+fn is_boolean_or_date(reader: &mut Reader, field: Field) -> bool {
     let is_date = field.node.text().is_some_and(|text| date::parse(text).is_ok());
-    if field.node.boolean().is_none() && !is_date && !field.node.is_blank() {
-        let message = "`published` is neither true nor false, so it is not used";
+    let is_valid = field.node.boolean().is_some() || is_date || field.node.is_blank();
+    if !is_valid {
+        let message = "`published` is neither true, false nor a date, so the entry is a draft";
         let help = "write `published: false` to hold the entry back, or remove the key";
         reader.report(Diagnostic::warning(Code::Value, field.at(), message, help));
     }
-    field.node.boolean() == Some(false)
+    is_valid
 }
 
 fn date(reader: &mut Reader, field: Field) -> Option<Date> {
