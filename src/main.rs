@@ -8,6 +8,7 @@ mod code;
 mod experiment;
 mod expr;
 mod figure;
+mod history;
 mod input;
 mod markdown;
 mod measure;

@@ -18,7 +18,7 @@ jobs:
     timeout-minutes: 20
     steps:
       # HEAD is the pull request merged into its base, so HEAD^1 is the base.
-      # The report needs the whole history, to find the version of an entry that was reviewed.
+      # The check needs the whole history, to find the version of an entry that was reviewed.
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0

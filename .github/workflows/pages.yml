@@ -19,8 +19,10 @@ jobs:
       contents: read
       pages: read
     steps:
+      # A review with no seal is checked against the commit that named its reviewer.
       - uses: actions/checkout@v5
         with:
+          fetch-depth: 0
           persist-credentials: false
       - uses: ./.github/actions/install-glossgen
       - id: pages

@@ -1,17 +1,20 @@
 //! The one path from a folder to a judged book, which `build`, `check`, `serve` and `status` share.
 
+mod judging;
 mod reuse;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::book::{Book, Depth, Entry};
+use crate::history::History;
 use crate::input::Files;
 use crate::resolve::{self, Resolved, Resolver};
-use crate::review::gate::{self, Decision, State};
-use crate::review::people::Roster;
+use crate::review::gate::{Decision, State};
 use crate::review::seal::Subject;
+use crate::review::typed::ReviewerHistory;
 use crate::site::edition::{self, Edition};
 use crate::site::{self, Sink, Theme};
 use crate::support::diagnostic::{Code, Diagnostic, Severity};
@@ -41,16 +44,30 @@ pub struct Assessment {
     /// Those that a link may start with.
     base_urls: Vec<String>,
     theme: Option<Arc<Theme>>,
+    /// Shared with the assessments that [`Self::updated`] makes, for its cache.
+    history: Arc<Mutex<History>>,
+    /// One for each entry: what the gate was told about its reviewers.
+    reviewer_histories: Vec<Vec<ReviewerHistory>>,
 }
 
 impl Assessment {
     pub fn new(files: &Files, options: Options, progress: &dyn Progress) -> Self {
-        let load_book = || Book::load(files, Depth::Records, progress);
-        let (book, theme) = rayon::join(load_book, || Theme::load(files).map(Arc::new));
-        Self::unjudged(book, theme, options).judged_after(None)
+        Self::with_history(files, options, History::default(), progress)
     }
 
-    /// Knows of each entry only its names, until [`Self::judge`] is asked about it.
+    /// For a book whose history is not that of the repository around it.
+    pub fn with_history(
+        files: &Files,
+        options: Options,
+        history: History,
+        progress: &dyn Progress,
+    ) -> Self {
+        let load_book = || Book::load(files, Depth::Records, progress);
+        let (book, theme) = rayon::join(load_book, || Theme::load(files).map(Arc::new));
+        Self::unjudged(book, theme, options, Arc::new(history.into())).judged_after(None)
+    }
+
+    /// Knows of each entry only its names, until [`Self::resolve`] is asked about it.
     pub fn of_names(files: &Files, progress: &dyn Progress) -> Self {
         let load_book = || Book::load(files, Depth::Names, progress);
         let (book, theme) = rayon::join(load_book, || Theme::load(files).map(Arc::new));
@@ -58,7 +75,7 @@ impl Assessment {
         Self {
             resolved: vec![Arc::default(); count],
             decisions: vec![Decision::default(); count],
-            ..Self::unjudged(book, theme, Options::default())
+            ..Self::unjudged(book, theme, Options::default(), Arc::default())
         }
     }
 
@@ -66,6 +83,7 @@ impl Assessment {
         mut book: Book,
         theme: Result<Arc<Theme>, Vec<Diagnostic>>,
         options: Options,
+        history: Arc<Mutex<History>>,
     ) -> Self {
         let local_url = options.is_local.then(|| site::base_path(&book.config.book).to_owned());
         let base_urls: Vec<String> = (options.base_url.iter().chain(&local_url))
@@ -75,8 +93,18 @@ impl Assessment {
         book.config.book.base_url = base_urls.first().cloned();
         let mut diagnostics = book.diagnostics.clone();
         let theme = theme.map_err(|problems| diagnostics.extend(problems)).ok();
-        let (resolved, decisions) = Default::default();
-        Self { book, resolved, decisions, diagnostics, options, base_urls, theme }
+        let (resolved, decisions, reviewer_histories) = Default::default();
+        Self {
+            book,
+            resolved,
+            decisions,
+            diagnostics,
+            options,
+            base_urls,
+            theme,
+            history,
+            reviewer_histories,
+        }
     }
 
     /// Judges every entry, or keeps what `earlier` found of it where that still holds.
@@ -84,80 +112,57 @@ impl Assessment {
         let site_files = self.site_files();
         let earlier_resolved = earlier.map_or(&[][..], |earlier| &earlier.resolved);
         let resolver = Resolver::new(&self.book, &site_files, &self.base_urls, earlier_resolved);
-        let roster = Roster::new(self.book.config.people.as_deref());
         let earlier = earlier.filter(|earlier| earlier.book.config_visits.are_unchanged());
         let with_same_names = earlier.filter(|earlier| self.has_names_of(earlier));
-        let judge = |index: usize| {
-            let resolved = match with_same_names {
-                Some(earlier) if self.has_references_of(earlier, index) => {
-                    earlier.resolved[index].clone()
-                }
-                _ => Arc::new(resolver.resolve(index)),
-            };
-            let subject =
-                Subject { book: &self.book, entry: &self.book.entries[index], resolved: &resolved };
-            let kept = earlier.and_then(|earlier| earlier.decision_on(subject)).cloned();
-            let decision = kept.unwrap_or_else(|| gate::judge(subject, &roster));
-            (resolved, decision)
+        let resolve = |index: usize| match with_same_names {
+            Some(earlier) if self.has_references_of(earlier, index) => {
+                earlier.resolved[index].clone()
+            }
+            _ => Arc::new(resolver.resolve(index)),
         };
-        let (judged, clashes) = rayon::join(
-            || (0..self.book.entries.len()).into_par_iter().map(judge).unzip(),
+        let indices: Vec<usize> = (0..self.book.entries.len()).collect();
+        let (resolved, clashes) = rayon::join(
+            || indices.par_iter().copied().map(resolve).collect(),
             || resolve::clashes(&self.book, &site_files, edition::GENERATED),
         );
-        (self.resolved, self.decisions) = judged;
+        self.resolved = resolved;
+        self.reviewer_histories = self.look_up_reviewers(&indices);
+        let decisions = self.decide(&indices, &self.reviewer_histories, earlier);
+        self.decisions = self.with_lapses_explained(decisions);
+
         let mut diagnostics = std::mem::take(&mut self.diagnostics);
         diagnostics.extend(clashes);
-        diagnostics
-            .extend((0..self.decisions.len()).flat_map(|index| self.weighed_problems(index)));
+        diagnostics.extend(indices.iter().flat_map(|&index| self.weighed_problems(index)));
+        // A shallow clone is one problem, however many entries it holds back.
+        let mut causes = FxHashSet::default();
+        diagnostics.retain(|problem| {
+            problem.code != Code::HistoryMissing || causes.insert(problem.message.clone())
+        });
         self.report(diagnostics);
         self
     }
 
-    /// Resolves and judges the entries at `indices`, after reading the whole of them and of those
-    /// that they need. The other entries' decisions and `diagnostics` stay as they were.
-    pub fn judge(&mut self, indices: &[usize]) {
+    /// Reads the whole of the entries at `indices` and of those that they need, and resolves them.
+    pub fn resolve(&mut self, indices: &[usize]) {
         let site_files = self.site_files();
-        let mut needed = indices.to_vec();
-        loop {
-            needed.retain(|&index| self.book.entries[index].depth < Depth::Records);
-            self.book.read_whole(&needed);
-            let resolver = Resolver::new(&self.book, &site_files, &self.base_urls, &self.resolved);
-            let resolved: Vec<Resolved> =
-                indices.par_iter().map(|&index| resolver.resolve(index)).collect();
-            needed = resolved.iter().flat_map(|resolved| &resolved.consulted).copied().collect();
-            needed.sort_unstable();
-            needed.dedup();
-            for (&index, resolved) in indices.iter().zip(resolved) {
-                self.resolved[index] = Arc::new(resolved);
-            }
-            if needed.iter().all(|&index| self.book.entries[index].depth == Depth::Records) {
-                break;
-            }
+        let resolved =
+            resolve::read_and_resolve(&mut self.book, &site_files, &self.base_urls, indices);
+        for (&index, resolved) in indices.iter().zip(resolved) {
+            self.resolved[index] = Arc::new(resolved);
         }
-        let roster = Roster::new(self.book.config.people.as_deref());
-        for &index in indices {
-            self.decisions[index] = gate::judge(self.subject(index), &roster);
+    }
+
+    /// Judges the entries at `indices`, which are resolved. The other entries' decisions and
+    /// `diagnostics` stay as they were.
+    pub fn judge(&mut self, indices: &[usize]) {
+        let decisions = self.decide(indices, &self.look_up_reviewers(indices), None);
+        for (&index, decision) in indices.iter().zip(decisions) {
+            self.decisions[index] = decision;
         }
     }
 
     fn site_files(&self) -> Vec<(String, Option<String>)> {
         self.theme.as_deref().map(Theme::fixed_files).unwrap_or_default()
-    }
-
-    /// Appends `more` to what the gate said of an entry under `code`, wherever that is kept.
-    pub fn extend_message(&mut self, entry: usize, code: Code, more: &str) {
-        let decision = &mut self.decisions[entry];
-        let Some(problem) = decision.diagnostics.iter_mut().find(|problem| problem.code == code)
-        else {
-            return;
-        };
-        let reason = decision.reasons.iter_mut().find(|reason| **reason == problem.message);
-        let reported =
-            self.diagnostics.iter_mut().find(|other| other.code == code && other.at == problem.at);
-        let copies = reason.into_iter().chain(reported.map(|reported| &mut reported.message));
-        for message in copies.chain([&mut problem.message]) {
-            message.push_str(more);
-        }
     }
 
     pub fn subject(&self, entry: usize) -> Subject<'_> {

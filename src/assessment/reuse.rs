@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::Assessment;
 use crate::book::Entry;
 use crate::review::gate::Decision;
-use crate::review::seal::Subject;
+use crate::review::seal::{Seal, Subject};
+use crate::review::typed::ReviewerHistory;
 use crate::site::Theme;
 use crate::support::progress::Progress;
 
@@ -17,17 +18,29 @@ impl Assessment {
             Some(theme) if theme.visits.are_unchanged() => Ok(theme.clone()),
             _ => Theme::load(&self.book.files).map(Arc::new),
         };
-        Self::unjudged(self.book.reload(progress), theme, self.options.clone())
-            .judged_after(Some(self))
+        Self::unjudged(
+            self.book.reload(progress),
+            theme,
+            self.options.clone(),
+            self.history.clone(),
+        )
+        .judged_after(Some(self))
     }
 
     /// The decision here, if it also holds for `subject`, which is from a later reading of the book.
-    pub(super) fn decision_on(&self, subject: Subject) -> Option<&Decision> {
+    pub(super) fn decision_on(
+        &self,
+        subject: Subject,
+        reviewers: &[ReviewerHistory],
+    ) -> Option<&Decision> {
         let index = self.book.position(&subject.entry.slug)?;
         let (here, decision) = (self.subject(index), &self.decisions[index]);
         let holds = std::ptr::eq(here.entry, subject.entry)
-            // The message of a lapse has been added to from git's history, which may be another now.
+            && self.reviewer_histories[index] == reviewers
+            // The explanation of a lapse comes from git's history, which may have changed.
             && decision.lapse.is_empty()
+            // Whether a `v1` seal holds also depends on whether the entries that it quotes are drafts.
+            && (here.resolved.quotes.is_empty() || !matches!(Seal::of(here.entry), Some(Seal::V1(_))))
             && (std::ptr::eq(here.resolved, subject.resolved)
                 || here.resolved.is_like(here.book, subject.resolved, subject.book));
         holds.then_some(decision)
@@ -61,6 +74,7 @@ impl Assessment {
             && self.resolved.len() == earlier.resolved.len()
             && self.resolved.iter().zip(&earlier.resolved).all(|(a, b)| Arc::ptr_eq(a, b))
             && self.decisions.iter().zip(&earlier.decisions).all(|(a, b)| a.marked == b.marked)
+            && self.reviewer_histories == earlier.reviewer_histories
             && earlier.book.config_visits.are_unchanged()
     }
 }

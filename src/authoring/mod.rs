@@ -1,9 +1,6 @@
 //! What an editor does to a book: starting it, previewing it, signing an entry, and asking what is left to do.
 
 pub mod comparison;
-pub mod diff;
-pub mod git;
-pub mod history;
 pub mod needs;
 pub mod publish;
 mod rewrite;

@@ -101,7 +101,10 @@ fn fix_for(entry: &Entry, problem: &Diagnostic) -> Option<String> {
     }
     let message = problem.message.lines().next().unwrap_or_default();
     let Location { file, line, .. } = &problem.at;
-    Some(if matches!(problem.code, Code::SealBroken | Code::Signature | Code::SignatureMissing) {
+    use Code::{HistoryMissing, SealBroken, Signature, SignatureMissing, UnsealedChange};
+    Some(if problem.code == HistoryMissing {
+        format!("git's history: {message}")
+    } else if matches!(problem.code, SealBroken | UnsealedChange | Signature | SignatureMissing) {
         format!("signing again: {message}")
     } else if *file == entry.path {
         format!("a fix on line {line}: {message}")

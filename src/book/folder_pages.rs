@@ -5,10 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Entry;
+use super::slug::FOLDER_PAGE_NAMES;
 use crate::input::Passage;
-
-/// In the order in which they are preferred, where a folder has several.
-const NAMES: [&str; 3] = ["index", "_index", "readme"];
 
 /// For each entry, whether it gets its folder's slug. It does unless another entry has or had that.
 pub fn choose(entries: &[Arc<Entry>]) -> Vec<bool> {
@@ -22,7 +20,7 @@ pub fn choose(entries: &[Arc<Entry>]) -> Vec<bool> {
         let former_slugs = entry.former_slugs.iter().map(|former| former.text.as_str());
         taken.extend(former_slugs.filter(|&slug| Some(slug) != entry.indexed_folder()));
     }
-    for name in NAMES {
+    for name in FOLDER_PAGE_NAMES {
         for (entry, is_chosen) in entries.iter().zip(&mut is_chosen) {
             if let Some((folder, own_name)) = entry.file_slug().rsplit_once('/')
                 && own_name == name
@@ -41,13 +39,13 @@ impl Entry {
         former.map_or(&self.slug, |former| &former.text)
     }
 
-    /// Its folder, if its file has one of [`NAMES`].
+    /// Its folder, if its file has one of [`FOLDER_PAGE_NAMES`].
     fn indexed_folder(&self) -> Option<&str> {
         let (folder, name) = self.file_slug().rsplit_once('/')?;
-        NAMES.contains(&name).then_some(folder)
+        FOLDER_PAGE_NAMES.contains(&name).then_some(folder)
     }
 
-    /// Does nothing unless its file has one of [`NAMES`]. Its own slug becomes a former one, so
+    /// Does nothing unless its file has one of [`FOLDER_PAGE_NAMES`]. Its own slug becomes a former one, so
     /// that its address, the links to it and its records still work.
     pub(super) fn become_folder_page(&mut self) {
         let Some(folder) = self.indexed_folder().map(String::from) else { return };

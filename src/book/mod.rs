@@ -25,7 +25,7 @@ pub use sections::SectionSettings;
 use crate::experiment::record::FOLDER as RECORDS;
 use crate::input::{Files, Visits, text};
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
-use crate::support::progress::Progress;
+use crate::support::progress::{Progress, Silent};
 use entry::Reading;
 
 pub const CONFIG_FILE: &str = "book.toml";
@@ -81,6 +81,19 @@ impl Book {
         book.diagnostics = diagnostics;
         book.warn_of_unmatched_preferences();
         book
+    }
+
+    /// For a book at [`Depth::Names`]: reads again the entries among the files at `changed`, which
+    /// may be new or gone. Its sections and diagnostics are not brought up to date.
+    pub fn reread_names(&mut self, changed: &[&str]) {
+        let Self { files, config, entries, .. } = self;
+        let reader = reading::Reader { files, config, depth: Depth::Names, progress: &Silent };
+        *entries = reader.update(std::mem::take(entries), changed);
+    }
+
+    /// For a book at [`Depth::Names`], whose entries depend on no setting.
+    pub fn reread_config(&mut self) {
+        self.config = Config::load(&self.files, &mut Vec::new());
     }
 
     /// Reads the entries at `indices` to [`Depth::Records`].

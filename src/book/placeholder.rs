@@ -69,9 +69,9 @@ fn is_date_or_number(text: &str) -> bool {
         "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday",
         "年", "月", "日", "년", "월", "일",
     ];
-    // A handle such as `@1990` or `may1990` is a person.
+    // A handle such as `@1990`, `may1990` or `1024` is a person.
     let is_handle = text.starts_with('@')
-        || (text.starts_with(char::is_alphabetic) && text.chars().all(char::is_alphanumeric));
+        || (text.chars().all(|c| c.is_ascii_alphanumeric()) && date::parse(text).is_err());
     if is_handle || !text.contains(char::is_numeric) {
         return false;
     }

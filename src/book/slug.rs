@@ -10,6 +10,18 @@ pub fn of_path(path: &str) -> String {
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")
 }
 
+/// The names of a file that is its folder's page, in order of preference.
+pub const FOLDER_PAGE_NAMES: [&str; 3] = ["index", "_index", "readme"];
+
+/// Like [`of_path`], but `guide/index.md` gives `guide`.
+pub fn of_page(path: &str) -> String {
+    let slug = of_path(path);
+    match slug.rsplit_once('/') {
+        Some((folder, name)) if FOLDER_PAGE_NAMES.contains(&name) => folder.to_owned(),
+        _ => slug,
+    }
+}
+
 /// Lower case, since macOS and Windows cannot keep `Grid/` and `grid/` apart.
 fn part(name: &str) -> String {
     if name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_')) {

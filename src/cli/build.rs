@@ -6,7 +6,6 @@ use super::progress::Bar;
 use super::terminal::{self, BAD, GOOD, count, short_path};
 use super::{Exit, Outcome, Strictness, report};
 use crate::assessment::{Assessment, Options};
-use crate::authoring::history::History;
 use crate::authoring::publish;
 use crate::input::Files;
 use crate::review::gate::State;
@@ -48,7 +47,6 @@ pub fn run(args: Args, files: &Files) -> Outcome {
         Options { preview: args.drafts, base_url: args.base_url, ..args.strictness.options() };
     // Freeing a large book piece by piece takes time, and the process is about to end.
     let mut assessment = std::mem::ManuallyDrop::new(Assessment::new(files, options, &bar));
-    History::default().explain_lapses(&mut assessment, args.drafts);
     let written = publish::write_site(&mut assessment, &folder, args.offline, &bar);
     drop(bar);
 

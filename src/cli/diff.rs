@@ -6,11 +6,12 @@ use super::progress::Bar;
 use super::terminal::{self, harmless};
 use super::{CommandError, Exit, Outcome};
 use crate::assessment::Assessment;
-use crate::authoring::diff::{self, Difference, Edit, Part, Span, Version};
-use crate::authoring::history::{Certainty, History, Missing, Reviewed};
+use crate::history::Missing;
 use crate::input::Files;
+use crate::review::diff::{self, Certainty, Difference, Edit, Part, Reviewed, Span, Version};
 use crate::review::gate;
 use crate::review::seal::{self, Seal, Subject};
+use crate::review::typed::Standing;
 
 const REMOVED: Style = AnsiColor::Red.on_default();
 const ADDED: Style = AnsiColor::Green.on_default();
@@ -33,42 +34,86 @@ pub fn run(args: Args, files: &Files) -> Outcome {
         .book
         .named(&args.slug)
         .map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
-    assessment.judge(&[index]);
+    assessment.resolve(&[index]);
     let subject = assessment.subject(index);
     if !subject.entry.is_readable {
         terminal::note(&super::report::diagnostics(&subject.entry.diagnostics, files));
         return Ok(Exit::Errors);
     }
-    let comparison = match History::default().reviewed(subject) {
-        Ok(reviewed) => compared_with(&reviewed, subject),
-        Err(missing) => without_history(missing).to_owned(),
+    let front = &subject.entry.front;
+    if front.reviewers.is_empty() && front.seal.is_none() {
+        let slug = harmless(&subject.entry.slug);
+        terminal::print(&format!(
+            "`{slug}` has not been reviewed, so all of it is new to a reviewer.\n"
+        ))?;
+        return Ok(Exit::Done);
+    }
+    let standing = front.seal.is_none().then(|| assessment.typed_standing(index));
+    let baseline = standing.as_ref().and_then(Standing::baseline);
+    let verdict = match &standing {
+        Some(standing) => what_history_says(subject, standing),
+        None => what_the_seal_says(subject),
     };
-    terminal::print(&format!("{}{comparison}", harmless(&what_the_seal_says(subject))))?;
-    Ok(Exit::Done)
+    let comparison = if standing.is_some() && baseline.is_none() {
+        String::new()
+    } else {
+        match assessment.reviewed_version(index, baseline) {
+            Ok(reviewed) => compared_with(&reviewed, subject, standing.as_ref()),
+            Err(_) if standing.is_some() => {
+                "That commit has no readable version of the entry.\n".to_owned()
+            }
+            Err(missing) => without_history(missing).to_owned(),
+        }
+    };
+    terminal::print(&format!("{}{comparison}", harmless(&verdict)))?;
+    Ok(if matches!(standing, Some(Standing::Unknown(_))) { Exit::Errors } else { Exit::Done })
 }
 
 fn what_the_seal_says(subject: Subject) -> String {
-    let (slug, front) = (&subject.entry.slug, &subject.entry.front);
-    if front.reviewers.is_empty() && front.seal.is_none() {
-        return format!("`{slug}` has not been reviewed, so all of it is new to a reviewer.\n");
-    }
+    let slug = &subject.entry.slug;
     let Some(seal) = Seal::of(subject.entry) else {
         return format!("The review of `{slug}` has no seal that glossgen can read.\n");
     };
     match &seal.changes(subject)[..] {
         [] => format!("The review of `{slug}` holds.\n"),
-        changes => format!(
-            "The review of `{slug}` has lapsed: {} changed.\nOnce the change is read, `{}` renews it.\n",
-            seal::in_words(changes),
-            gate::sign_command(subject)
-        ),
+        changes => lapsed(subject, &format!("{} changed", seal::in_words(changes))),
     }
 }
 
-fn compared_with(reviewed: &Reviewed, subject: Subject) -> String {
+fn what_history_says(subject: Subject, standing: &Standing) -> String {
+    let slug = &subject.entry.slug;
+    match standing {
+        Standing::Untracked => format!(
+            "The review of `{slug}` has no seal and is in no commit, so there is nothing to compare with.\n"
+        ),
+        Standing::Holds(_) => format!("The review of `{slug}` holds. It has no seal.\n"),
+        Standing::Changed { changes, .. } => {
+            lapsed(subject, &format!("{} changed", seal::in_words(changes)))
+        }
+        Standing::SealRemoved(_) => lapsed(subject, "the seal was removed"),
+        Standing::Unknown(cause) => {
+            format!(
+                "The review of `{slug}` has no seal, and {}.\n  help: {}\n",
+                cause.message, cause.help
+            )
+        }
+    }
+}
+
+fn lapsed(subject: Subject, cause: &str) -> String {
+    let (slug, command) = (&subject.entry.slug, gate::sign_command(subject));
+    format!(
+        "The review of `{slug}` has lapsed: {cause}.\nOnce the change is read, `{command}` renews it.\n"
+    )
+}
+
+fn compared_with(reviewed: &Reviewed, subject: Subject, standing: Option<&Standing>) -> String {
     let commit = &reviewed.commit;
     let which = match reviewed.certainty {
         Certainty::Sealed => format!("the reviewed version, in commit {commit}"),
+        Certainty::Unsealed if matches!(standing, Some(Standing::SealRemoved(_))) => {
+            format!("commit {commit}, the last to change the entry while it had the seal")
+        }
         Certainty::Unsealed => format!("commit {commit}, which named the reviewer"),
         Certainty::ChangedBeforeCommit => format!(
             "commit {commit}, which brought the seal. The entry already differed from its seal \
@@ -90,7 +135,6 @@ fn compared_with(reviewed: &Reviewed, subject: Subject) -> String {
 
 fn without_history(missing: Missing) -> &'static str {
     match missing {
-        Missing::Review => "",
         Missing::Git => {
             "The seal tells no more. With git installed, this would show each change.\n"
         }

@@ -6,7 +6,6 @@ use super::progress::Bar;
 use super::terminal::{self, BAD, GOOD, WARN, count, harmless, padded};
 use super::{Exit, Outcome, report};
 use crate::assessment::{Assessment, Options};
-use crate::authoring::history::History;
 use crate::authoring::needs;
 use crate::input::Files;
 use crate::review::gate::State;
@@ -25,8 +24,7 @@ Example:
 pub struct Args {}
 
 pub fn run(Args {}: Args, files: &Files) -> Outcome {
-    let mut assessment = Assessment::new(files, Options::default(), &Bar::new());
-    History::default().explain_lapses(&mut assessment, false);
+    let assessment = Assessment::new(files, Options::default(), &Bar::new());
     // The gate's findings are rows of the table. What could not be read leaves the table in doubt.
     let fatal: Vec<Diagnostic> = assessment
         .diagnostics

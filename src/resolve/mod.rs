@@ -12,13 +12,15 @@ mod urls;
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 pub use assets::Asset;
 pub use borrowed::Borrowed;
 pub use image_size::ImageSize;
 pub use links::Target;
 pub use urls::clashes;
 
-use crate::book::{Book, Entry};
+use crate::book::{Book, Depth, Entry};
 use crate::experiment::{self, measured::Quoted};
 use crate::input::{Passage, Visits};
 use crate::support::diagnostic::Diagnostic;
@@ -130,6 +132,36 @@ impl<'a> Resolver<'a> {
         });
         Resolved { visits, ..resolved }
     }
+}
+
+/// Resolves the entries at `indices`, after reading the whole of them and of those that they need.
+pub fn read_and_resolve(
+    book: &mut Book,
+    site_files: &[(String, Option<String>)],
+    base_urls: &[String],
+    indices: &[usize],
+) -> Vec<Resolved> {
+    let mut resolved: Vec<Resolved> = Vec::new();
+    let mut stale: Vec<usize> = (0..indices.len()).collect();
+    resolved.resize_with(indices.len(), Resolved::default);
+    let mut needed = indices.to_vec();
+    while !stale.is_empty() {
+        needed.retain(|&index| book.entries[index].depth < Depth::Records);
+        needed.sort_unstable();
+        needed.dedup();
+        book.read_whole(&needed);
+        let resolver = Resolver::new(book, site_files, base_urls, &[]);
+        let fresh: Vec<Resolved> =
+            stale.par_iter().map(|&position| resolver.resolve(indices[position])).collect();
+        for (&position, fresh) in stale.iter().zip(fresh) {
+            resolved[position] = fresh;
+        }
+        let is_partial = |&index: &usize| book.entries[index].depth < Depth::Records;
+        stale.retain(|&position| resolved[position].consulted.iter().any(is_partial));
+        needed =
+            stale.iter().flat_map(|&position| &resolved[position].consulted).copied().collect();
+    }
+    resolved
 }
 
 fn resolve_entry(index: usize, entry: &Entry, linker: &Linker) -> Resolved {

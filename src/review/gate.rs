@@ -1,11 +1,15 @@
 //! Decides each entry's state. No flag or setting reaches this decision.
 
+use jiff::civil::Date;
+
+use super::diff::marks::{self, Marked};
+use super::diff::{self, Certainty, Difference, Reviewed, Version};
 use super::people::{Identity, Roster};
 use super::seal::{self, Change, Seal, Subject, v2};
 use super::signature;
+use super::typed::{ReviewerHistory, Standing};
 use crate::book::{Entry, FrontMatter, Member, slug};
 use crate::input::Passage;
-use crate::markdown::Fragment;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 
@@ -39,10 +43,23 @@ pub struct Decision {
     pub coverage: Option<Coverage>,
     /// The reviewers whose signatures are valid.
     pub verified: Vec<Verified>,
-    /// What the seal says has changed, if the review has lapsed.
+    /// What history says of a review that has no seal.
+    pub typed: Option<Standing>,
+    /// What has changed, if the review has lapsed.
     pub lapse: Vec<Change>,
-    /// For the preview of a lapsed entry. `authoring` fills this in from git's history.
+    /// How a lapsed entry differs from its reviewed version, if the gate was given that.
+    pub differences: Option<Vec<Difference>>,
+    /// The same changes in the entry's prose, for the preview.
     pub marked: Option<Marked>,
+}
+
+/// What git's history says about one entry.
+#[derive(Clone, Copy, Default)]
+pub struct EntryHistory<'a> {
+    /// For a review with no seal, one item for each reviewer. Empty outside a repository.
+    pub reviewers: &'a [ReviewerHistory],
+    /// The version that was reviewed. It adds detail to a lapse, and never changes the state.
+    pub reviewed: Option<&'a Reviewed>,
 }
 
 /// How much of a page its seal covers. The page's label claims no more.
@@ -74,14 +91,7 @@ pub struct Verified {
     pub key: String,
 }
 
-/// An entry's prose with marks around what changed since its review.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Marked {
-    pub body: Fragment,
-    pub summary: Fragment,
-}
-
-pub fn judge(subject: Subject, roster: &Roster) -> Decision {
+pub fn judge(subject: Subject, roster: &Roster, history: EntryHistory) -> Decision {
     let Subject { entry, resolved, .. } = subject;
     let front = &entry.front;
     let diagnostics = check_byline(&front.authors, &front.reviewers, roster);
@@ -94,7 +104,7 @@ pub fn judge(subject: Subject, roster: &Roster) -> Decision {
         decision.reasons.extend(missing_roles(front));
         return Decision { state: State::Draft, ..decision };
     }
-    check_review(subject, roster, &mut decision);
+    check_review(subject, roster, history, &mut decision);
 
     let problems =
         entry.diagnostics.iter().chain(&resolved.diagnostics).chain(&decision.diagnostics);
@@ -131,7 +141,7 @@ fn refuses(code: Code) -> bool {
     use Code::*;
     code.is_fatal()
         || matches!(code, SelfReview | UnknownPerson | SealBroken | SealMissing | BylineLost)
-        || matches!(code, Signature | SignatureMissing)
+        || matches!(code, Signature | SignatureMissing | UnsealedChange | HistoryMissing)
         || matches!(code, Experiment | Unmeasured | Stale | FalseClaim | Quote)
 }
 
@@ -178,13 +188,10 @@ fn self_review(author: &Passage, reviewer: &Passage) -> Diagnostic {
     Diagnostic::error(Code::SelfReview, at, message, help)
 }
 
-fn check_review(subject: Subject, roster: &Roster, decision: &mut Decision) {
+fn check_review(subject: Subject, roster: &Roster, history: EntryHistory, decision: &mut Decision) {
     let entry = subject.entry;
     let Some(stored) = &entry.front.seal else {
-        return match missing_seal(subject) {
-            Some(problem) => decision.diagnostics.push(problem),
-            None => check_signatures(subject, None, roster, decision),
-        };
+        return check_typed_review(subject, roster, history, decision);
     };
     let error = |code, message, help| Diagnostic::error(code, &stored.at, message, help);
     let missing = missing_roles(&entry.front);
@@ -212,9 +219,10 @@ fn check_review(subject: Subject, roster: &Roster, decision: &mut Decision) {
     }
     if !decision.lapse.is_empty() {
         let changed = seal::in_words(&decision.lapse);
-        let message = format!("the review has lapsed: {changed} changed after it was sealed");
-        let help =
-            format!("`glossgen diff {}` shows the change; {}", entry.slug, sign_again(subject));
+        let detail = explain_lapse(subject, history.reviewed, decision);
+        let message =
+            format!("the review has lapsed: {changed} changed after it was sealed{detail}");
+        let help = read_and_sign_again(subject);
         return decision.diagnostics.push(error(Code::SealBroken, message, help));
     }
     let (coverage, signable) = match &seal {
@@ -224,6 +232,69 @@ fn check_review(subject: Subject, roster: &Roster, decision: &mut Decision) {
     };
     decision.coverage = Some(coverage);
     check_signatures(subject, signable, roster, decision);
+}
+
+fn check_typed_review(
+    subject: Subject,
+    roster: &Roster,
+    history: EntryHistory,
+    decision: &mut Decision,
+) {
+    let Some(first_reviewer) = subject.entry.front.reviewers.first() else { return };
+    if let Some(problem) = missing_seal(subject) {
+        return decision.diagnostics.push(problem);
+    }
+    let standing = Standing::of(subject, history.reviewers);
+    let error = |code, message, help| Diagnostic::error(code, &first_reviewer.at, message, help);
+    match &standing {
+        Standing::Untracked | Standing::Holds(_) => {
+            check_signatures(subject, None, roster, decision)
+        }
+        Standing::Changed { reviewer, baseline, changes } => {
+            decision.lapse.clone_from(changes);
+            let message = format!(
+                "the review has lapsed: {} changed after commit {} named {reviewer} as reviewer{}",
+                seal::in_words(changes),
+                baseline.revision.short_commit(),
+                explain_lapse(subject, history.reviewed, decision)
+            );
+            decision.diagnostics.push(error(
+                Code::UnsealedChange,
+                message,
+                read_and_sign_again(subject),
+            ));
+        }
+        Standing::SealRemoved(baseline) => {
+            let commit = baseline.revision.short_commit();
+            let message =
+                format!("the review has lapsed: the seal was removed after commit {commit}");
+            let help = format!("restore the `seal` line, or {}", sign_again(subject));
+            decision.diagnostics.push(error(Code::UnsealedChange, message, help));
+        }
+        Standing::Unknown(cause) => {
+            let message =
+                format!("cannot tell whether a review with no seal still holds: {}", cause.message);
+            let help = format!(
+                "{}; a review that is sealed with `glossgen sign` needs no history",
+                cause.help
+            );
+            decision.diagnostics.push(error(Code::HistoryMissing, message, help));
+        }
+    }
+    decision.typed = Some(standing);
+}
+
+/// Notes how the entry differs from `reviewed`, and returns what that adds to the lapse's message.
+fn explain_lapse(subject: Subject, reviewed: Option<&Reviewed>, decision: &mut Decision) -> String {
+    let Some(reviewed) = reviewed else { return String::new() };
+    // Marks against another version would send the reviewer to the wrong places.
+    if reviewed.certainty == Certainty::ChangedBeforeCommit {
+        return "; no commit has the reviewed version, so read the whole page".to_owned();
+    }
+    let now = Version::of(subject);
+    let differences = decision.differences.insert(diff::differences(&reviewed.version, &now));
+    decision.marked = Some(marks::mark(subject, &reviewed.version, &now));
+    diff::named_subjects(differences, &decision.lapse)
 }
 
 /// Version 1 does not cover a value that may vary, so a draft could replace it with any words.
@@ -301,6 +372,10 @@ fn missing_signature(
     name: &Passage,
     member: Option<&Member>,
 ) -> Option<Diagnostic> {
+    let is_required = subject.book.config.review.require_signature;
+    if !is_required && is_sealed_before_keys_were_mandatory(&subject.entry.front) {
+        return None;
+    }
     let (cause, help) = if member.is_some_and(|member| !member.keys.is_empty()) {
         let command =
             format!("glossgen sign {} --reviewer \"{}\" --key FILE", subject.entry.slug, name.text);
@@ -308,7 +383,7 @@ fn missing_signature(
             "a person with `keys` in book.toml must sign with one",
             format!("have that reviewer run `{command}`"),
         )
-    } else if subject.book.config.review.require_signature {
+    } else if is_required {
         let help = format!(
             "add their `keys` under [people] in book.toml, and then {}",
             sign_again(subject)
@@ -321,7 +396,18 @@ fn missing_signature(
     Some(Diagnostic::error(Code::SignatureMissing, &name.at, message, help))
 }
 
+/// glossgen 0.1 let a person who has `keys` seal without one, and stored seals must keep publishing.
+fn is_sealed_before_keys_were_mandatory(front: &FrontMatter) -> bool {
+    const LAST_DAY: Date = jiff::civil::date(2027, 1, 1);
+    front.seal.is_some() && front.checked.is_some_and(|checked| checked <= LAST_DAY)
+}
+
 impl Decision {
+    /// Whether the review has no seal, and git shows the page unchanged since it was committed.
+    pub fn holds_by_history(&self) -> bool {
+        matches!(self.typed, Some(Standing::Holds(_)))
+    }
+
     pub fn is_verified(&self, member: &Member) -> bool {
         self.verified.iter().any(|verified| verified.reviewer == member.id)
     }
@@ -342,6 +428,10 @@ pub fn sign_command(subject: Subject) -> String {
         || subject.entry.front.reviewers.iter().any(has_keys);
     let key = if needs_key { " --key FILE" } else { "" };
     format!("glossgen sign {} --reviewer NAME{key}", subject.entry.slug)
+}
+
+fn read_and_sign_again(subject: Subject) -> String {
+    format!("`glossgen diff {}` shows the change; {}", subject.entry.slug, sign_again(subject))
 }
 
 fn sign_again(subject: Subject) -> String {

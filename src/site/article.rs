@@ -78,6 +78,7 @@ fn article(renderer: &Renderer, number: usize, page: &Page) -> Value {
         reviewers: list(&info.reviewers, person),
         sealed: page.sealed,
         seal_covers: review.coverage.map(|coverage| coverage.name()),
+        unchanged_in_git: review.unchanged_in_git,
         verified: page.sealed && review.verified_by.len() == info.reviewers.len(),
         verified_by: list(&review.verified_by, |&position| Value::from(info.reviewers[position].name.as_str())),
         marks_changes: review.marks_changes,

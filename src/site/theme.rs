@@ -48,16 +48,12 @@ impl Theme {
     /// The paths that the site has besides entries, redirects and [`GENERATED`]. Each comes with
     /// the book's file that it is copied from, if any.
     pub fn fixed_files(&self) -> Vec<(String, Option<String>)> {
-        let mut files = Vec::new();
-        for path in GENERATED_AT_ROOT {
-            if !self.has_asset(path) {
-                files.push((path.to_owned(), None));
-            }
-        }
-        for (path, built_in) in &self.assets {
-            files.push((path.clone(), built_in.is_none().then(|| format!("static/{path}"))));
-        }
-        files
+        fixed_files(&self.assets)
+    }
+
+    /// The same for the book in `files`, without compiling its templates.
+    pub fn fixed_files_of(files: &Files) -> Vec<(String, Option<String>)> {
+        fixed_files(&load_assets(files, &mut Vec::new()))
     }
 
     pub(super) fn tera(&self) -> Tera {
@@ -98,6 +94,15 @@ fn built_in(dir: &'static Dir) -> Vec<(String, &'static [u8])> {
         }
     }
     files.extend(dir.dirs().flat_map(built_in));
+    files
+}
+
+fn fixed_files(assets: &BTreeMap<String, Option<&'static [u8]>>) -> Vec<(String, Option<String>)> {
+    let generated = GENERATED_AT_ROOT.into_iter().filter(|&path| !assets.contains_key(path));
+    let mut files: Vec<_> = generated.map(|path| (path.to_owned(), None)).collect();
+    for (path, built_in) in assets {
+        files.push((path.clone(), built_in.is_none().then(|| format!("static/{path}"))));
+    }
     files
 }
 

@@ -87,6 +87,7 @@ codes! {
     Signature = "invalid-signature",
     SignatureMissing = "missing-signature",
     UnsealedChange = "unsealed-change",
+    HistoryMissing = "missing-history",
     Experiment = "invalid-experiment",
     Unmeasured = "missing-measurement",
     Stale = "stale-measurement",

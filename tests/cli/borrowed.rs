@@ -1,7 +1,7 @@
 //! A page that shows another entry's table or chart.
 
 use crate::records::{ENTRY, measured};
-use crate::scratch::{Book, assert_has, assert_lacks, signed};
+use crate::scratch::{BYLINE, Book, assert_has, assert_lacks, signed};
 use crate::site::{assert_in_order, assert_links_resolve, attributes, between};
 
 /// The draft of the fixture, and its record.
@@ -119,5 +119,35 @@ fn a_seal_covers_the_values_and_labels_that_are_shown() {
             let expected: &[&str] = if lapses { &["broken-seal"] } else { &[] };
             assert_eq!(book.check().codes(), expected, "{to} under {figure}");
         }
+    }
+}
+
+#[test]
+fn a_draft_cannot_add_words_to_a_sealed_page() {
+    for figure in [TABLE, CHART, "type: table\ntable: copy#theirs"] {
+        let book = showing(figure);
+        book.run(&["sign", "term", "--reviewer", "Ben Sample"]).exits(0);
+        let figure_on = |page: &str| between(page, "<figure", "</figure>").to_owned();
+        let reviewed = figure_on(&book.page("term"));
+
+        for id in ["id: ours", "id: theirs"] {
+            book.replace(DRAFT, id, &format!("needs: {{gpu: [H200, Quokka]}}\n{id}"));
+        }
+        let other_card = (book.read(DRAFT_RECORD).replace("NVIDIA H200", "Quokka 9"))
+            .replace("\"Kernel\"", "\"quokka\"")
+            .replace("4267.8", "1234.5");
+        book.write("measurements/copy/quokka-9-cuda13.0.json", other_card);
+        let page = book.page("term");
+        assert_has(&page, "unchanged since this review");
+        assert_eq!(figure_on(&page), reviewed);
+        for (path, bytes) in book.files("public") {
+            assert!(!String::from_utf8_lossy(&bytes).to_lowercase().contains("quokka"), "{path}");
+        }
+        book.run(&["build", "--drafts"]).exits(0);
+        assert_lacks(&figure_on(&book.read("preview/term/index.html")), "Quokka");
+
+        // Once the other entry is reviewed, all its results are shown.
+        book.replace(DRAFT, "---\ntitle:", &format!("---\n{BYLINE}title:"));
+        assert_has(&figure_on(&book.page("term")), "Quokka");
     }
 }

@@ -291,11 +291,13 @@ fn deny_unsealed_fails_on_a_lost_seal_or_a_change_without_one() {
     deny(&book).exits(0);
 
     book.replace("entries/a.md", "seal:", "# seal:");
-    book.run(&["check", "--base", "main"]).exits(0);
     deny(&book)
         .exits(1)
-        .says("error[unsealed-change]: the seal was removed, but it still names Ben Sample");
+        .says("error[unsealed-change]: the review has lapsed: the seal was removed");
     book.replace("entries/a.md", "Ben Sample", "Cy Fixture");
+    book.run(&["check", "--base", "main"])
+        .exits(0)
+        .says("names Cy Fixture as reviewer, with no seal");
     deny(&book).exits(1).says("the seal was removed, but it names Cy Fixture");
     book.replace("entries/a.md", "title: A", "title: A\ndraft: true");
     deny(&book).exits(0);

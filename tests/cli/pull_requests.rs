@@ -99,6 +99,7 @@ fn the_report_sorts_each_change_under_its_topic() {
     book.replace("entries/crlf.md", "\n", "\r\n");
     book.replace("entries/rewrapped.md", "Text of", "Text\nof");
     book.replace("entries/unsealed.md", "Text", "Words");
+    book.replace("entries/unsealed.md", "Ben Sample", "Cy Fixture");
     book.replace("entries/stripped.md", "seal:", "# seal:");
     book.replace("entries/lapsed.md", "Text", "Words");
     book.replace("entries/withdrawn.md", "title: T", "title: T\ndraft: true");
@@ -106,14 +107,15 @@ fn the_report_sorts_each_change_under_its_topic() {
     std::fs::remove_file(book.path("entries/deleted.md")).unwrap();
     let book = book.entry("fresh", draft("T", "", "New.")).with("static/extra.js", "");
     let before = book.files("");
-    let expected = "lapsed-review lapsed, unsealed-change stripped, unsealed-change unsealed, new-review waiting, \
-        page-appears waiting, page-disappears lapsed, page-disappears withdrawn, page-disappears deleted, added fresh, \
+    let expected = "lapsed-review lapsed, lapsed-review stripped, unsealed-change unsealed, new-review unsealed, \
+        new-review waiting, page-appears waiting, page-disappears lapsed, page-disappears stripped, \
+        page-disappears withdrawn, page-disappears deleted, added fresh, \
         changed lapsed, changed rewrapped, changed stripped, changed unsealed, changed waiting, changed withdrawn, \
         removed deleted, setup static/extra.js";
     assert_eq!(notes(&book, &[]).join(", "), expected);
     report(&book)
-        .says("- `unsealed`: the text changed, but it still names Ben Sample as reviewer")
-        .says("- `stripped`: the seal was removed")
+        .says("- `unsealed`: the text changed, but it names Cy Fixture as reviewer")
+        .says("- `stripped`: the review has lapsed: the seal was removed")
         .says("- `rewrapped`: nothing that a review covers");
     book.run(&["check", "--base", "main"]).exits(1).says("Pages that would appear:\n  waiting: T");
     book.run(&["check", "--base", "main", "--format", "github"])
@@ -129,7 +131,7 @@ fn a_change_in_an_included_file_is_a_change_in_its_entry() {
         .with("entries/a.cu", "int a;");
     commit(&book);
     book.write("entries/a.cu", "int b;");
-    report(&book).exits(0).says("an included file or figure changed, but it still names");
+    report(&book).exits(1).says("an included file or figure changed after commit");
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn a_renamed_entry_is_neither_added_nor_removed() {
     assert_eq!(notes(&book, &[]), ["page-appears new", "page-disappears old", "changed new"]);
     report(&book).says("renamed from `old`").says("with no `redirect_from`");
     book.write("entries/new.md", signed("T", "redirect_from: old\n", "Other text."));
-    assert_eq!(notes(&book, &[]), ["unsealed-change new", "page-appears new", "changed new"]);
+    assert_eq!(notes(&book, &[]), ["lapsed-review new", "page-disappears old", "changed new"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::pull_requests::{commit, git, notes, report};
-use crate::scratch::{Book, Run, assert_has, assert_lacks, draft, signed};
+use crate::scratch::{Book, Run, assert_has, draft, signed};
 
 const ENTRY: &str = "entries/warp.md";
 const VERIFIED: &str = "Verified by signature";
@@ -64,9 +64,9 @@ fn sign_publish_edit_diff_and_sign_again() {
         .says("glossgen diff warp");
     book.run(&["diff", "warp"]).exits(0).says("A warp is a [-group-] {+team+} of threads.");
 
-    // Ada seals her own edit in Ben's name, in a copy of book.toml that asks for no signature.
+    // Ada seals her own edit in Ben's name, in a copy of book.toml that lists no keys.
     let (config, old_signature) = (book.read("book.toml"), line_of(&book, ENTRY, "signatures"));
-    book.replace("book.toml", "require_signature = true", "");
+    book.write("book.toml", "[book]\ntitle = \"T\"\n");
     book.run(&["sign", "warp", "--reviewer", "Ben Sample"]).exits(0).says("Removed a signature");
     book.write("book.toml", &config);
     book.run(&["build"]).exits(1).says("error[missing-signature]");
@@ -112,6 +112,8 @@ fn each_reviewer_signs_for_themselves() {
     );
 
     book.replace("book.toml", "require_signature = true", "");
+    assert_eq!(book.check().state("warp"), "refused");
+    book.replace("book.toml", &format!("\"{}\"", book.read("../cy.pub").trim()), "");
     assert_has(&book.page("warp"), "Verified by signature for Ben Sample<");
 }
 
@@ -154,13 +156,10 @@ fn a_replaced_key_voids_its_signatures_and_the_report_says_so() {
     assert_has(&book.page("warp"), VERIFIED);
 
     book.replace("book.toml", &format!("\"{}\", ", old.trim()), "");
-    report(&book).exits(0).says("`Ben Sample` loses the key");
+    report(&book).exits(1).says("`Ben Sample` loses the key");
     book.run(&["check", "--base", "main", "--format", "github"])
         .says("::warning file=book.toml,line=1,col=1,title=Changes to keys::");
-    book.check().has("warning invalid-signature entries/warp.md:7", "does not list");
-    let page = book.page("warp");
-    assert_has(&page, "unchanged since this review");
-    assert_lacks(&page, VERIFIED);
+    book.check().has("error invalid-signature entries/warp.md:7", "does not list");
     sign(&book, "Ben Sample", "../newer").exits(0);
     book.check().is_clean();
 }
@@ -246,13 +245,91 @@ fn where_signatures_are_required_no_other_review_counts() {
 }
 
 #[test]
-fn a_damaged_signature_is_a_warning_where_none_is_required() {
+fn a_damaged_signature_is_refused_even_where_none_is_required() {
     let book = Book::new().entry("a", signed("A", "", "Text."));
     book.run(&["sign", "a", "--reviewer", "Ben Sample"]).exits(0);
     book.replace("entries/a.md", "title: A", "title: A\nsignatures: [é, U1NIU0lH]");
     let report = book.check();
     assert_eq!(
-        report.has("warning invalid-signature entries/a.md:3", "damaged").state("a"),
-        "published"
+        report.has("error invalid-signature entries/a.md:3", "damaged").state("a"),
+        "refused"
     );
+}
+
+#[test]
+fn a_person_who_has_keys_cannot_review_without_one() {
+    let book = Book::new()
+        .entry("typed", signed("T", "", "Text."))
+        .entry("sealed", signed("S", "", "Text."));
+    book.run(&["sign", "sealed", "--reviewer", "Ben Sample"]).exits(0);
+    let people =
+        format!("[people]\n\"Ada Example\" = {{}}\n\"Ben Sample\" = {{ keys = \"{KEY}\" }}\n");
+    book.write("book.toml", book.read("book.toml") + &people);
+    let before = book.files("entries");
+    book.run(&["sign", "typed", "--reviewer", "Ben Sample"]).exits(1).says("must sign with one");
+    assert_eq!(book.files("entries"), before);
+    let report = book.check();
+    for slug in ["typed", "sealed"] {
+        let remedy = format!("glossgen sign {slug} --reviewer \"Ben Sample\" --key FILE");
+        report.has(&format!("error missing-signature entries/{slug}.md:4"), &remedy);
+        assert_eq!(report.state(slug), "refused");
+    }
+
+    // A seal from the days of glossgen 0.1 still publishes, and is not shown as verified.
+    book.replace(
+        "entries/sealed.md",
+        &line_of(&book, "entries/sealed.md", "checked"),
+        "checked: 2026-08-30",
+    );
+    book.replace("entries/typed.md", "title: T", "title: T\nchecked: 2026-08-30");
+    let report = book.check();
+    assert_eq!((report.state("sealed"), report.state("typed")), ("published", "refused"));
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn a_signature_of_another_seal_or_of_none_is_refused_by_default() {
+    let book = book("").entry("grid", draft("Grid", "author: Ada Example\n", "Other text."));
+    book.run(&["sign", "warp", "grid", "--reviewer", "Ben Sample", "--key", "../ben"]).exits(0);
+    let others = line_of(&book, "entries/grid.md", "signatures");
+    book.replace(ENTRY, &line_of(&book, ENTRY, "signatures"), &others);
+    book.replace("entries/grid.md", "seal:", "# seal:");
+    book.check()
+        .has("error invalid-signature entries/warp.md:7", "not one of this seal")
+        .has("error invalid-signature entries/grid.md:7", "no `v2` seal");
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn a_key_signs_whatever_its_line_endings_and_from_the_home_folder() {
+    let book = book("");
+    let key = book.read("../ben");
+    for text in [key.replace('\n', "\r\n"), key.trim_end().to_owned(), format!("\u{FEFF}{key}")] {
+        book.write("../ben", &text);
+        sign(&book, "Ben Sample", "../ben").exits(0);
+        assert_eq!(book.read("../ben"), text);
+    }
+    let mut command = book.command(&["sign", "warp", "--reviewer", "Ben Sample", "--key=~/ben"]);
+    command.env("HOME", book.path("..")).env("USERPROFILE", book.path(".."));
+    Run::from(command.output().unwrap()).exits(0);
+    assert_has(&book.page("warp"), VERIFIED);
+    book.write("../ben.ppk", "PuTTY-User-Key-File-3: ssh-ed25519\n");
+    sign(&book, "Ben Sample", "../ben.ppk").exits(1).says("puttygen");
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn every_key_in_one_string_counts() {
+    let book = book("");
+    let (config, first) = (book.read("book.toml"), book.read("../ben.pub"));
+    let second = make_key(&book, "second", "ed25519");
+    let list = |more: &str| {
+        book.write("book.toml", config.replace(first.trim(), &format!("{}{more}", first.trim())))
+    };
+    for separator in [" ", "\\n", ", "] {
+        list(&format!("{separator}{second}"));
+        sign(&book, "Ben Sample", "../second").exits(0);
+    }
+    list(&format!(" {}", &second[..40]));
+    book.run(&["check"]).exits(1).says("not an SSH public key");
 }

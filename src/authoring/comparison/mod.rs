@@ -6,19 +6,22 @@ mod reviews;
 mod setup;
 mod values;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 pub use values::ValueChange;
 
-use super::diff::{self, Difference, Version};
-use super::{git, needs};
+use super::needs;
 use crate::assessment::{Assessment, Options};
 use crate::book::CONFIG_FILE;
+use crate::history::git::{self, Repository};
+use crate::history::{Checkout, History};
 use crate::input::Files;
+use crate::review::diff::{self, Difference, Version};
 use crate::review::seal;
+use crate::review::typed::short_hash;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::progress::Progress;
 use pairs::{Pair, Side};
@@ -84,29 +87,35 @@ pub enum Topic {
 
 impl Comparison {
     /// Compares the files as they are now, committed or not, with those at `revision`.
-    /// `since_review` has the differences of lapsed entries, by their indices.
     pub fn new(
         now: &Assessment,
         revision: &str,
-        mut since_review: HashMap<usize, Vec<Difference>>,
         progress: &dyn Progress,
     ) -> Result<Self, git::Error> {
-        let commit = git::merge_base(now.book.files.root(), revision)?;
-        let folder = git::check_out(now.book.files.root(), &commit, &[])?;
-        let files = Files::new(folder.path())?;
-        let base = files
-            .is_file(CONFIG_FILE)
-            .then(|| Assessment::new(&files, Options::default(), progress));
+        let no_repository =
+            || git::Error::NoRepository("no folder above it has a `.git`".to_owned());
+        let repository = Repository::containing(now.book.files.root()).ok_or_else(no_repository)?;
+        let commit = repository.merge_base(revision)?;
+        let checkout = Checkout::of(&repository, &commit)?;
+        let files = Files::new(checkout.path())?;
+        let base = files.is_file(CONFIG_FILE).then(|| {
+            Assessment::with_history(
+                &files,
+                Options::default(),
+                History::up_to(&repository, &commit),
+                progress,
+            )
+        });
         let (pairs, removed) = pairs::match_entries(base.as_ref(), now);
         let mut comparison = Self {
-            base: git::short_hash(&commit),
+            base: short_hash(&commit).to_owned(),
             base_has_book: base.is_some(),
             notes: Vec::new(),
             values: values::changes(&pairs),
             old_problems: base.iter().flat_map(|base| &base.diagnostics).map(problem_key).collect(),
         };
         for &Pair { old, new } in &pairs {
-            comparison.note_entry(old, new, since_review.remove(&new.index));
+            comparison.note_entry(old, new);
             comparison.note_page(old, new);
             comparison.note_gpu_runs(old, new);
         }
@@ -129,7 +138,7 @@ impl Comparison {
         !self.old_problems.contains(&problem_key(problem))
     }
 
-    /// An error for each change that only a seal would have caught.
+    /// An error for each change to a reviewed page that only a newly typed name covers.
     pub fn unsealed_errors(&self) -> Vec<Diagnostic> {
         let error = |note: &Note| {
             let help = format!(
@@ -157,7 +166,7 @@ impl Comparison {
         self.notes.push(Note::on_entry(topic, side, detail.to_owned()));
     }
 
-    fn note_entry(&mut self, old: Option<Side>, new: Side, since_review: Option<Vec<Difference>>) {
+    fn note_entry(&mut self, old: Option<Side>, new: Side) {
         let changes = old.map(|old| reviews::changes(old, new)).unwrap_or_default();
         let mut notes = reviews::notes(old, new, &changes);
         let mut details = Vec::new();
@@ -183,7 +192,8 @@ impl Comparison {
             Some(diff::differences(&Version::of(old.subject()), &Version::of(new.subject())))
         };
         if let Some(first) = notes.first_mut() {
-            first.differences = since_review.or_else(since_base).unwrap_or_default();
+            first.differences =
+                new.decision.differences.clone().or_else(since_base).unwrap_or_default();
         }
         self.notes.extend(notes);
     }

@@ -1,4 +1,4 @@
-//! What became of an entry's review: it lapsed, it is new, or the entry changed with no seal.
+//! What became of an entry's review: it lapsed, it is new, or only a typed name covers a change.
 
 use super::pairs::Side;
 use super::{Note, Topic};
@@ -18,7 +18,8 @@ pub fn changes(old: Side, new: Side) -> Vec<Change> {
 
 pub fn notes(old: Option<Side>, new: Side, changes: &[Change]) -> Vec<Note> {
     let note = |topic, detail| Note::on_entry(topic, new, detail);
-    let is_lapse = |code| matches!(code, Code::SealBroken | Code::BylineLost);
+    let is_lapse =
+        |code| matches!(code, Code::SealBroken | Code::BylineLost | Code::UnsealedChange);
     if let Some(lapse) = new.decision.diagnostics.iter().find(|problem| is_lapse(problem.code)) {
         return vec![note(Topic::LapsedReview, lapse.message.clone())];
     }
@@ -37,6 +38,12 @@ pub fn notes(old: Option<Side>, new: Side, changes: &[Change]) -> Vec<Note> {
             unsealed_change(old, new, changes).map(|detail| note(Topic::UnsealedChange, detail)),
         );
     }
+    // Where the base's review had lapsed and this one has not, the names were typed again.
+    let has_lapsed = |old: Side| {
+        old.decision.diagnostics.iter().any(|problem| problem.code == Code::UnsealedChange)
+    };
+    let is_renewed = old.is_some_and(has_lapsed) && new.is_published();
+    let earlier = if is_renewed { &[] } else { earlier };
     let added =
         front.reviewers.iter().filter(|name| earlier.iter().all(|known| known.text != name.text));
     let added = names(added);
@@ -62,7 +69,7 @@ fn sealed_by(side: Side) -> String {
     detail
 }
 
-/// Another reviewer's name does not excuse a change, since anyone can type one.
+/// A change that the gate accepts because a reviewer's name was typed after it.
 fn unsealed_change(old: Side, new: Side, changes: &[Change]) -> Option<String> {
     let mut events = Vec::new();
     if old.entry.front.seal.is_some() {

@@ -15,7 +15,6 @@ pub use http::{listen, start};
 pub use watch::Watch;
 
 use crate::assessment::{Assessment, Options};
-use crate::authoring::history::History;
 use crate::input::Files;
 use crate::site::{base_path, check_templates};
 use crate::support::diagnostic::Diagnostic;
@@ -38,7 +37,6 @@ pub type Snapshots = Receiver<Arc<Snapshot>>;
 
 pub struct Preview {
     files: Files,
-    history: History,
     latest: Option<Arc<Assessment>>,
     /// Whether every page of `latest` has been tried with the book's own templates.
     is_checked: bool,
@@ -52,7 +50,6 @@ impl Preview {
     pub fn new(files: &Files) -> Self {
         Self {
             files: files.watched(),
-            history: History::default(),
             latest: None,
             is_checked: false,
             doubts_templates: false,
@@ -110,14 +107,12 @@ impl Preview {
         Some(shown.unwrap_or_else(|| self.show(self.last_good.clone(), diagnostics, entry_count)))
     }
 
-    fn assess(&mut self, progress: &dyn Progress) -> Assessment {
+    fn assess(&self, progress: &dyn Progress) -> Assessment {
         let options = Options { preview: true, is_local: true, ..Options::default() };
-        let mut assessment = match &self.latest {
+        match &self.latest {
             Some(latest) => latest.updated(progress),
             None => Assessment::new(&self.files, options, progress),
-        };
-        self.history.explain_lapses(&mut assessment, true);
-        assessment
+        }
     }
 
     fn show(

@@ -15,6 +15,7 @@ use notify::{
     Watcher,
 };
 
+use crate::history::git::Repository;
 use crate::input::files::is_clutter;
 
 /// A save or a checkout is many events. They count as one until they pause, or go on for too long.
@@ -23,6 +24,9 @@ const LONGEST_BURST: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// Large or busy folders at the top of a book, which no page is built from.
 const UNWATCHED: [&str; 4] = ["public", "preview", "target", "node_modules"];
+/// The files in git's folder, or in its `reftable/`, that change with the history that reviews are
+/// judged by. Git removes `HEAD.lock` once the current branch has moved.
+const HISTORY_FILES: [&str; 4] = ["HEAD", "HEAD.lock", "shallow", "tables.list"];
 
 pub struct Watch {
     root: PathBuf,
@@ -83,9 +87,15 @@ fn watch_with<W: Watcher + 'static>(
     signal: &Signal,
 ) -> notify::Result<Box<dyn Watcher>> {
     let (own_root, signal) = (root.to_owned(), signal.clone());
+    let git_folder = Repository::containing(root).map(|repository| repository.git_folder());
+    let git_folders: Vec<PathBuf> =
+        git_folder.into_iter().flat_map(|folder| [folder.join("reftable"), folder]).collect();
+    let history_files: Vec<PathBuf> =
+        git_folders.iter().flat_map(|folder| HISTORY_FILES.map(|name| folder.join(name))).collect();
     let on_event = move |event: notify::Result<Event>| {
         let Ok(event) = event else { return };
-        if event.need_rescan() || event.paths.iter().any(|path| is_watched(&own_root, path)) {
+        let matters = |path: &PathBuf| history_files.contains(path) || is_watched(&own_root, path);
+        if event.need_rescan() || event.paths.iter().any(matters) {
             let adds_name =
                 matches!(event.kind, EventKind::Create(_) | EventKind::Modify(ModifyKind::Name(_)));
             let has_new_folder =
@@ -102,6 +112,10 @@ fn watch_with<W: Watcher + 'static>(
         .with_poll_interval(POLL_INTERVAL);
     let mut watcher = W::new(on_event, config)?;
     watcher.watch(root, RecursiveMode::NonRecursive)?;
+    for folder in &git_folders {
+        // Without this watch, a new commit is noticed at the next edit.
+        let _ = watcher.watch(folder, RecursiveMode::NonRecursive);
+    }
     for item in std::fs::read_dir(root)?.flatten() {
         let is_folder = item.file_type().is_ok_and(|kind| kind.is_dir());
         if !is_folder || !is_watched(root, &item.path()) {

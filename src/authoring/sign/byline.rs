@@ -27,7 +27,13 @@ enum NameEdit {
     Append,
 }
 
-pub fn plan(subject: Subject, request: &Request, roster: &Roster) -> Result<Plan, Vec<Diagnostic>> {
+/// `holds_by_history` says that the entry has a review with no seal, which git shows to hold.
+pub fn plan(
+    subject: Subject,
+    holds_by_history: bool,
+    request: &Request,
+    roster: &Roster,
+) -> Result<Plan, Vec<Diagnostic>> {
     let blockers = blockers(subject, request.role);
     if !blockers.is_empty() {
         return Err(blockers);
@@ -61,8 +67,8 @@ pub fn plan(subject: Subject, request: &Request, roster: &Roster) -> Result<Plan
     };
     let sets_date = match (request.role, name_edit) {
         (Role::Reviewer, _) | (Role::Author, NameEdit::Set) => true,
-        // The seal covers `written`, so a new date alone would undo a good review.
-        (Role::Author, NameEdit::None) if seal_holds => false,
+        // A review covers `written`, so a new date alone would lapse it.
+        (Role::Author, NameEdit::None) if seal_holds || holds_by_history => false,
         // With several authors, `written` stays the day on which the first of them signed.
         (Role::Author, _) => kept.is_empty() || front.written.is_none(),
     };

@@ -95,7 +95,10 @@ pub fn sign(
     indices: &[usize],
     request: &Request,
 ) -> Result<Vec<Signed>, Refusal> {
-    assessment.judge(indices);
+    assessment.resolve(indices);
+    if request.role == Role::Author {
+        assessment.judge(indices);
+    }
     let mut edits = edit_bylines(assessment, indices, request)?;
     if request.role == Role::Reviewer {
         // A new byline can change where a link leads, so the seals are made from the new texts.
@@ -104,6 +107,7 @@ pub fn sign(
     }
     save(assessment, &edits)?;
     reassess(assessment, &edits);
+    assessment.judge(indices);
     let outcome = |edit: Edit| Signed {
         index: edit.index,
         is_changed: edit.bytes() != edit.on_disk,
@@ -134,7 +138,8 @@ fn edit_bylines(
     }
     let mut edits = Vec::new();
     for &index in indices {
-        match byline::plan(assessment.subject(index), request, &roster) {
+        let holds_by_history = assessment.decisions[index].holds_by_history();
+        match byline::plan(assessment.subject(index), holds_by_history, request, &roster) {
             Ok(plan) => {
                 edits.push(edit_byline(&book.files, &book.entries[index], index, plan, request)?)
             }
@@ -161,7 +166,7 @@ fn reassess(assessment: &mut Assessment, edits: &[Edit]) {
     for edit in edits {
         assessment.book.replace_entry(edit.index, edit.bytes());
     }
-    assessment.judge(&Vec::from_iter(edits.iter().map(|edit| edit.index)));
+    assessment.resolve(&Vec::from_iter(edits.iter().map(|edit| edit.index)));
 }
 
 /// Writes each entry's seal, its earlier signatures that still hold, and the new one.

@@ -10,6 +10,14 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 const MOST_FRONT_MATTER_BYTES: usize = 64 << 10;
 
 impl Entry {
+    /// An entry with only its front matter read, and its body. `None` if it has none that parses.
+    pub fn split_front_matter(text: &str) -> Option<(Self, String)> {
+        let mut entry = Self::default();
+        let body = entry.read_front_matter(text)?;
+        let has_none = entry.diagnostics.iter().any(|problem| problem.code == Code::NoFrontMatter);
+        (!has_none).then_some((entry, body.text))
+    }
+
     /// Returns the body, unless the front matter is beyond reading.
     pub(super) fn read_front_matter(&mut self, text: &str) -> Option<Passage> {
         match layout::of(text) {

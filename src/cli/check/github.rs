@@ -3,13 +3,14 @@
 use super::{advice, heading};
 use crate::assessment::Assessment;
 use crate::authoring::comparison::{Comparison, Topic};
-use crate::authoring::git;
 use crate::cli::report;
 use crate::cli::terminal::harmless;
+use crate::history::git::Repository;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> String {
-    let prefix = git::prefix(assessment.book.files.root());
+    let repository = Repository::containing(assessment.book.files.root());
+    let prefix = repository.map(|repository| repository.folder).unwrap_or_default();
     // GitHub shows only the first few of a step's annotations, so the new ones lead.
     let is_new =
         |problem: &&Diagnostic| comparison.is_none_or(|comparison| comparison.is_new(problem));
@@ -20,13 +21,17 @@ pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> Strin
         let message = format!("{}\nhelp: {}", problem.message, problem.help);
         out += &annotation(level, &prefix, &problem.at, problem.code.name(), &message);
     }
-    let denies_unsealed =
-        assessment.diagnostics.iter().any(|problem| problem.code == Code::UnsealedChange);
+    let is_error = |at: &Location| {
+        assessment
+            .diagnostics
+            .iter()
+            .any(|problem| problem.code == Code::UnsealedChange && problem.at == *at)
+    };
     for note in comparison.iter().flat_map(|comparison| &comparison.notes) {
         // Lapsed reviews and missing measurements are diagnostics already.
         let level = match note.topic {
             Topic::Keys => "warning",
-            Topic::UnsealedChange if !denies_unsealed => "notice",
+            Topic::UnsealedChange if !is_error(&note.at) => "notice",
             Topic::NewReview => "notice",
             _ => continue,
         };

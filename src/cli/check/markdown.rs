@@ -6,9 +6,9 @@
 use super::{advice, compared_with, heading};
 use crate::assessment::Assessment;
 use crate::authoring::comparison::{Comparison, Note, ValueChange};
-use crate::authoring::diff::{Edit, Span};
 use crate::cli::terminal::{count, harmless};
 use crate::cli::{diff, report};
+use crate::review::diff::{Edit, Span};
 use crate::review::gate::State;
 use crate::support::diagnostic::{Code, Diagnostic};
 

@@ -11,8 +11,8 @@ use super::progress::Bar;
 use super::{CommandError, Exit, Outcome, Strictness, terminal};
 use crate::assessment::Assessment;
 use crate::authoring::comparison::{Comparison, Topic};
-use crate::authoring::history::History;
-use crate::authoring::{git, sources};
+use crate::authoring::sources;
+use crate::history::git;
 use crate::input::Files;
 use crate::site::Discard;
 
@@ -31,7 +31,7 @@ pub struct Args {
     /// Also report what changed since this branch left the git revision REV
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// With --base, fail if reviewed text changed with no seal, or lost its seal
+    /// With --base, accept only a sealed review for a change to a reviewed page
     #[arg(long, requires = "base")]
     deny_unsealed: bool,
     /// Also try the URL of every source, over the network
@@ -62,12 +62,10 @@ enum Format {
 pub fn run(args: Args, files: &Files) -> Outcome {
     let bar = Bar::new();
     let mut assessment = Assessment::new(files, args.strictness.options(), &bar);
-    let since_review = History::default().explain_lapses(&mut assessment, false);
     let comparison = match &args.base {
-        Some(base) => Some(
-            Comparison::new(&assessment, base, since_review, &bar)
-                .map_err(|error| explain(error, base))?,
-        ),
+        Some(base) => {
+            Some(Comparison::new(&assessment, base, &bar).map_err(|error| explain(error, base))?)
+        }
         None => None,
     };
     // After the comparison, so that it reuses the memory of the book at the base.
@@ -103,7 +101,7 @@ fn explain(error: git::Error, base: &str) -> CommandError {
         ),
         git::Error::NoRepository(cause) => CommandError::new(
             Exit::Usage,
-            format!("--base needs the book to be in a git repository; git says: {cause}"),
+            format!("--base needs the book to be in a git repository: {cause}"),
             "commit the book to one, or leave out --base",
         ),
         git::Error::NoRevision => CommandError::new(
@@ -153,7 +151,7 @@ fn advice(topic: Topic) -> Option<&'static str> {
             "The book does not build until a reviewer reads the change and runs `glossgen sign SLUG --reviewer NAME`."
         }
         Topic::UnsealedChange => {
-            "The gate cannot see this change. Have the reviewer read it and sign, which seals it."
+            "Only a newly typed name covers this change. Have the reviewer read it and sign, which seals it."
         }
         Topic::NewReview => {
             "Anyone can type a name. Unless a review is signed with a key, merge only once its reviewer has approved from their own account."

@@ -71,6 +71,20 @@ impl<'a> Roster<'a> {
         }
     }
 
+    /// Whether `earlier`, from an old version of a byline, could be today's reviewer `name`. In
+    /// doubt it is, or correcting a name would pass for a new review.
+    pub fn is_respelling(&self, earlier: &str, name: &str) -> bool {
+        if earlier == name {
+            return true;
+        }
+        let resembles = |name: &str| Spelling::of(earlier).resembles(&Spelling::of(name));
+        match (self.member(earlier), self.member(name)) {
+            (Some(earlier), Some(member)) => earlier.id == member.id,
+            (None, Some(member)) => resembles(name) || names_of(member).any(resembles),
+            (_, None) => resembles(name),
+        }
+    }
+
     /// The one person in `[people]` whom `name` stands for.
     pub fn member(&self, name: &str) -> Option<&'a Member> {
         match self.index.as_ref()?.closest(name)[..] {

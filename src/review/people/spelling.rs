@@ -39,6 +39,24 @@ impl Spelling {
                 other.words.iter().any(|other| is_within(one, other) || is_within(other, one))
             })
     }
+
+    /// Looser than [`Self::could_be`]: it also accepts a typo, and one word of a longer name.
+    pub fn resembles(&self, other: &Self) -> bool {
+        const LETTERS_PER_TYPO: usize = 4;
+        const MAX_TYPOS: usize = 2;
+        let is_typo = |one: &String, other: &String| {
+            let allowed = (one.chars().count() / LETTERS_PER_TYPO).min(MAX_TYPOS);
+            one.len().abs_diff(other.len()) <= 4 * allowed
+                && strsim::osa_distance(one, other) <= allowed
+        };
+        let is_word_of = |one: &Self, other: &Self| {
+            other.words.iter().flatten().any(|word| one.whole.contains(word))
+        };
+        self.could_be(other)
+            || is_word_of(self, other)
+            || is_word_of(other, self)
+            || self.whole.iter().any(|one| other.whole.iter().any(|form| is_typo(one, form)))
+    }
 }
 
 fn words(name: &str) -> Vec<String> {

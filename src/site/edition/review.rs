@@ -6,6 +6,8 @@ use crate::review::gate::{Coverage, Decision, State};
 pub struct Review {
     /// `None` unless the entry is published under a seal.
     pub coverage: Option<Coverage>,
+    /// Whether the review has no seal, and git shows the page unchanged since it was committed.
+    pub unchanged_in_git: bool,
     /// The positions of the reviewers whose signatures are valid.
     pub verified_by: Vec<usize>,
     /// In a preview, whether the page marks what changed since the review.
@@ -25,6 +27,7 @@ impl Edition<'_> {
         };
         Review {
             coverage: coverage.filter(|_| is_published),
+            unchanged_in_git: is_published && input.decision.holds_by_history(),
             verified_by: (0..reviewers.len())
                 .filter(|&at| is_verified(&reviewers[at].text))
                 .collect(),

@@ -29,7 +29,7 @@ const REVIEWERS_DIGITS: usize = 8;
 const PARTS: [Change; 5] =
     [Change::FrontMatter, Change::Text, Change::Files, Change::Links, Change::Values];
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Seal {
     whole: String,
     parts: String,

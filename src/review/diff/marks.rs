@@ -8,7 +8,6 @@ use similar::DiffTag;
 use super::tokens::{FENCE, Kind, Place, Token};
 use super::{Version, changed_files, changed_links, changed_quotes, words};
 use crate::markdown::{Fragment, Slot};
-use crate::review::gate::Marked;
 use crate::review::seal::Subject;
 use crate::support::html::escape;
 
@@ -22,6 +21,13 @@ const ENDS_OF_CONTAINERS: [&str; 6] =
 const START: Point = Point { offset: 0, slots_before: 0 };
 /// Of a longer removal, the page shows only the start.
 const MOST_REMOVED_TOKENS: usize = 60;
+
+/// An entry's prose with marks around what changed since its review.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Marked {
+    pub body: Fragment,
+    pub summary: Fragment,
+}
 
 /// `new` is the version of `subject`.
 pub fn mark(subject: Subject, old: &Version, new: &Version) -> Marked {

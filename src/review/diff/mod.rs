@@ -11,8 +11,8 @@ pub use words::{Edit, Span};
 
 use crate::book::Entry;
 use crate::experiment::measured::Quoted;
-use crate::review::seal::Subject;
 use crate::review::seal::v2::{self, Content, values};
+use crate::review::seal::{Change, Subject};
 use crate::support::maps::IndexSet;
 use tokens::Token;
 
@@ -27,6 +27,24 @@ pub struct Version {
     files: Vec<File>,
     links: Vec<Link>,
     quotes: Vec<Quote>,
+}
+
+/// The committed version of an entry that its review is of.
+pub struct Reviewed {
+    /// The abbreviated hash.
+    pub commit: String,
+    pub certainty: Certainty,
+    pub version: Version,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Certainty {
+    /// The seal holds for this version.
+    Sealed,
+    /// This commit brought the seal, but the entry had changed again by then.
+    ChangedBeforeCommit,
+    /// There is no seal, and this is the review's baseline.
+    Unsealed,
 }
 
 struct File {
@@ -133,6 +151,28 @@ pub fn differences(old: &Version, new: &Version) -> Vec<Difference> {
         }
     }
     found
+}
+
+/// Such as " (`title`, `entries/scale.cu:3`)", for the message of a lapse. Passages have no names.
+pub fn named_subjects(differences: &[Difference], lapse: &[Change]) -> String {
+    const MAX_NAMED: usize = 6;
+    let is_named_already = |subject: &String| {
+        lapse
+            .iter()
+            .any(|change| matches!(change, Change::Timing { quote, .. } if quote == subject))
+    };
+    let named = differences.iter().filter(|difference| {
+        difference.part != Part::Text
+            && !difference.is_tolerated()
+            && !is_named_already(&difference.subject)
+    });
+    let subjects: IndexSet<String> =
+        named.map(|difference| format!("`{}`", difference.subject)).collect();
+    if subjects.is_empty() {
+        return String::new();
+    }
+    let more = if subjects.len() > MAX_NAMED { " and more" } else { "" };
+    format!(" ({}{more})", Vec::from_iter(subjects.into_iter().take(MAX_NAMED)).join(", "))
 }
 
 impl Difference {

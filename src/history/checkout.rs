@@ -1,0 +1,126 @@
+//! A copy of a book's files as a commit has them, in a temporary folder.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use rustc_hash::FxHashSet;
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+use super::git::{Blob, Error, FileChange, Repository};
+use super::objects::Objects;
+use crate::input::files::MOST_FILE_BYTES;
+
+pub struct Checkout {
+    folder: TempDir,
+    /// The book's folder in the working tree.
+    working_folder: PathBuf,
+    /// The paths of the symbolic links in the copy.
+    links: FxHashSet<String>,
+}
+
+impl Checkout {
+    pub fn empty(repository: &Repository) -> io::Result<Self> {
+        let working_folder = repository.top().join(&repository.folder);
+        Ok(Self { folder: tempfile::tempdir()?, working_folder, links: FxHashSet::default() })
+    }
+
+    /// The whole book at `commit`.
+    pub fn of(repository: &Repository, commit: &str) -> Result<Self, Error> {
+        let files = repository.files(commit, &repository.folder, &[])?;
+        let mut checkout = Self::empty(repository)?;
+        checkout.apply(&files, &mut repository.objects()?)?;
+        Ok(checkout)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = &str> {
+        self.links.iter().map(String::as_str)
+    }
+
+    /// Brings the copy from one tree to another. The paths are relative to the book's folder.
+    pub fn apply(&mut self, changes: &[FileChange], objects: &mut Objects) -> io::Result<()> {
+        let changes: Vec<&FileChange> =
+            changes.iter().filter(|change| is_copied(&change.path)).collect();
+        for change in changes.iter().filter(|change| !change.before.is_empty()) {
+            self.remove(&change.path);
+        }
+        let added: Vec<(&str, &Blob)> = changes
+            .iter()
+            .filter_map(|change| Some((&*change.path, change.after.as_ref()?)))
+            .collect();
+        let hashes: Vec<&str> = added.iter().map(|(_, blob)| &*blob.hash).collect();
+        objects.read_each(&hashes, |position, bytes| {
+            let (path, blob) = added[position];
+            self.write(path, blob, bytes)
+        })
+    }
+
+    fn remove(&mut self, path: &str) {
+        if self.is_below_link(path) {
+            return;
+        }
+        self.links.remove(path);
+        let _ = fs::remove_file(self.path().join(path));
+        // A file may take the name of a folder that is now empty.
+        for (end, _) in path.rmatch_indices('/') {
+            if fs::remove_dir(self.path().join(&path[..end])).is_err() {
+                break;
+            }
+        }
+    }
+
+    fn write(&mut self, path: &str, blob: &Blob, bytes: Vec<u8>) -> io::Result<()> {
+        let place = self.path().join(path);
+        // Two names that differ only in case may be one file here. Nothing is written through a link.
+        if self.is_below_link(path) || (!self.links.is_empty() && place.is_symlink()) {
+            return Ok(());
+        }
+        fs::create_dir_all(place.parent().unwrap_or(&place))?;
+        if blob.is_link {
+            self.links.insert(path.to_owned());
+            return link(&String::from_utf8_lossy(&bytes), &place);
+        }
+        fs::write(place, self.large_file(path, &bytes).unwrap_or(bytes))
+    }
+
+    fn is_below_link(&self, path: &str) -> bool {
+        !self.links.is_empty()
+            && path.match_indices('/').any(|(end, _)| self.path().join(&path[..end]).is_symlink())
+    }
+
+    /// If `bytes` is a Git LFS pointer to the file that the working tree has at `path`, that file.
+    fn large_file(&self, path: &str, bytes: &[u8]) -> Option<Vec<u8>> {
+        let pointer =
+            str::from_utf8(bytes.strip_prefix(b"version https://git-lfs.github.com/spec/")?)
+                .ok()?;
+        let digest = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
+        let place = self.working_folder.join(path);
+        place
+            .symlink_metadata()
+            .ok()
+            .filter(|file| file.is_file() && file.len() <= MOST_FILE_BYTES)?;
+        let contents = fs::read(place).ok()?;
+        (base16ct::lower::encode_string(&Sha256::digest(&contents)) == digest).then_some(contents)
+    }
+}
+
+fn is_copied(path: &str) -> bool {
+    let path = Path::new(path);
+    let stays_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
+    stays_inside && !path.starts_with("public") && !path.starts_with("preview")
+}
+
+#[cfg(unix)]
+fn link(target: &str, place: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, place)
+}
+
+/// What git itself checks out where links need a privilege.
+#[cfg(not(unix))]
+fn link(target: &str, place: &Path) -> io::Result<()> {
+    fs::write(place, target)
+}
