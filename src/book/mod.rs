@@ -17,7 +17,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 pub use config::{Config, Member, Metadata, parse_base_url};
-pub use entry::{Depth, Entry};
+pub use entry::{Depth, Entry, NameRank, fold_name};
 pub use front_matter::{FrontMatter, Kind, canonical_key};
 pub use placeholder::is_placeholder_name;
 pub use sections::SectionSettings;

@@ -1,40 +1,35 @@
 //! Every name by which an entry can be linked.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
-use unicode_normalization::UnicodeNormalization;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
-use crate::book::{Book, Entry, slug};
+use crate::book::{Book, NameRank, fold_name, slug};
 use crate::support::diagnostic;
 
 /// Comparing one name with every entry's is slow, so a book full of broken links gets fewer hints.
 const MOST_COMPARISONS: usize = 2_000_000;
 
-/// How an entry comes by a name. Where several entries have the name, the earliest rank wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    Slug,
-    Term,
-    Alias,
-    TitleOrFileName,
-}
+/// Up to this many names are looked up by a scan of the entries, which is cheaper than an index.
+const MAX_SCANS: usize = 16;
 
 /// For each folded name, the indices of the entries that have it.
-type Holders = FxHashMap<String, Vec<(Rank, usize)>>;
+type Holders = FxHashMap<Arc<str>, SmallVec<[(NameRank, usize); 2]>>;
 
 pub struct Names<'a> {
     book: &'a Book,
     slugs: FxHashMap<&'a str, usize>,
     /// Built on first use, since most links name a slug.
     holders: OnceLock<Holders>,
+    scans: AtomicUsize,
     comparisons: AtomicUsize,
 }
 
 impl<'a> Names<'a> {
     pub fn new(book: &'a Book) -> Self {
-        let mut slugs = FxHashMap::default();
+        let mut slugs = FxHashMap::with_capacity_and_hasher(book.entries.len(), FxBuildHasher);
         for (index, entry) in book.entries.iter().enumerate() {
             slugs.extend(entry.former_slugs.iter().map(|former| (former.text.as_str(), index)));
         }
@@ -42,7 +37,13 @@ impl<'a> Names<'a> {
         for (index, entry) in book.entries.iter().enumerate() {
             slugs.insert(entry.slug.as_str(), index);
         }
-        Self { book, slugs, holders: OnceLock::new(), comparisons: AtomicUsize::new(0) }
+        Self {
+            book,
+            slugs,
+            holders: OnceLock::new(),
+            scans: AtomicUsize::new(0),
+            comparisons: AtomicUsize::new(0),
+        }
     }
 
     /// By a slug, a former slug or a path under `entries/`.
@@ -66,9 +67,9 @@ impl<'a> Names<'a> {
     }
 
     fn best_holders(&self, name: &str) -> Vec<usize> {
-        let mut holders = self.holders().get(&fold(name)).cloned().unwrap_or_default();
-        holders.extend(self.by_slug(name).map(|index| (Rank::Slug, index)));
-        let is_signed = |&(_, index): &(Rank, usize)| self.book.entries[index].is_signed();
+        let mut holders = self.holders_of(&fold_name(name));
+        holders.extend(self.by_slug(name).map(|index| (NameRank::Slug, index)));
+        let is_signed = |&(_, index): &(NameRank, usize)| self.book.entries[index].is_signed();
         if holders.iter().any(is_signed) {
             holders.retain(is_signed);
         }
@@ -78,12 +79,28 @@ impl<'a> Names<'a> {
         holders.iter().filter(|(rank, _)| *rank == best).map(|&(_, index)| index).collect()
     }
 
+    fn holders_of(&self, folded: &str) -> Vec<(NameRank, usize)> {
+        if self.holders.get().is_some() || self.scans.fetch_add(1, Ordering::Relaxed) >= MAX_SCANS {
+            return self.holders().get(folded).map(|holders| holders.to_vec()).unwrap_or_default();
+        }
+        let mut holders = Vec::new();
+        for (index, entry) in self.book.entries.iter().enumerate() {
+            for (rank, name) in entry.folded_names() {
+                if **name == *folded {
+                    holders.push((*rank, index));
+                }
+            }
+        }
+        holders
+    }
+
     fn holders(&self) -> &Holders {
         self.holders.get_or_init(|| {
-            let mut holders = Holders::default();
+            let mut holders =
+                Holders::with_capacity_and_hasher(2 * self.book.entries.len(), FxBuildHasher);
             for (index, entry) in self.book.entries.iter().enumerate() {
-                for (rank, name) in names_of(entry) {
-                    holders.entry(fold(name)).or_default().push((rank, index));
+                for (rank, name) in entry.folded_names() {
+                    holders.entry(name.clone()).or_default().push((*rank, index));
                 }
             }
             holders
@@ -111,27 +128,8 @@ impl<'a> Names<'a> {
             return Some(slug);
         }
         let near =
-            diagnostic::nearest(&fold(file_name), self.holders().keys().map(String::as_str))?;
+            diagnostic::nearest(&fold_name(file_name), self.holders().keys().map(|name| &**name))?;
         let &(_, index) = self.holders()[near].first()?;
         Some(&entries[index].slug)
     }
-}
-
-fn names_of(entry: &Entry) -> Vec<(Rank, &str)> {
-    let mut names = vec![
-        (Rank::Term, entry.term.as_str()),
-        (Rank::TitleOrFileName, entry.name()),
-        (Rank::TitleOrFileName, entry.title.as_str()),
-    ];
-    for alias in entry.front.abbreviation.iter().chain(&entry.front.aliases) {
-        names.push((Rank::Alias, alias));
-    }
-    names
-}
-
-/// One spelling for names that differ only in case, backticks, hyphens or spaces.
-fn fold(name: &str) -> String {
-    let lower: String = name.to_lowercase().nfc().filter(|&c| c != '`').collect();
-    let words = lower.split(|c: char| c.is_whitespace() || c == '-');
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

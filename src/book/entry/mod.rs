@@ -2,9 +2,12 @@
 
 mod head;
 mod misleading;
+mod names;
 mod term;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+pub use names::{NameRank, fold_name};
 
 use super::{Config, ENTRIES, FrontMatter, slug};
 use crate::code::Snippet;
@@ -56,6 +59,8 @@ pub struct Entry {
     pub title: String,
     pub term: String,
     pub former_slugs: Vec<Passage>,
+    /// Filled by [`Self::folded_names`].
+    pub(super) folded_names: OnceLock<Vec<(NameRank, Arc<str>)>>,
     /// The Markdown below the front matter.
     pub body: String,
     pub document: Document,
