@@ -228,7 +228,9 @@ impl Repository {
 
 /// Whether `folder` is the top of a repository, a linked worktree or a submodule.
 pub fn is_working_tree(folder: &Path) -> bool {
-    folder.join(".git").is_file() || folder.join(".git/HEAD").exists()
+    // Either folder is enough, so that a damaged repository is reported rather than ignored.
+    let dot_git = folder.join(".git");
+    dot_git.is_file() || dot_git.join("objects").exists() || dot_git.join("refs").exists()
 }
 
 /// Relative folders on `PATH` are skipped, since they would find a `git` among the book's files.

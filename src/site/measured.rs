@@ -283,7 +283,8 @@ fn run_view(run: &Provenance, own: Option<&OwnTable>, variant: &Value) -> Value 
 pub fn searchable_texts<'a>(page: &'a Page) -> Vec<&'a str> {
     let mut found = Vec::new();
     for part in &page.body {
-        let Part::Table(Table { bodies, origin, .. }) = part else { continue };
+        let Part::Table(table) = part else { continue };
+        let Table { bodies, origin, .. } = &**table;
         for Body { columns, rows, output, texts } in bodies {
             found.extend(columns.iter().map(|column| column.label.as_str()));
             for row in rows {

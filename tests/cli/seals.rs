@@ -31,6 +31,19 @@ fn so_is_one_that_quotes_values() {
 }
 
 #[test]
+fn a_draft_cannot_put_words_where_version_1_sealed_no_value() {
+    let book = Book::empty()
+        .copy("tests/fixtures/record-v1", "")
+        .copy("tests/fixtures/sealed-v1/quoting", "entries");
+    let path = "measurements/copy/nvidia-h200-cuda13.0.json";
+    let mut record: serde_json::Value = serde_json::from_str(&book.read(path)).unwrap();
+    record["experiments"]["ours"]["results"]["rows"]["copy"]["time"] = "quokka".into();
+    book.write(path, record.to_string());
+    book.replace("entries/copy.md", "time: time_us", "time: {value: time_us, varies: true}");
+    book.run(&["build"]).exits(1).says("quotes text from a draft");
+}
+
+#[test]
 fn so_are_those_whose_text_later_releases_read_differently() {
     let book = Book::empty()
         .copy("tests/fixtures/record-v1", "")

@@ -129,7 +129,7 @@ fn a_folder_gives_way_to_a_redirect() {
 #[test]
 fn empty_sections_are_left_out_and_unset_dates_are_said() {
     let page = Book::new().entry("a", signed("A", "written: 2026-01-02\n", "Text.")).page("a");
-    let parts = ["heading", "trail", "prose", "byline"];
+    let parts = ["heading", "trail", "prose", "byline", "unsealed"];
     assert_eq!(attributes(between(&page, "<main", "</main>"), "class"), parts);
     assert_eq!(attributes(&page, "name"), ["viewport", "description"]);
     assert_in_order(

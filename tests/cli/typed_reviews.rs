@@ -348,7 +348,7 @@ fn the_workflows_fetch_the_whole_history() {
 
 #[test]
 fn a_repository_without_git_publishes_only_sealed_reviews() {
-    let book = typed().with(".git/HEAD", "ref: refs/heads/main\n");
+    let book = typed().with(".git/refs/heads/main", "");
     let build = || Run::from(book.command(&["build"]).env("PATH", "").output().unwrap());
     build().exits(1).says("error[missing-history]").says("install git");
     book.run(&["sign", "warp", "--reviewer", "Ben Sample"]).exits(0);

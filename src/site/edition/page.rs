@@ -177,7 +177,7 @@ pub struct FormulaOperand<'a> {
 
 pub enum Part<'a> {
     Html(String),
-    Table(Table<'a>),
+    Table(Box<Table<'a>>),
     Figure {
         figure: &'a Figure,
         /// The entry's own, or those of the entry that the figure borrows from.

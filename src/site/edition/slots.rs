@@ -190,7 +190,12 @@ impl<'e> SlotFiller<'e> {
         };
         let bodies = entry.measurements.bodies(measured);
         let measured = Cow::Borrowed(measured);
-        Part::Table(Table { measured, bodies, caption_html, origin: TableOrigin::Own(own) })
+        Part::Table(Box::new(Table {
+            measured,
+            bodies,
+            caption_html,
+            origin: TableOrigin::Own(own),
+        }))
     }
 
     /// To the first code block that shows the code at `source`.
@@ -227,7 +232,7 @@ impl<'e> SlotFiller<'e> {
             let (measured, bodies) = draft_table::sealed_part(measured, bodies, &borrowed.cells);
             (Cow::Owned(measured), bodies)
         };
-        Part::Table(Table { measured, bodies, caption_html, origin })
+        Part::Table(Box::new(Table { measured, bodies, caption_html, origin }))
     }
 
     fn source_link(&self, figure: &Figure, book_index: usize) -> Option<SourceLink<'e>> {
