@@ -7,6 +7,7 @@ mod diff;
 mod doctor;
 mod init;
 mod measure;
+mod migrate;
 mod new;
 mod progress;
 mod report;
@@ -54,6 +55,7 @@ enum Command {
     Init(init::Args),
     Completions(completions::Args),
     Measure(measure::Args),
+    Migrate(migrate::Args),
     Doctor(doctor::Args),
 }
 
@@ -98,6 +100,7 @@ pub fn run() -> ExitCode {
         Command::Diff(args) => book().and_then(|files| diff::run(args, &files)),
         Command::Status(args) => book().and_then(|files| status::run(args, &files)),
         Command::New(args) => book().and_then(|files| new::run(args, &files)),
+        Command::Migrate(args) => book().and_then(|files| migrate::run(args, &files)),
         Command::Init(args) => init::run(args, root.as_deref()),
         Command::Doctor(args) => doctor::run(args, root.as_deref()),
         Command::Completions(args) => completions::run(args),

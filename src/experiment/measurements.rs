@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::claims::{self, Claim};
 use super::device::{self, Platform};
-use super::record::{self, StoredRun};
+use super::record::{self, Run, StoredRun, corrections};
 use super::spec::{Experiment, Kind};
 use super::view::measured::{self, Body, Freshness, Measured, Verdict};
 use super::{Outline, Settings, table, view};
@@ -27,9 +27,12 @@ pub struct ExperimentRuns {
     /// Which of the entry's `measure` blocks it is.
     pub block: usize,
     pub outline: Outline,
-    /// The one that prose quotes comes first.
+    /// The runs that pages show. The run that prose quotes comes first.
     pub fresh: Vec<StoredRun>,
     pub stale: Vec<StoredRun>,
+    /// Set if a corrected fault could have changed every run of the present code. Those runs are
+    /// then in `fresh`, so that the preview shows them, but no page that uses them is published.
+    pub outdated: Option<&'static str>,
 }
 
 impl Measurements {
@@ -105,6 +108,24 @@ impl Measurements {
     }
 }
 
+/// How a stored run relates to an experiment as it is now, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Validity {
+    Fresh,
+    /// The code is the same, but a corrected fault, described here, could have changed the results.
+    Outdated(&'static str),
+    Stale,
+}
+
+impl Validity {
+    fn of(run: &Run, experiment: &Experiment) -> Self {
+        if !run.is_of(experiment) {
+            return Self::Stale;
+        }
+        corrections::find(run, experiment).map_or(Self::Fresh, Self::Outdated)
+    }
+}
+
 impl ExperimentRuns {
     fn new(
         block: usize,
@@ -113,19 +134,35 @@ impl ExperimentRuns {
         settings: &Settings,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Self {
-        let is_fresh = |stored: &StoredRun| stored.run.fingerprint == experiment.fingerprint;
-        let mut found: Vec<&StoredRun> =
-            stored.iter().filter(|one| is_fresh(one) || one.id == experiment.id).collect();
-        // The sort is stable, so of two equals the one under today's slug is kept.
-        found.sort_by_cached_key(|one| {
+        let mut found: Vec<(&StoredRun, Validity)> = stored
+            .iter()
+            .map(|one| (one, Validity::of(&one.run, experiment)))
+            .filter(|(one, validity)| *validity != Validity::Stale || one.id == experiment.id)
+            .collect();
+        // The sort is stable, so of two equal runs the one under today's slug is kept.
+        found.sort_by_cached_key(|&(one, validity)| {
             let not_preferred: Vec<bool> =
                 settings.prefer.iter().map(|pattern| !one.platform.matches(pattern)).collect();
             let newest_first = Reverse(device::version(&one.platform.cuda));
             let is_renamed = one.id != experiment.id;
-            (not_preferred, one.platform.gpu.clone(), newest_first, !is_fresh(one), is_renamed)
+            let rank = (validity, one.run.is_legacy(), is_renamed);
+            (not_preferred, one.platform.gpu.clone(), newest_first, rank)
         });
-        found.dedup_by_key(|one| one.path().rsplit('/').next());
-        let (mut fresh, stale): (Vec<_>, Vec<_>) = found.into_iter().cloned().partition(is_fresh);
+        found.dedup_by(|(a, _), (b, _)| {
+            (&a.platform.gpu, &a.platform.cuda) == (&b.platform.gpu, &b.platform.cuda)
+        });
+        let outdated = match found.iter().map(|&(_, validity)| validity).min() {
+            Some(Validity::Outdated(reason)) => Some(reason),
+            _ => None,
+        };
+        let (mut fresh, mut stale) = (Vec::new(), Vec::new());
+        for (one, validity) in found {
+            match validity {
+                Validity::Fresh => fresh.push(one.clone()),
+                Validity::Outdated(_) if outdated.is_some() => fresh.push(one.clone()),
+                Validity::Outdated(_) | Validity::Stale => stale.push(one.clone()),
+            }
+        }
         for damaged in fresh.extract_if(.., |one| !one.run.results.is_complete(experiment)) {
             let cause = format!("`{}` has lost cells", damaged.id);
             diagnostics.push(record::damaged(&Location::start_of(damaged.path()), &cause));
@@ -135,7 +172,23 @@ impl ExperimentRuns {
             stored.run.results.shrink_to_fit();
         }
         fresh.shrink_to_fit();
-        Self { block, outline: Outline::of(experiment), fresh, stale }
+        Self { block, outline: Outline::of(experiment), fresh, stale, outdated }
+    }
+
+    /// The runs that need no repeating.
+    pub fn up_to_date(&self) -> &[StoredRun] {
+        if self.outdated.is_some() { &[] } else { &self.fresh }
+    }
+
+    /// Why no page may publish the runs in `fresh`, as an error at `at`. `slug` is their entry's.
+    pub fn publishing_error(&self, slug: &str, at: &Location) -> Option<Diagnostic> {
+        let id = &self.outline.id;
+        if let Some(reason) = self.outdated {
+            let message = format!("the table `{id}` is stale: {reason}");
+            let help = format!("run `glossgen measure {slug}` again");
+            return Some(Diagnostic::error(Code::Stale, at, message, help));
+        }
+        None
     }
 
     pub fn fresh_on(&self, platform: &Platform) -> Option<&StoredRun> {
@@ -151,23 +204,13 @@ impl ExperimentRuns {
         slug: &str,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Measured {
-        for stored in &self.fresh {
-            if let Err(problem) = stored.has_transcript() {
-                diagnostics.push(problem.clone());
-            } else if stored.has_transcript() == Ok(false) {
-                let transcript = record::transcript_of(stored.path());
-                let message =
-                    format!("the transcript `{transcript}` of `{}` is missing", experiment.id);
-                let help = format!(
-                    "commit it with its record, or run `glossgen measure {slug}` on that GPU"
-                );
-                diagnostics.push(Diagnostic::warning(
-                    Code::Transcript,
-                    &experiment.at,
-                    message,
-                    help,
-                ));
-            }
+        for stored in self.fresh.iter().filter(|stored| !stored.has_transcript) {
+            let message =
+                format!("the transcript of `{}` in `{}` is missing", experiment.id, stored.path());
+            let help = format!(
+                "restore the `.txt` file beside the record, or run `glossgen measure {slug}` on that GPU"
+            );
+            diagnostics.push(Diagnostic::warning(Code::Transcript, &experiment.at, message, help));
         }
         let claims = experiment.claims.iter().map(|claim| {
             let verdict = self.verdict_on(claim, diagnostics);
@@ -228,17 +271,21 @@ impl ExperimentRuns {
     ) -> Freshness {
         let Experiment { id, at, .. } = experiment;
         if !self.fresh.is_empty() {
+            diagnostics.extend(self.publishing_error(slug, at));
             for stored in &self.stale {
-                let message = format!(
+                let mut message = format!(
                     "the record of `{id}` on {} is stale, so it is hidden",
                     stored.platform
                 );
+                if let Validity::Outdated(reason) = Validity::of(&stored.run, experiment) {
+                    message += &format!(": {reason}");
+                }
                 let help = format!(
                     "run `glossgen measure {slug}` on that GPU, or drop it with `glossgen measure --prune`"
                 );
                 diagnostics.push(Diagnostic::warning(Code::StaleRecord, at, message, help));
             }
-            return Freshness::Fresh;
+            return if self.outdated.is_some() { Freshness::Stale } else { Freshness::Fresh };
         }
         let needs = experiment.needs.describe();
         let help = match experiment.kind {

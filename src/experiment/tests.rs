@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::device::Device;
+use super::record::Run;
 use super::record::results::Results;
-use super::record::store::{self, NewRun};
-use super::record::{Record, Run};
+use super::record::store::{NewRun, Store};
 use super::spec::fingerprint;
 use super::table::evidence::{Instruments, KernelCounters, Workload};
 use super::table::gpu::{
@@ -234,7 +234,22 @@ fn finished(experiment: &Experiment, date: &str, [exact, time, loose, race]: [f6
     }
 }
 
-const RECORD: &str = "measurements/a/example-gpu-cuda13.0.json";
+const RECORD: &str = "measurements/a/example-gpu-cuda13.0.t.json";
+
+fn save(
+    files: &Files,
+    experiment: &Experiment,
+    run: &NewRun,
+    siblings: &[&Experiment],
+) -> Result<bool, Diagnostic> {
+    Store::open(files)?.save("a", experiment, run, siblings)
+}
+
+/// The date of each stored run, by its id.
+fn dates(files: &Files) -> BTreeMap<String, String> {
+    let stored = record::load(files, "a", &mut Vec::new());
+    stored.into_iter().map(|stored| (stored.id, stored.run.date)).collect()
+}
 
 fn book() -> (tempfile::TempDir, Files) {
     let folder = tempfile::tempdir().unwrap();
@@ -256,21 +271,14 @@ fn a_record_is_rewritten_only_for_a_difference_that_matters() {
     ];
     for (cells, is_written) in cases {
         let (_folder, files) = book();
-        store::save(
-            &files,
-            "a",
-            &experiment,
-            &finished(&experiment, "first", [1.0, 100.0, 100.0, 1.0]),
-            &[],
-        )
-        .unwrap();
+        save(&files, &experiment, &finished(&experiment, "first", [1.0, 100.0, 100.0, 1.0]), &[])
+            .unwrap();
         assert_eq!(
-            store::save(&files, "a", &experiment, &finished(&experiment, "second", cells), &[]),
+            save(&files, &experiment, &finished(&experiment, "second", cells), &[]),
             Ok(is_written),
             "{cells:?}"
         );
-        let date = &Record::read(&files, RECORD).unwrap().experiments["t"].date;
-        assert_eq!(date == "second", is_written);
+        assert_eq!(dates(&files)["t"] == "second", is_written);
     }
 }
 
@@ -282,29 +290,39 @@ fn runs_at_once_lose_nothing() {
             let (files, id) = (&files, format!("t{number}"));
             scope.spawn(move || {
                 let experiment = Experiment { id, ..experiment(COLUMNS) };
-                store::save(files, "a", &experiment, &finished(&experiment, "today", [1.0; 4]), &[])
-                    .unwrap()
+                save(files, &experiment, &finished(&experiment, "today", [1.0; 4]), &[]).unwrap()
             });
         }
     });
-    assert_eq!(Record::read(&files, RECORD).unwrap().experiments.len(), 16);
-    let transcript = record::read_text(&files, &record::transcript_of(RECORD)).unwrap();
-    assert_eq!(transcript.lines().filter(|line| line.starts_with("## ")).count(), 16);
-    assert_eq!(std::fs::read_dir(files.root().join("measurements/a")).unwrap().count(), 2);
+    assert_eq!(dates(&files).len(), 16);
+    assert_eq!(std::fs::read_dir(files.root().join("measurements/a")).unwrap().count(), 16);
 }
 
 #[test]
-fn a_renamed_experiment_keeps_its_run_when_another_takes_its_id() {
-    let (mut renamed, (_folder, files)) = (experiment(COLUMNS), book());
-    store::save(&files, "a", &renamed, &finished(&renamed, "first", [1.0; 4]), &[]).unwrap();
-    renamed.id = "t1".into();
-    let mut newcomer = experiment(COLUMNS);
-    newcomer.fingerprint = "another".into();
-    let siblings = [&renamed];
-    store::save(&files, "a", &newcomer, &finished(&newcomer, "second", [2.0; 4]), &siblings)
-        .unwrap();
-    let runs = Record::read(&files, RECORD).unwrap().experiments;
-    assert_eq!((&*runs["t1"].date, &*runs["t"].date), ("first", "second"));
+fn renamed_experiments_keep_their_runs_when_others_take_their_ids() {
+    let (_folder, files) = book();
+    let named = |id: &str, fingerprint: &str| Experiment {
+        id: id.into(),
+        fingerprint: fingerprint.into(),
+        ..experiment(COLUMNS)
+    };
+    for old in [named("t", "first"), named("u", "second")] {
+        save(&files, &old, &finished(&old, &old.fingerprint, [1.0; 4]), &[]).unwrap();
+    }
+    let (newcomer, renamed) = (named("t", "third"), [named("u", "first"), named("v", "second")]);
+    let run = finished(&newcomer, "third", [2.0; 4]);
+    save(&files, &newcomer, &run, &[&newcomer, &renamed[0], &renamed[1]]).unwrap();
+    let expected = [("t", "third"), ("u", "first"), ("v", "second")];
+    assert_eq!(dates(&files), expected.map(|(id, date)| (id.to_owned(), date.to_owned())).into());
+}
+
+#[test]
+fn ids_that_differ_only_in_case_or_at_their_end_get_distinct_files() {
+    let ids = ["copy".to_owned(), "Copy".into(), "größe".into(), "x".repeat(300), "x".repeat(301)];
+    let platform = device().platform("13.0");
+    let paths = ids.map(|id| record::path_of("a", &platform, &id).to_lowercase());
+    assert_eq!(std::collections::BTreeSet::from_iter(&paths).len(), paths.len());
+    assert!(paths.iter().all(|path| path.is_ascii() && path.len() < 150));
 }
 
 #[test]
@@ -336,27 +354,25 @@ fn an_assertion_that_moves_down_the_page_is_no_change() {
 #[test]
 fn a_record_that_cannot_be_read_or_replaced_is_left_as_it_is() {
     let (experiment, (_folder, files)) = (experiment(COLUMNS), book());
-    let save = |exact| {
-        store::save(&files, "a", &experiment, &finished(&experiment, "today", [exact; 4]), &[])
-    };
+    let try_save =
+        |exact| save(&files, &experiment, &finished(&experiment, "today", [exact; 4]), &[]);
     let (place, state) = (files.root().join(RECORD), || -> BTreeMap<_, _> {
         let listed = files.list("measurements", &mut Vec::new());
         listed.iter().map(|file| (file.path.clone(), files.read_listed_text(file).ok())).collect()
     });
-    save(1.0).unwrap();
-    // The record is written second, so this fails a save whose transcript is already on disk.
+    try_save(1.0).unwrap();
     let writable = std::fs::metadata(&place).unwrap().permissions();
     let mut read_only = writable.clone();
     read_only.set_readonly(true);
     std::fs::set_permissions(&place, read_only).unwrap();
     let before = state();
-    assert_eq!(save(2.0).unwrap_err().code, Code::Output);
+    assert_eq!(try_save(2.0).unwrap_err().code, Code::Output);
     assert_eq!(state(), before);
-    assert_eq!(std::fs::read_dir(place.parent().unwrap()).unwrap().count(), 2);
+    assert_eq!(std::fs::read_dir(place.parent().unwrap()).unwrap().count(), 1);
     std::fs::set_permissions(&place, writable).unwrap();
-    for text in ["{\"format\": 3}", "{\"format\": 1", "<<<<<<< ours\n"] {
+    for text in ["{\"format\": 4}", "{\"format\": 1", "<<<<<<< ours\n"] {
         std::fs::write(&place, text).unwrap();
-        assert!(save(2.0).is_err());
+        assert!(try_save(2.0).is_err());
         assert_eq!(std::fs::read_to_string(&place).unwrap(), text);
     }
 }
@@ -367,8 +383,7 @@ fn no_link_leads_a_record_out_of_the_book() {
     let (experiment, (_folder, files), outside) =
         (experiment(COLUMNS), book(), tempfile::tempdir().unwrap());
     std::os::unix::fs::symlink(outside.path(), files.root().join("measurements")).unwrap();
-    let saved =
-        store::save(&files, "a", &experiment, &finished(&experiment, "today", [1.0; 4]), &[]);
+    let saved = save(&files, &experiment, &finished(&experiment, "today", [1.0; 4]), &[]);
     assert_eq!(saved.unwrap_err().code, Code::OutsideBook);
     assert_eq!(outside.path().read_dir().unwrap().count(), 0);
 }

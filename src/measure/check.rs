@@ -50,7 +50,8 @@ pub fn judge(
 
 /// The first run's differences, less those that a retry showed to be noise. `None` without a record.
 fn lasting_differences(job: &Job, first: &NewRun, retries: &[NewRun]) -> Option<Vec<Difference>> {
-    let recorded = &job.runs.fresh_on(&first.platform)?.run.results;
+    let recorded =
+        &job.runs.fresh_on(&first.platform).filter(|_| job.runs.outdated.is_none())?.run.results;
     let of = |new: &NewRun| new.run.results.differences_from(recorded, job.experiment);
     let mut differences = of(first);
     for later in retries.iter().map(of) {

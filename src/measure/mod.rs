@@ -7,6 +7,7 @@ mod check;
 mod cuda;
 pub mod doctor;
 mod machine;
+pub mod migrate;
 mod process;
 mod prune;
 pub mod report;

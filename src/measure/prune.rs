@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::report::{Pruning, Reporter};
 use super::{process, read_records};
 use crate::book::{Book, Entry};
-use crate::experiment::record::{self, store};
+use crate::experiment::record;
+use crate::experiment::record::store::Store;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// Prunes the records of the `named` entries. With none named it prunes all, those of entries that
@@ -37,7 +38,7 @@ pub fn run(book: &Book, named: &[usize], reporter: &mut Reporter) {
         }
         let is_used = |id: &str| used.contains(&(file.path.clone(), id.to_owned()));
         let _guard = process::delay_interrupt();
-        match store::prune(&book.files, &file.path, is_used) {
+        match Store::open(&book.files).and_then(|store| store.retain(&file.path, is_used)) {
             Ok(ids) => {
                 dropped += ids.len();
                 ids.iter().for_each(|id| reporter.observer.pruned(id, &file.path));
@@ -70,7 +71,7 @@ fn check_no_block_is_hidden(book: &Book, chosen: &[&Entry]) -> Result<(), Vec<Di
 }
 
 /// The record and the id of each run that some entry shows.
-fn used_runs(book: &Book) -> BTreeSet<(String, String)> {
+pub(super) fn used_runs(book: &Book) -> BTreeSet<(String, String)> {
     let mut used = BTreeSet::new();
     for runs in read_records(book, &[]).into_iter().flat_map(|entry| entry.measurements.runs) {
         // With no fresh run, the stale ones are what tells a stale table from a new one.

@@ -3,7 +3,7 @@
 use super::report::{Ending, Report, abridged};
 use super::{Job, process};
 use crate::experiment::record;
-use crate::experiment::record::store::{self, NewRun};
+use crate::experiment::record::store::{NewRun, Store};
 use crate::input::Files;
 use crate::support::diagnostic::Diagnostic;
 
@@ -16,13 +16,13 @@ pub fn save(
     let experiment = job.experiment;
     let siblings: Vec<_> = job.entry.jobs().map(|sibling| sibling.experiment).collect();
     let _guard = process::delay_interrupt();
-    if !store::save(files, job.slug(), experiment, new, &siblings)? {
+    if !Store::open(files)?.save(job.slug(), experiment, new, &siblings)? {
         return Ok(Ending::Unchanged);
     }
     let mut old_runs = job.runs.fresh.iter().chain(&job.runs.stale);
     if let Some(old) = old_runs.find(|old| old.platform.file_stem() == new.platform.file_stem()) {
         report.changes = abridged(new.run.results.changes_from(&old.run.results, experiment));
     }
-    report.record = Some(record::path_of(job.slug(), &new.platform));
+    report.record = Some(record::path_of(job.slug(), &new.platform, &experiment.id));
     Ok(Ending::Saved)
 }

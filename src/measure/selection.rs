@@ -161,7 +161,7 @@ fn is_measured(candidate: &Candidate, machine: &Machine, compiler: Option<&Compi
             || (gpu.is_none_or(|gpu| gpu.name == platform.gpu)
                 && compiler.is_none_or(|compiler| compiler.cuda == platform.cuda))
     };
-    candidate.job.runs.fresh.iter().any(|stored| is_from_here(&stored.platform))
+    candidate.job.runs.up_to_date().iter().any(|stored| is_from_here(&stored.platform))
 }
 
 fn left_out_words(jobs: &[&Job]) -> String {

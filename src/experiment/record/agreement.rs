@@ -99,6 +99,7 @@ impl Results {
                 texts.push((format!("{row}.{name}"), is_printed, lines));
             }
         }
+        texts[1..].sort_unstable();
         texts
     }
 }

@@ -1,225 +1,146 @@
-//! The files in `measurements/`: their formats, and reading them as the outside input that they are.
+//! The files in `measurements/`. A record is one run of one experiment on one GPU and toolkit.
 //!
-//! Format 2 is format 1 with a digest in each run. A run that was made in format 1 says so, and has none.
+//! [`format3`] stores each record in a file of its own. [`legacy`] reads formats 1 and 2, which
+//! have one file for all the runs of an entry on one GPU and toolkit.
 
 mod agreement;
 mod checked;
-mod digest;
-pub mod excerpt;
+pub mod corrections;
+mod file;
+mod format3;
+pub mod layout;
+mod legacy;
 pub mod places;
+pub mod published;
 pub mod results;
 pub mod store;
-mod transcript;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 pub use agreement::Difference;
+pub use file::{RecordFile, damaged};
 
-use super::device::{self, Platform};
-use crate::input::files::{Listed, MOST_FILE_BYTES};
-use crate::input::{Files, text};
-use crate::support::diagnostic::{Code, Diagnostic, Location};
-use checked::Checked;
+use super::device::Platform;
+use super::spec::Experiment;
+use super::spec::fingerprint::hash;
+use crate::input::Files;
+use crate::input::files::Listed;
+use crate::support::diagnostic::Diagnostic;
 use results::Results;
-use transcript::Transcript;
 
 pub const FOLDER: &str = "measurements";
-const FORMAT: u64 = 2;
-const FORMAT_WITHOUT_DIGESTS: u64 = 1;
-/// A value takes far more memory than the two bytes in which JSON can write it.
-const MOST_VALUES: usize = 1_000_000;
-const REMEDY: &str = "restore it from version control, or delete it and run `glossgen measure`";
+/// A longer experiment id is abbreviated in a file name.
+const MAX_ID_BYTES_IN_NAME: usize = 64;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Record {
-    format: u64,
-    gpu: String,
-    compute_capability: String,
-    sm_count: u32,
-    cuda: String,
-    pub experiments: BTreeMap<String, Run>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+/// The results of one run, and the tools that produced them.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
-    /// 1 for a run that was made before there were digests.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub format: Option<u64>,
+    /// The revision of glossgen's measuring method. See [`corrections`].
+    pub method: u32,
+    pub origin: Origin,
     pub driver: String,
     pub compiler: String,
     /// The version of each other tool and package that took part.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tools: BTreeMap<String, String>,
     pub flags: String,
     pub date: String,
     pub fingerprint: String,
+    /// The digest of the code's [`layout`], if the results depend on the layout.
+    pub layout: Option<String>,
     pub results: Results,
-    /// The digest of its part of the transcript.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub transcript: Option<String>,
-    /// The digest of all the above, and of the record's GPU and toolkit.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub digest: Option<String>,
 }
 
-/// One experiment of one record.
-#[derive(Clone, Debug)]
-pub struct StoredRun {
-    pub files: Arc<RecordFiles>,
+/// How a run came to be in its file, which decides what the file's digest proves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// `measure` wrote the run in the current format.
+    #[default]
+    Measured,
+    /// The run is still in this older format. Format 1 has no digest.
+    Legacy(u32),
+    /// `migrate` rewrote the run from this older format.
+    Migrated(u32),
+}
+
+/// Everything that is stored about one run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
     /// The experiment's id when it was measured.
     pub id: String,
     pub platform: Platform,
     pub run: Run,
+    /// `None` if a record of an older format has lost its transcript file.
+    pub transcript: Option<Vec<String>>,
 }
 
-/// The files that a record's runs were read from.
-#[derive(Debug)]
-pub struct RecordFiles {
-    record: Checked,
-    run_count: usize,
-    /// The error says why it cannot be read.
-    transcript: Result<Option<Checked>, Diagnostic>,
+/// A [`Record`] without its transcript, which a large book could not keep in memory.
+#[derive(Clone, Debug)]
+pub struct StoredRun {
+    pub file: Arc<RecordFile>,
+    pub id: String,
+    pub platform: Platform,
+    pub run: Run,
+    pub has_transcript: bool,
 }
 
 impl StoredRun {
-    /// Its record's path in the book.
+    /// The path of the record's file in the book.
     pub fn path(&self) -> &str {
-        self.files.record.path()
-    }
-
-    pub fn has_transcript(&self) -> Result<bool, &Diagnostic> {
-        self.files.transcript.as_ref().map(Option::is_some)
+        self.file.path()
     }
 }
 
 impl Run {
+    /// Whether the run was made from the code and set-up that `experiment` has now.
+    pub fn is_of(&self, experiment: &Experiment) -> bool {
+        // The first method stored no layout, so `corrections` judges its runs.
+        self.fingerprint == experiment.fingerprint
+            && (self.method == corrections::FIRST_METHOD
+                || self.layout == layout::digest(experiment, &self.results))
+    }
+
+    /// Whether an edit by hand would be detected.
     pub fn has_digest(&self) -> bool {
-        self.format != Some(FORMAT_WITHOUT_DIGESTS)
+        self.origin != Origin::Legacy(legacy::FORMAT_WITHOUT_DIGESTS)
+    }
+
+    /// Whether the run had a digest from the moment that it was measured.
+    pub fn has_original_digest(&self) -> bool {
+        self.has_digest() && self.origin != Origin::Migrated(legacy::FORMAT_WITHOUT_DIGESTS)
+    }
+
+    pub fn is_legacy(&self) -> bool {
+        matches!(self.origin, Origin::Legacy(_))
     }
 }
 
-impl Record {
-    pub fn new(platform: &Platform, experiments: BTreeMap<String, Run>) -> Self {
-        let Platform { gpu, compute_capability, sm_count, cuda } = platform.clone();
-        Self { format: FORMAT, gpu, compute_capability, sm_count, cuda, experiments }
-    }
-
-    pub fn platform(&self) -> Platform {
-        Platform {
-            gpu: self.gpu.clone(),
-            compute_capability: self.compute_capability.clone(),
-            sm_count: self.sm_count,
-            cuda: self.cuda.clone(),
-        }
-    }
-
-    /// Reads a record of either format as one of format 2, and checks its digests.
-    pub fn read(files: &Files, path: &str) -> Result<Self, Diagnostic> {
-        let record = Self::from_json(&read_text(files, path)?, path)?;
-        digest::check(&record, path, || Transcript::read(files, path))?;
-        Ok(record)
-    }
-
-    /// Like [`Self::read`], but it leaves the digests unchecked.
-    fn from_json(json: &str, path: &str) -> Result<Self, Diagnostic> {
-        let start = Location::start_of(path);
-        check_size(json, path)?;
-        let mut record = Self::parse(json, path)?;
-        if record.format == 0 || device::version(&record.cuda).is_none() {
-            return Err(damaged(&start, "its `format` or its `cuda` is no version"));
-        }
-        let name = record.platform().file_stem() + ".json";
-        if path.rsplit('/').next() != Some(&name) {
-            return Err(damaged(&start, &format!("by its contents it would be named `{name}`")));
-        }
-        if record.format == FORMAT_WITHOUT_DIGESTS {
-            for run in record.experiments.values_mut().filter(|run| run.digest.is_none()) {
-                run.format = Some(FORMAT_WITHOUT_DIGESTS);
-            }
-            record.format = FORMAT;
-        }
-        Ok(record)
-    }
-
-    fn parse(json: &str, path: &str) -> Result<Self, Diagnostic> {
-        #[derive(Deserialize)]
-        struct AnyFormat {
-            format: u64,
-        }
-        let record = serde_json::from_str::<Self>(json);
-        let format = match &record {
-            Ok(record) => record.format,
-            Err(_) => serde_json::from_str::<AnyFormat>(json).map_or(0, |any| any.format),
-        };
-        if format > FORMAT {
-            let message = format!(
-                "this record has format {format}, and this glossgen reads up to format {FORMAT}"
-            );
-            return Err(Diagnostic::error(
-                Code::Record,
-                &Location::start_of(path),
-                message,
-                "install a newer glossgen",
-            ));
-        }
-        record.map_err(|error| {
-            let at = Location::new(path, error.line().max(1) as u32, error.column().max(1) as u32);
-            damaged(&at, error.to_string().split(" at line ").next().unwrap_or_default())
-        })
-    }
+/// The path of a record in the current format.
+pub fn path_of(slug: &str, platform: &Platform, id: &str) -> String {
+    format!("{FOLDER}/{slug}/{}", file_name(platform, id))
 }
 
-fn check_size(json: &str, path: &str) -> Result<(), Diagnostic> {
-    if json.len() <= MOST_VALUES || commas_outside_strings(json) < MOST_VALUES {
-        return Ok(());
+/// Distinct ids give distinct names, even on a file system that ignores case.
+fn file_name(platform: &Platform, id: &str) -> String {
+    let is_portable = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "_-".contains(c);
+    let stem = platform.file_stem();
+    if id.len() <= MAX_ID_BYTES_IN_NAME && id.chars().all(is_portable) {
+        return format!("{stem}.{id}.json");
     }
-    let message = "this record has over 1,000,000 cells and lines";
-    let help = "split the entry, or have its experiments print less";
-    Err(Diagnostic::error(Code::Limit, &Location::start_of(path), message, help))
+    let portable = id.chars().map(|c| c.to_ascii_lowercase()).filter(|&c| is_portable(c));
+    let start: String = portable.take(MAX_ID_BYTES_IN_NAME).collect();
+    format!("{stem}.{start}.{}.json", &hash(&id)[..8])
 }
 
-fn commas_outside_strings(json: &str) -> usize {
-    let (mut commas, mut in_string) = (0, false);
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' => drop(bytes.next()),
-            b',' if !in_string => commas += 1,
-            _ => {}
-        }
-    }
-    commas
-}
-
-pub fn damaged(at: &Location, cause: &str) -> Diagnostic {
-    Diagnostic::error(Code::Record, at, format!("this record is damaged: {cause}"), REMEDY)
-}
-
-pub fn read_text(files: &Files, path: &str) -> Result<String, Diagnostic> {
-    text::decode(files.read(path, MOST_FILE_BYTES, &Location::start_of(path), Code::Record)?, path)
-}
-
-pub fn path_of(slug: &str, platform: &Platform) -> String {
-    format!("{FOLDER}/{slug}/{}.json", platform.file_stem())
-}
-
-pub fn transcript_of(record: &str) -> String {
-    format!("{}.txt", record.trim_end_matches(".json"))
-}
-
-/// The slug under which the record at `path` is kept, if it is a record.
+/// The slug under which the record at `path` is stored, if `path` names a record.
 pub fn slug_of(path: &str) -> Option<&str> {
     let inside = path.strip_prefix(FOLDER)?.strip_prefix('/')?.strip_suffix(".json")?;
     inside.rsplit_once('/').map(|(slug, _)| slug)
 }
 
-/// Every run recorded under `slug`, but not those of the entries nested below it.
+/// Every run stored under `slug`, without the runs of the entries nested below it.
 pub fn load(files: &Files, slug: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<StoredRun> {
     let mut stored = Vec::new();
     if slug.split(['/', '\\']).any(|part| matches!(part, "" | "." | "..")) {
@@ -227,9 +148,7 @@ pub fn load(files: &Files, slug: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec
     }
     let listed = files.list(&format!("{FOLDER}/{slug}"), diagnostics);
     for file in listed.iter().filter(|file| slug_of(&file.path) == Some(slug)) {
-        let transcript = transcript_of(&file.path);
-        let found = listed.binary_search_by(|other| other.path.cmp(&transcript));
-        match runs_in(files, file, found.ok().map(|index| &listed[index])) {
+        match load_file(files, file, &listed) {
             Ok(runs) => stored.extend(runs),
             Err(problem) => diagnostics.push(problem),
         }
@@ -237,25 +156,19 @@ pub fn load(files: &Files, slug: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec
     stored
 }
 
-fn runs_in(
+fn load_file(
     files: &Files,
     file: &Listed,
-    transcript: Option<&Listed>,
+    siblings: &[Listed],
 ) -> Result<Vec<StoredRun>, Diagnostic> {
-    let (checked, json) = Checked::read(files, file)?;
-    let record = Record::from_json(&json, &file.path)?;
-    let transcript = transcript.map(|file| Checked::read(files, file)).transpose();
-    digest::check(&record, &file.path, || match &transcript {
-        Ok(read) => Ok(read.as_ref().map(|(_, text)| Transcript::parse(text))),
-        Err(problem) => Err(problem.clone()),
-    })?;
-    let files = Arc::new(RecordFiles {
-        record: checked,
-        run_count: record.experiments.len(),
-        transcript: transcript.map(|read| read.map(|(checked, _)| checked)),
-    });
-    let platform = record.platform();
-    let stored =
-        |(id, run)| StoredRun { files: files.clone(), id, platform: platform.clone(), run };
-    Ok(record.experiments.into_iter().map(stored).collect())
+    let (file, records) = RecordFile::read(files, file, siblings)?;
+    let file = Arc::new(file);
+    let stored = |Record { id, platform, run, transcript }| StoredRun {
+        file: file.clone(),
+        id,
+        platform,
+        run,
+        has_transcript: transcript.is_some(),
+    };
+    Ok(records.into_iter().map(stored).collect())
 }

@@ -10,6 +10,8 @@ use crate::experiment::spec::{Experiment, fingerprint};
 const SEPARATORS: [&str; 3] = [":", "(", "\", line "];
 const OPEN: char = '⟦';
 const CLOSE: char = '⟧';
+/// Starts the stored form of a file name that has no line number after it.
+const FILE_ONLY: &str = "⟦file ";
 
 struct Code<'a> {
     file: &'a str,
@@ -41,7 +43,17 @@ pub fn detach(results: &mut Results, experiment: &Experiment) {
                 *text = detach_from(text, index, code, separator);
             }
         }
+        for (index, code) in all_code.iter().enumerate() {
+            *text = text.replace(code.file, &format!("{FILE_ONLY}{index}{CLOSE}"));
+        }
     }
+}
+
+/// Whether stored results name a file of the code in another form than `file:line`.
+pub fn names_file_without_line(results: &Results, experiment: &Experiment) -> bool {
+    let text = results.all_text();
+    let mut names = experiment.code().filter_map(|code| code.at.file.rsplit('/').next());
+    text.contains(FILE_ONLY) || names.any(|name| text.contains(name))
 }
 
 fn detach_from(text: &str, index: usize, code: &Code, separator: &str) -> String {
@@ -81,6 +93,9 @@ pub fn restore(results: &mut Results, experiment: &Experiment) {
 
 fn restore_one<'a>(text: &'a str, all_code: &[Code]) -> Option<(String, &'a str)> {
     let (index, rest) = text.split_once(CLOSE)?;
+    if let Some(index) = index.strip_prefix(&FILE_ONLY[OPEN.len_utf8()..]) {
+        return Some((all_code.get(index.parse::<usize>().ok()?)?.file.to_owned(), rest));
+    }
     let code = all_code.get(index.parse::<usize>().ok()?)?;
     let (separator, rest) = rest.split_once(OPEN)?;
     let (before, rest) = rest.split_once(CLOSE)?;

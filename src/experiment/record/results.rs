@@ -9,6 +9,7 @@ use crate::expr::value::{Reading, Value};
 use crate::support::diagnostic::{Diagnostic, Location, suggest};
 use crate::support::maps::IndexMap;
 
+/// Its serialized form is that of record formats 1 and 2, whose digests depend on it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Results {
@@ -68,6 +69,19 @@ impl Results {
         });
         let shown = self.shown.values_mut().flat_map(IndexMap::values_mut).flatten();
         in_cells.chain(&mut self.output).chain(shown)
+    }
+
+    /// All the text that the code and the tools printed, one cell, name or line on each line.
+    pub fn all_text(&self) -> String {
+        let cells = self.cells().filter_map(|(.., cell)| match &cell.value {
+            Value::Text(text) => Some(text),
+            _ => None,
+        });
+        let names =
+            self.names.iter().flat_map(|names| names.rows.values().chain(names.columns.values()));
+        let shown = self.shown.values().flat_map(IndexMap::values).flatten();
+        let texts = cells.chain(names).chain(&self.output).chain(shown);
+        texts.flat_map(|text| [text, "\n"]).collect()
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -65,7 +65,7 @@ fn provenance(stored: &StoredRun) -> Provenance {
         tools: run.tools.iter().map(|(tool, version)| format!("{tool} {version}")).collect(),
         flags: run.flags.clone(),
         date: run.date.clone(),
-        has_transcript: stored.has_transcript() == Ok(true),
+        has_transcript: stored.has_transcript,
     }
 }
 

@@ -20,7 +20,13 @@ pub fn quote<'a>(
     slug: &str,
     measurements_of: &dyn Fn(&str) -> Option<&'a Measurements>,
 ) -> Result<Quoted, Diagnostic> {
-    let cells = Cells { slug, measurements_of, read: Vec::new(), truncation: Truncation::Nothing };
+    let cells = Cells {
+        slug,
+        measurements_of,
+        read: Vec::new(),
+        truncation: Truncation::Nothing,
+        publishing_error: None,
+    };
     cells.quote(text.trim(), at).map_err(|problem| match problem.code {
         Code::Experiment => Diagnostic { code: Code::Quote, at: at.clone(), ..problem },
         _ => problem,
@@ -32,6 +38,8 @@ struct Cells<'a, 'b> {
     measurements_of: &'b dyn Fn(&str) -> Option<&'a Measurements>,
     read: Vec<Read<'a>>,
     truncation: Truncation,
+    /// Why a run of another entry that was read may not be published.
+    publishing_error: Option<Diagnostic>,
 }
 
 struct Read<'a> {
@@ -78,16 +86,18 @@ impl Cells<'_, '_> {
         } else {
             self.read.iter().map(|read| read.variation).fold(Variation::None, Variation::combined)
         };
+        let origin = self.origin();
+        let lost_fraction = || {
+            let is_spoiled = self.truncation.spoils(&value, format);
+            is_spoiled.then(|| lost_fraction(&format!("`{formula}`"), at))
+        };
         Ok(Quoted {
             text: format.apply(&value),
-            origin: self.origin(),
+            origin,
             cells: self.read.iter().map(|read| read.name.clone()).collect(),
             exact: self.read.iter().all(|read| read.exact),
             number: value.number(),
-            warning: self
-                .truncation
-                .spoils(&value, format)
-                .then(|| Box::new(lost_fraction(&format!("`{formula}`"), at))),
+            warning: self.publishing_error.or_else(lost_fraction).map(Box::new),
             format,
             variation,
             fingerprints: self.read.iter().map(|read| read.fingerprint.clone()).collect(),
@@ -116,6 +126,9 @@ impl Scope for Cells<'_, '_> {
     fn name(&mut self, name: &Name, at: &Location) -> Result<Value, Diagnostic> {
         let NamedCell { slug, runs: all_runs, run, found } =
             NamedCell::find(name, at, self.slug, self.measurements_of)?;
+        if slug != self.slug && self.publishing_error.is_none() {
+            self.publishing_error = all_runs.publishing_error(slug, at);
+        }
         let outline = &all_runs.outline;
         let column = outline.columns.get(found.column).filter(|_| !found.row.is_empty());
         let varies = match column {

@@ -17,7 +17,12 @@ use crate::support::diagnostic::Diagnostic;
 use crate::support::progress::Silent;
 
 const KERNELS: [&str; 6] = ["works", "clocks", "faults", "hangs", "crashes", "prints"];
-const RECORD: &str = "measurements/a/fake-gpu-cuda13.0.json";
+const RECORD: &str = "measurements/a/fake-gpu-cuda13.0.t.json";
+
+/// The file in which the fake GPU's run of the experiment `id` is stored.
+fn record_path(id: &str) -> String {
+    format!("measurements/a/fake-gpu-cuda13.0.{id}.json")
+}
 
 struct TestBook(tempfile::TempDir);
 
@@ -86,8 +91,14 @@ impl TestBook {
     }
 
     fn stored(&self, id: &str) -> serde_json::Value {
-        serde_json::from_str::<serde_json::Value>(&self.read(RECORD)).unwrap()["experiments"][id]
-            .take()
+        serde_json::from_str(&self.read(&record_path(id))).unwrap()
+    }
+
+    /// The stored cells of the experiment `id`, by row and column.
+    fn cells(&self, id: &str) -> serde_json::Value {
+        let rows = self.stored(id)["results"]["rows"].take();
+        let rows = rows.as_array().unwrap().iter();
+        rows.map(|row| (row["id"].as_str().unwrap(), row["cells"].clone())).collect()
     }
 
     fn run(&self, options: &Options) -> Told {

@@ -1,4 +1,6 @@
-//! Record format 2: what its digests catch, and what they let pass.
+//! Stored runs: what a digest catches, what it lets pass, and how older formats are replaced.
+
+use serde_json::Value as Json;
 
 use super::*;
 use crate::assessment::{self, Assessment};
@@ -6,7 +8,7 @@ use crate::measure::report::Ending::*;
 use crate::site::Discard;
 use crate::support::diagnostic::Code;
 
-const TRANSCRIPT: &str = "measurements/a/fake-gpu-cuda13.0.txt";
+const LEGACY: &str = "measurements/a/fake-gpu-cuda13.0.json";
 
 fn measured() -> TestBook {
     let timed = "columns: {time: time_us}";
@@ -25,40 +27,41 @@ fn problems(book: &TestBook) -> Vec<String> {
         .collect()
 }
 
+/// Replaces the stored runs with a made-up file of format 1 that has the same results.
+fn convert_to_format_1(book: &TestBook, ids: &[&str]) {
+    let run = |&id: &&str| {
+        let mut run = book.stored(id);
+        let kept = ["driver", "compiler", "flags", "date", "fingerprint"];
+        run.as_object_mut().unwrap().retain(|key, _| kept.contains(&key.as_str()));
+        run["results"] = serde_json::json!({ "rows": book.cells(id) });
+        std::fs::remove_file(book.0.path().join(record_path(id))).unwrap();
+        (id.to_owned(), run)
+    };
+    let mut record = book.stored(ids[0]);
+    let kept = ["gpu", "compute_capability", "sm_count", "cuda"];
+    record.as_object_mut().unwrap().retain(|key, _| kept.contains(&key.as_str()));
+    (record["format"], record["experiments"]) = (1.into(), ids.iter().map(run).collect());
+    book.write(LEGACY, &record.to_string());
+    book.write(&LEGACY.replace(".json", ".txt"), "Made up.\n");
+}
+
 #[test]
 fn an_edit_by_hand_is_an_error_and_is_not_overwritten() {
     let edits = [
-        (RECORD, "\"median\": 200.0", "\"median\": 150.0", ":1 `two` was changed"),
-        (RECORD, "\"sm_count\": 10", "\"sm_count\": 132", ":1 `one` was changed"),
-        (RECORD, "2030-01-02", "2031-01-02", ":1 `one` was changed"),
-        (RECORD, "\"format\": 2", "\"format\": 1", ""),
-        (
-            TRANSCRIPT,
-            "works<<<2, 1>>>()",
-            "works<<<2, 1>>>(), checked twice",
-            ":11 the transcript of `two` was changed",
-        ),
-        (TRANSCRIPT, "10 SMs\n", "10 SMs\nA word.\n", ":1 this transcript's heading was changed"),
-        (
-            TRANSCRIPT,
-            "\n## two",
-            "\n## note\n  A word.\n\n## two",
-            ":11 the transcript of `note` was changed",
-        ),
+        ("\"real\": \"200.0\"", "\"real\": \"150.0\"", "`two` was changed"),
+        ("\"sm_count\": 10", "\"sm_count\": 132", "`two` was changed"),
+        ("\"date\": \"2030", "\"date\": \"2031", "`two` was changed"),
+        ("works<<<2, 1>>>()", "works<<<2, 1>>>(), checked twice", "`two` was changed"),
+        ("\"method\"", "\"migrated_from\": 1, \"method\"", "`two` was changed"),
+        ("Fake GPU", "Other", "or copied from another record"),
+        ("\"format\": 3", "\"format\": 1", "this record is damaged"),
+        ("\"digest\"", "\"layout\"", "`two` was changed"),
     ];
-    for (path, from, to, message) in edits {
-        let book = measured();
-        book.replace(path, from, to);
-        // Calling the record format 1 is harmless, and does not hide an edit.
-        if message.is_empty() {
-            assert_eq!(problems(&book), [""; 0]);
-            book.replace(RECORD, "200.0", "150.0");
-        }
-        assert!(
-            problems(&book)[0].starts_with(&format!("{path}{message}")),
-            "{:?}",
-            problems(&book)
-        );
+    for (from, to, message) in edits {
+        let (book, path) = (measured(), record_path("two"));
+        book.replace(&path, from, to);
+        let problems = problems(&book);
+        assert!(problems[0].starts_with(&path) && problems[0].contains(message), "{problems:?}");
         let before = book.records();
         assert!(book.save().reports.is_empty());
         assert_eq!(book.records(), before);
@@ -66,48 +69,59 @@ fn an_edit_by_hand_is_an_error_and_is_not_overwritten() {
 }
 
 #[test]
-fn a_record_cannot_lose_a_digest_or_move_to_another_gpu() {
+fn a_record_cannot_be_copied_under_another_name() {
     let book = measured();
-    let copy = "measurements/a/other-cuda13.0.json";
-    book.write(copy, &book.read(RECORD).replace("Fake GPU", "Other"));
-    assert!(problems(&book)[0].ends_with("or copied from another record"));
-
-    let book = measured();
-    let mut record: serde_json::Value = serde_json::from_str(&book.read(RECORD)).unwrap();
-    record["experiments"]["one"].as_object_mut().unwrap().remove("digest");
-    book.write(RECORD, &record.to_string());
-    assert!(problems(&book)[0].contains("`one` was changed"));
+    book.write("measurements/a/other-cuda13.0.one.json", &book.read(&record_path("one")));
+    assert!(problems(&book)[0].ends_with("would be named `fake-gpu-cuda13.0.one.json`"));
 }
 
 #[test]
-fn line_endings_layout_and_the_order_of_keys_do_not_count() {
+fn a_run_is_one_file_and_touches_no_other() {
     let book = measured();
-    let mut record: serde_json::Value = serde_json::from_str(&book.read(RECORD)).unwrap();
-    record.sort_all_objects();
-    book.write(RECORD, &format!("\u{FEFF}{record}"));
-    book.replace(TRANSCRIPT, "\n", " \r\n");
-    assert_eq!(problems(&book), [""; 0]);
-    assert_eq!(book.save().endings(), [Unchanged, Unchanged]);
+    convert_to_format_1(&book, &["one", "two"]);
+    let mut expected = book.records();
+    book.write("entries/a.md", &(book.read("entries/a.md") + &block("three", "works", 3, "")));
+    book.run(&Options { only_stale: true, ..options(Action::Save, &[]) });
+    expected.insert(record_path("three"), book.read(&record_path("three")));
+    assert_eq!(book.records(), expected);
 }
 
 #[test]
-fn the_next_run_upgrades_format_1_and_vouches_only_for_what_it_ran() {
+fn a_new_run_replaces_one_without_a_digest_and_migrate_drops_the_old_one() {
     let book = measured();
-    let mut record: serde_json::Value = serde_json::from_str(&book.read(RECORD)).unwrap();
-    record["format"] = 1.into();
-    for run in record["experiments"].as_object_mut().unwrap().values_mut() {
-        run.as_object_mut().unwrap().retain(|key, _| key != "digest" && key != "transcript");
-    }
-    book.write(RECORD, &record.to_string());
+    convert_to_format_1(&book, &["one", "two"]);
     book.replace("entries/a.md", "works, grid: 2", "faults, grid: 2");
     assert_eq!(book.save().endings(), [Saved, Failed]);
-    assert!(book.read(RECORD).starts_with("{\n  \"format\": 2,"));
-    assert!(book.stored("one")["digest"].is_string());
-    assert_eq!(
-        (&book.stored("two")["format"], &book.stored("two")["digest"]),
-        (&1.into(), &().into())
-    );
+    let loaded = Book::load(&book.files(), Depth::Records, &Silent);
+    assert_eq!(loaded.entries[0].measurements.runs[0].fresh[0].path(), record_path("one"));
+
+    let migration =
+        super::super::migrate::run(&Book::load(&book.files(), Depth::Experiments, &Silent));
+    assert_eq!((migration.runs, migration.superseded), (1, 1));
+    assert_eq!(Vec::from_iter(book.records().into_keys()), ["one", "two"].map(record_path));
+    let origins = ["one", "two"].map(|id| book.stored(id)["migrated_from"].take());
+    assert_eq!(origins, [Json::Null, 1.into()]);
     assert_eq!(problems(&book), [""; 0]);
+}
+
+#[test]
+fn stale_measures_an_outdated_run_again() {
+    let book = measured();
+    book.replace(
+        "entries/a.md",
+        "__global__ void works() {}",
+        "__global__ void works() { __LINE__; }",
+    );
+    book.save();
+    let only_stale = Options { only_stale: true, ..options(Action::Save, &[]) };
+    assert!(book.run(&only_stale).reports.is_empty());
+    convert_to_format_1(&book, &["one"]);
+    super::super::migrate::run(&Book::load(&book.files(), Depth::Experiments, &Silent));
+    assert_eq!(book.run(&options(Action::Check, &[])).endings(), [Differs, Agrees]);
+    assert_eq!(book.run(&only_stale).endings(), [Saved]);
+
+    book.replace("entries/a.md", "```cuda name=k", "A new paragraph.\n\n```cuda name=k");
+    assert_eq!(book.run(&only_stale).endings(), [Saved, Saved]);
 }
 
 #[test]
@@ -130,18 +144,16 @@ fn a_line_number_in_a_result_follows_its_line() {
 
 #[test]
 fn a_file_that_changes_after_it_was_checked_is_not_published() {
-    for path in [RECORD, TRANSCRIPT] {
-        let book = measured();
-        let options = assessment::Options { preview: true, ..Default::default() };
-        let mut assessment = Assessment::new(&book.files(), options, &Silent);
-        assessment.render(&Discard);
-        assert!(!assessment.has_errors());
+    let (book, path) = (measured(), record_path("one"));
+    let options = assessment::Options { preview: true, ..Default::default() };
+    let mut assessment = Assessment::new(&book.files(), options, &Silent);
+    assessment.render(&Discard);
+    assert!(!assessment.has_errors());
 
-        book.replace(path, "2030-01-02", "2031-01-02");
-        assessment.render(&Discard);
-        let errors = assessment.diagnostics.iter().filter(|problem| problem.is_error());
-        let told: Vec<_> =
-            errors.map(|error| format!("{}: {}", error.at.file, error.message)).collect();
-        assert_eq!(told, [format!("{path}: this file changed while the site was being built")]);
-    }
+    book.replace(&path, "2030-01-02", "2031-01-02");
+    assessment.render(&Discard);
+    let errors = assessment.diagnostics.iter().filter(|problem| problem.is_error());
+    let told: Vec<_> =
+        errors.map(|error| format!("{}: {}", error.at.file, error.message)).collect();
+    assert_eq!(told, [format!("{path}: this file changed while the site was being built")]);
 }

@@ -9,8 +9,7 @@ use serde_json::json;
 
 use crate::book::CONFIG_FILE;
 use crate::code::Snippet;
-use crate::experiment::record::excerpt::Excerpt;
-use crate::experiment::record::transcript_of;
+use crate::experiment::record::{self, Record};
 use crate::site::edition::Experiments;
 use crate::site::renderer::Renderer;
 
@@ -47,19 +46,18 @@ pub fn command(slug: &str) -> String {
     )
 }
 
-pub fn write(renderer: &Renderer, number: usize, entry: &Experiments, excerpts: &[Excerpt]) {
+pub fn write(renderer: &Renderer, number: usize, entry: &Experiments, records: &[Vec<Record>]) {
     let title = &renderer.edition.entries[number].title;
     let (entry_text, readme) = (entry_text(entry, title), readme(entry, title));
     let mut files: BTreeMap<String, &str> = BTreeMap::new();
     for file in named_snippets(entry).flat_map(Snippet::files) {
         files.insert(file.at.file.to_string(), &file.text);
     }
-    for excerpt in excerpts {
-        files.insert(excerpt.path.to_owned(), &excerpt.record);
-        if let Some(transcript) = &excerpt.transcript {
-            files.insert(transcript_of(excerpt.path), transcript);
-        }
-    }
+    let record_file = |record: &Record| {
+        (record::path_of(entry.slug, &record.platform, &record.id), record.to_json())
+    };
+    let record_files: Vec<(String, String)> = records.iter().flatten().map(record_file).collect();
+    files.extend(record_files.iter().map(|(path, json)| (path.clone(), json.as_str())));
     // This replaces the code that is written in the entry's own fences, which has the entry's path.
     files.insert(entry.path.to_owned(), &entry_text);
     files.insert(CONFIG_FILE.to_owned(), renderer.edition.measuring_config());
@@ -92,7 +90,7 @@ fn readme(entry: &Experiments, title: &str) -> String {
          On a machine with glossgen and an NVIDIA GPU, run this in the present folder:\n\n    \
          glossgen measure --compare\n\n\
          It compiles and runs the code, prints your results beside the published ones, and changes\n\
-         no file. On Linux, add `--sandbox` to keep the code away from your files and the network.\n",
+         no file. The code runs in a sandbox, with no access to your files or to the network.\n",
         entry.path
     )
 }

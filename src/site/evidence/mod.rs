@@ -11,9 +11,11 @@ use tera::Value;
 use super::renderer::Renderer;
 use super::view::{Head, list, markup, object, root_from};
 use crate::experiment::measured::Provenance;
-use crate::experiment::record::excerpt::{Excerpt, excerpts};
-use crate::input::text;
+use crate::experiment::record::{Record, published};
+use crate::experiment::spec::Shown;
+use crate::input::Files;
 use crate::site::edition::{Experiments, GENERATED, Page, Part};
+use crate::support::diagnostic::Diagnostic;
 use crate::support::html::encode_path;
 use crate::support::maps::IndexMap;
 
@@ -49,48 +51,48 @@ pub fn write_files(renderer: &Renderer, number: usize, experiments: &Experiments
     if !is_measured(experiments) {
         return;
     }
-    let excerpts = match excerpts(experiments.measurements, renderer.edition.files()) {
-        Ok(excerpts) => excerpts,
+    let records = match read_records(experiments, renderer.edition.files()) {
+        Ok(records) => records,
         Err(problem) => return renderer.report(problem),
     };
     let path = format!("{}/index.html", folder(experiments.slug));
     let title = format!("Transcript: {}", renderer.edition.entries[number].term);
-    let variables = [
-        ("entry", renderer.entry_view(number)),
-        ("experiments", transcripts(experiments, &excerpts)),
-    ];
+    let variables =
+        [("entry", renderer.entry_view(number)), ("experiments", transcripts(&records))];
     let head = Head { title: &title, ..Head::default() };
     renderer.write_page(&path, "transcript.html", &root_from(&path), &head, &variables);
-    download::write(renderer, number, experiments, &excerpts);
+    download::write(renderer, number, experiments, &records);
 }
 
-fn transcripts(experiments: &Experiments, excerpts: &[Excerpt]) -> Value {
-    let measured = experiments.measurements.runs.iter().filter(|runs| !runs.fresh.is_empty());
-    list(measured, |runs| {
-        let id = &runs.outline.id;
+/// The records of each experiment's fresh runs, in the order of the experiments and of the runs.
+fn read_records(experiments: &Experiments, files: &Files) -> Result<Vec<Vec<Record>>, Diagnostic> {
+    let mut reader = published::Reader::new(files);
+    let mut all = Vec::new();
+    for runs in experiments.measurements.runs.iter().filter(|runs| !runs.fresh.is_empty()) {
+        let shows_stderr = runs.outline.show.contains(&Shown::Stderr);
+        let mut records = Vec::new();
+        for stored in &runs.fresh {
+            records.extend(reader.read(stored, &runs.outline.id, shows_stderr)?);
+        }
+        all.push(records);
+    }
+    Ok(all)
+}
+
+fn transcripts(records: &[Vec<Record>]) -> Value {
+    list(records, |runs| {
+        let id = runs.first().map_or("", |record| &record.id);
         object! {
             id: transcript_id(id, None),
-            name: id.as_str(),
-            runs: list(runs.fresh.iter().enumerate(), |(run, stored)| {
-                let excerpt = excerpts.iter().find(|excerpt| excerpt.path == stored.path());
-                let section = excerpt.and_then(|excerpt| excerpt.section(&stored.id));
-                object! {
-                    id: transcript_id(id, Some(run)),
-                    gpu: stored.platform.has_gpu().then_some(stored.platform.gpu.as_str()),
-                    cuda: stored.platform.cuda.as_str(),
-                    text: section.map(without_indent),
-                }
+            name: id,
+            runs: list(runs.iter().enumerate(), |(run, record)| object! {
+                id: transcript_id(id, Some(run)),
+                gpu: record.platform.has_gpu().then_some(record.platform.gpu.as_str()),
+                cuda: record.platform.cuda.as_str(),
+                text: record.transcript.as_ref().map(|lines| lines.join("\n")),
             }),
         }
     })
-}
-
-fn without_indent(section: &str) -> String {
-    let mut out = String::with_capacity(section.len());
-    out.extend(
-        text::lines(section.trim_end()).map(|(_, line)| line.strip_prefix("  ").unwrap_or(line)),
-    );
-    out
 }
 
 /// The end of the page's body. It is empty for a page with no numbers to account for.

@@ -4,7 +4,7 @@
 //! feature is an addition, which counts only where it is used, so that no stored record goes stale.
 
 mod format1;
-mod format1_lexer;
+pub mod format1_lexer;
 mod python;
 
 use std::collections::BTreeMap;
@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 pub use format1::hash;
+pub use format1_lexer as lexer;
 
 use super::{Experiment, Kind, Layer};
 use crate::input::Passage;
@@ -82,6 +83,14 @@ fn add_program_table(experiment: &Experiment, runs_each_row: bool, additions: &m
             let value = column.value.as_ref().map(format1::expression);
             additions.insert(format!("column {id}"), json!([value, format1::layer(&column.with)]));
         }
+    }
+}
+
+/// `code`, which is in the language of `experiment`, without its comments and layout.
+pub fn normalized(experiment: &Experiment, code: &str) -> String {
+    match experiment.kind {
+        Kind::Python(_) => python::normalized(code),
+        Kind::Kernels | Kind::Compile | Kind::Program(_) => format1::normalized(code),
     }
 }
 
