@@ -8,6 +8,7 @@ pub mod serve;
 pub mod sign;
 pub mod sources;
 pub mod starter;
+pub mod unsigned_seals;
 
 use std::path::Path;
 

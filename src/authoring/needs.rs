@@ -85,12 +85,12 @@ fn unverified_claims(entry: &Entry) -> impl Iterator<Item = String> {
 fn runs_without_digest(entry: &Entry) -> Option<String> {
     let stored = entry.measurements.runs.iter().flat_map(|runs| &runs.fresh);
     let old: BTreeSet<String> = stored
-        .filter(|stored| !stored.run.has_digest())
+        .filter(|stored| !stored.run.has_original_digest())
         .map(|stored| stored.platform.to_string())
         .collect();
     let platforms = Vec::from_iter(old).join(" and on ");
     (!platforms.is_empty()).then(|| {
-        format!("a new run on {platforms}: its record has format 1, in which an edit does not show")
+        format!("a new run on {platforms}: it was stored with no digest, so an earlier edit would not show")
     })
 }
 

@@ -188,7 +188,15 @@ impl ExperimentRuns {
             let help = format!("run `glossgen measure {slug}` again");
             return Some(Diagnostic::error(Code::Stale, at, message, help));
         }
-        None
+        let stored = self.fresh.iter().find(|stored| !stored.run.has_digest())?;
+        let message = format!(
+            "the run of `{id}` in `{}` has no digest, so an edit by hand would not show",
+            stored.path()
+        );
+        let help = format!(
+            "run `glossgen measure {slug}` on that GPU or, if you trust the file, `glossgen migrate`"
+        );
+        Some(Diagnostic::error(Code::DigestMissing, at, message, help))
     }
 
     pub fn fresh_on(&self, platform: &Platform) -> Option<&StoredRun> {
@@ -229,6 +237,7 @@ impl ExperimentRuns {
             freshness: self.freshness(experiment, slug, diagnostics),
             row_heading: view::row_heading(&self.outline, first_results),
             variants: view::variants(experiment, &self.fresh),
+            outdated: self.outdated,
             command: view::command::of(experiment),
             applies: Some(experiment.needs.describe().trim().to_owned())
                 .filter(|words| !words.is_empty()),

@@ -185,7 +185,7 @@ fn resolve_entry(index: usize, entry: &Entry, linker: &Linker) -> Resolved {
     for quote in &entry.references.quotes {
         match experiment::quote(&quote.text, &quote.at, &entry.slug, &measurements_of) {
             Ok(quoted) => {
-                diagnostics.extend(quoted.warning.as_deref().cloned());
+                diagnostics.extend(quoted.problem.as_deref().cloned());
                 resolved.quotes.push(Some(quoted));
             }
             Err(problem) => {

@@ -1,7 +1,5 @@
 //! Decides each entry's state. No flag or setting reaches this decision.
 
-use jiff::civil::Date;
-
 use super::diff::marks::{self, Marked};
 use super::diff::{self, Certainty, Difference, Reviewed, Version};
 use super::people::{Identity, Roster};
@@ -142,7 +140,7 @@ fn refuses(code: Code) -> bool {
     code.is_fatal()
         || matches!(code, SelfReview | UnknownPerson | SealBroken | SealMissing | BylineLost)
         || matches!(code, Signature | SignatureMissing | UnsealedChange | HistoryMissing)
-        || matches!(code, Experiment | Unmeasured | Stale | FalseClaim | Quote)
+        || matches!(code, Experiment | Unmeasured | Stale | DigestMissing | FalseClaim | Quote)
 }
 
 /// Finds names that the roster lacks, and reviewers who are also authors.
@@ -373,7 +371,7 @@ fn missing_signature(
     member: Option<&Member>,
 ) -> Option<Diagnostic> {
     let is_required = subject.book.config.review.require_signature;
-    if !is_required && is_sealed_before_keys_were_mandatory(&subject.entry.front) {
+    if !is_required && is_listed_as_unsigned(subject) {
         return None;
     }
     let (cause, help) = if member.is_some_and(|member| !member.keys.is_empty()) {
@@ -396,10 +394,10 @@ fn missing_signature(
     Some(Diagnostic::error(Code::SignatureMissing, &name.at, message, help))
 }
 
-/// glossgen 0.1 let a person who has `keys` seal without one, and stored seals must keep publishing.
-fn is_sealed_before_keys_were_mandatory(front: &FrontMatter) -> bool {
-    const LAST_DAY: Date = jiff::civil::date(2027, 1, 1);
-    front.seal.is_some() && front.checked.is_some_and(|checked| checked <= LAST_DAY)
+/// Whether `migrate` has listed the entry's seal in `book.toml` as one that needs no signature.
+fn is_listed_as_unsigned(Subject { book, entry, .. }: Subject) -> bool {
+    let both = book.config.unsigned_seals.as_ref().zip(entry.front.seal.as_ref());
+    both.is_some_and(|(ids, seal)| ids.contains(&signature::unsigned_seal_id(&seal.text)))
 }
 
 impl Decision {

@@ -2,6 +2,7 @@
 //!
 //! An entry stores each as the Base64 of what `ssh-keygen -Y sign` writes, on one line.
 
+use sha2::{Digest, Sha256};
 use ssh_key::public::KeyData;
 use ssh_key::{HashAlg, PublicKey, SshSig};
 
@@ -67,4 +68,9 @@ fn parse(stored: &str) -> Option<SshSig> {
     }
     pem.extend(b"-----END SSH SIGNATURE-----\n");
     SshSig::from_pem(pem).ok()
+}
+
+/// The id by which `[unsigned_seals]` in `book.toml` names a seal. Books store it, so it may not change.
+pub fn unsigned_seal_id(seal: &str) -> String {
+    base16ct::lower::encode_string(&Sha256::digest(seal)[..16])
 }

@@ -52,6 +52,7 @@ fn view(shown: &Table) -> Value {
             Freshness::Stale => "stale",
             Freshness::Missing => "missing",
         },
+        outdated: measured.outdated,
         gpus: gpu_names(measured),
         has_gpu: runs().any(|run| run.has_gpu),
         applies: measured.applies.as_deref(),

@@ -92,6 +92,7 @@ codes! {
     Unmeasured = "missing-measurement",
     Stale = "stale-measurement",
     StaleRecord = "stale-record",
+    DigestMissing = "missing-digest",
     Transcript = "missing-transcript",
     Preference = "unmatched-preference",
     FalseClaim = "false-claim",

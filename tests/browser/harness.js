@@ -39,9 +39,13 @@ export class Book {
     fs.writeFileSync(this.path(name), text);
   }
 
+  run(...args) {
+    execFileSync(GLOSSGEN, [...args, "--root", this.root], { stdio: "pipe" });
+  }
+
   /** Builds the site, and returns its folder. */
   build(...flags) {
-    execFileSync(GLOSSGEN, ["build", "--root", this.root, "--out", this.path("site"), ...flags], { stdio: "pipe" });
+    this.run("build", "--out", this.path("site"), ...flags);
     return this.path("site");
   }
 }

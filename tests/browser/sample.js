@@ -33,6 +33,7 @@ export function addRecord(book, slug, model, experiments) {
   book.write(`${stem}.json`, JSON.stringify(record));
   const sections = Object.keys(experiments).map((id) => `\n## ${id}\n  A made-up run of ${id} on ${model}.\n`);
   book.write(`${stem}.txt`, `# Made up\n${sections.join("")}`);
+  book.run("migrate");
 }
 
 export function sampleBook() {

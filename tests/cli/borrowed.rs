@@ -116,6 +116,7 @@ fn a_seal_covers_the_values_and_labels_that_are_shown() {
             let book = showing(figure);
             book.run(&["sign", "term", "--reviewer", "Ben Sample"]).exits(0);
             book.replace(file, from, to);
+            book.add_digests();
             let expected: &[&str] = if lapses { &["broken-seal"] } else { &[] };
             assert_eq!(book.check().codes(), expected, "{to} under {figure}");
         }
@@ -137,6 +138,8 @@ fn a_draft_cannot_add_words_to_a_sealed_page() {
             .replace("\"Kernel\"", "\"quokka\"")
             .replace("4267.8", "1234.5");
         book.write("measurements/copy/quokka-9-cuda13.0.json", other_card);
+        book.write("measurements/copy/quokka-9-cuda13.0.txt", "");
+        book.add_digests();
         let page = book.page("term");
         assert_has(&page, "unchanged since this review");
         assert_eq!(figure_on(&page), reviewed);

@@ -47,6 +47,7 @@ fn book(keys: &str, records: &[(&str, &str, Rows)]) -> Book {
         book.write(&format!("{stem}.json"), record.to_string());
         book.write(&format!("{stem}.txt"), "Made up.\n");
     }
+    book.add_digests();
     book
 }
 

@@ -69,8 +69,8 @@ fn a_claim_is_judged_only_within_its_scope() {
     add_card(&book, "Example One", "12.6", |run| run["results"]["rows"]["wide"]["idle"] = json!(9));
     book.check().is_clean();
     let status = book.run(&["status"]);
-    let needs: Vec<&str> = status.stdout.lines().skip(1).take(4).map(|line| &line[20..]).collect();
-    let starts = ["a seal", "a new run on Example One", "a fresh review", "an author"];
+    let needs: Vec<&str> = status.stdout.lines().skip(1).take(3).map(|line| &line[20..]).collect();
+    let starts = ["a seal", "a fresh review", "an author"];
     assert!(needs.iter().zip(starts).all(|(need, start)| need.starts_with(start)), "{needs:?}");
     add_card(&book, "Example Two", "12.4", |_| {});
     book.check().has(&format!("error false-claim {CLAIM}"), "Example Two with CUDA 12.4");

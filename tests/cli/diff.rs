@@ -317,8 +317,9 @@ fn deny_unsealed_fails_on_a_lost_seal_or_a_change_without_one() {
 fn the_report_lists_transcripts_hidden_files_and_workflows() {
     let book = quoting("t.r.time");
     commit(&book);
-    book.write("measurements/lab/h100-cuda13.0.txt", "Other words.\n");
+    book.write("measurements/lab/h100-cuda13.0.txt", "\n## t\n  Other words.\n");
     book.replace("measurements/lab/h100-cuda13.0.json", "made up", "invented");
+    book.add_digests();
     book.write("static/.well-known/security.txt", "Contact: nobody\n");
     book.write(".github/glossgen.pin", "source=elsewhere\n");
     let expected = [

@@ -93,7 +93,6 @@ fn every_kind_of_experiment_has_a_whole_download() {
 fn a_download_has_the_files_that_only_a_measure_block_names() {
     let book = Book::empty().copy("tests/fixtures/listings", ".");
     assert_eq!(assert_downloads_are_whole(&book), 1);
-    // A record of format 2 stays valid when a run is left out of it.
     book.replace("entries/listings.md", "```measure\nid: errors", "```text\nid: errors");
     assert_eq!(assert_downloads_are_whole(&book), 1);
     let files = unpack(&book.files("preview/_glossgen/evidence")["listings/listings.tar"]);
@@ -120,11 +119,6 @@ fn nothing_of_a_draft_or_a_deleted_block_is_published() {
     let evidence = book.files("public/_glossgen/evidence");
     assert_eq!(Vec::from_iter(evidence.keys()), ["buffers/buffers.tar", "buffers/index.html"]);
     let files = unpack(&evidence["buffers/buffers.tar"]);
-    let transcript = RECORD.replace(".json", ".txt");
-    assert_eq!(
-        Vec::from_iter(files.keys()),
-        ["README.md", "book.toml", ENTRY, RECORD, &transcript]
-    );
     book_of(&files).check().is_clean();
     for text in files.values() {
         assert_lacks(text, "quokka");
@@ -137,10 +131,9 @@ fn nothing_of_a_draft_or_a_deleted_block_is_published() {
         transcript_page.split("<h2><code>").skip(1).map(|rest| between(rest, "", "<")).collect();
     assert_eq!(headings, shown);
     shown.sort_unstable();
-    let sections = files[&transcript].lines().filter_map(|line| line.strip_prefix("## "));
-    assert_eq!(Vec::from_iter(sections), shown);
-    let record: serde_json::Value = serde_json::from_str(&files[RECORD]).unwrap();
-    assert_eq!(Vec::from_iter(record["experiments"].as_object().unwrap().keys()), shown);
+    let records = shown.iter().map(|id| RECORD.replace(".json", &format!(".{id}.json")));
+    let expected = ["README.md", "book.toml", ENTRY].map(String::from).into_iter().chain(records);
+    assert_eq!(Vec::from_iter(files.into_keys()), Vec::from_iter(expected));
 }
 
 #[test]
@@ -156,17 +149,6 @@ fn a_value_computed_from_a_draft_shows_no_formula() {
     book.replace(ENTRY, "---\nauthor", "---\ndraft: true\nauthor");
     assert_eq!(attributes(&prose(), "class"), ["prose", "quoted", "quoted"]);
     assert_eq!(attributes(&prose(), "href"), [""; 0]);
-}
-
-#[test]
-fn quotes_lead_to_a_table_that_has_a_template_of_the_books_own() {
-    let body = "`{measured} buffers#coverage.rounded.idle`";
-    let book = measured().entry("quoting", signed("Quoting", "", body)).with(
-        "templates/measured.html",
-        "<a href=\"{{ root }}{{ table.runs[0].transcript_url }}\">T</a>",
-    );
-    assert!(attributes(&book.page("buffers"), "id").contains(&"cell.coverage.rounded.idle"));
-    assert_links_resolve(&book);
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Records as `build` and `measure --prune` find them: real ones of format 1, and made-up variations.
 
+mod formats;
+pub mod made_up;
+
 use serde_json::{Value, json};
 
 use crate::scratch::{BYLINE, Book, assert_has, assert_lacks, signed};
@@ -7,10 +10,11 @@ use crate::scratch::{BYLINE, Book, assert_has, assert_lacks, signed};
 pub const ENTRY: &str = "entries/buffers.md";
 pub const RECORD: &str = "measurements/buffers/nvidia-h200-cuda13.0.json";
 
-/// The format 1 fixture, with `buffers` signed and `copy` a draft.
+/// The format 1 fixture with digests added, with `buffers` signed and `copy` a draft.
 pub fn measured() -> Book {
     let book = Book::empty().copy("tests/fixtures/record-v1", ".");
     book.replace(ENTRY, "---\ntitle:", &format!("---\n{BYLINE}title:"));
+    book.add_digests();
     book
 }
 
@@ -23,14 +27,16 @@ pub fn add_card(book: &Book, gpu: &str, cuda: &str, change: impl FnOnce(&mut Val
         format!("measurements/buffers/{}-cuda{cuda}.json", gpu.to_lowercase().replace(' ', "-"));
     book.write(&path, record.to_string());
     book.write(&path.replace(".json", ".txt"), "# Made up\n");
+    book.add_digests();
     path
 }
 
 #[test]
 fn records_of_format_1_stay_fresh() {
-    let book = measured();
+    let book = Book::empty().copy("tests/fixtures/record-v1", ".");
+    book.replace(ENTRY, "---\ntitle:", &format!("---\n{BYLINE}title:"));
     assert_has(&book.read(RECORD), "\"fingerprint\": \"bb04d65b883fbd29a32e019a3f0497b3\"");
-    book.check().is_clean();
+    book.migrate().check().is_clean();
     let page = book.page("buffers");
     for text in ["6,832", "NVIDIA H200", "580.178.04", "NVRTC 13.0", "-arch=sm_90", "#run.coverage"]
     {
@@ -45,7 +51,7 @@ fn records_of_format_1_stay_fresh() {
 #[test]
 fn each_spelling_of_format_1_stays_fresh() {
     let book = Book::empty().copy("tests/fixtures/record-v1-spellings", ".");
-    book.run(&["build", "--drafts", "--deny-warnings"]).exits(0);
+    book.migrate().run(&["build", "--drafts", "--deny-warnings"]).exits(0);
     for text in ["4,294,967,299", "0 costs $5 # each", "two words // kept"] {
         assert_has(&book.read("preview/spellings/index.html"), text);
     }
@@ -146,8 +152,7 @@ fn a_missing_record_refuses_a_signed_entry() {
 fn a_missing_transcript_is_a_warning_and_is_not_linked() {
     let book = measured();
     std::fs::remove_file(book.path(&RECORD.replace(".json", ".txt"))).unwrap();
-    book.check()
-        .has("warning missing-transcript entries/buffers.md:17", "nvidia-h200-cuda13.0.txt");
+    book.check().has("warning missing-transcript entries/buffers.md:17", "restore the `.txt` file");
     assert_lacks(&book.page("buffers"), "#run.coverage");
 }
 
@@ -171,7 +176,8 @@ fn timings_of_two_cards_are_one_result_within_1_percent() {
         book.read("measurements/copy/nvidia-h200-cuda13.0.json").replace("NVIDIA H200", "Other");
     for (time, differs) in [("506.0", false), ("512.0", true)] {
         book.write("measurements/copy/other-cuda13.0.json", record.replace("503.18", time));
-        book.run(&["build", "--drafts"]).exits(0);
+        book.write("measurements/copy/other-cuda13.0.txt", "");
+        book.add_digests().run(&["build", "--drafts"]).exits(0);
         assert_eq!(book.read("preview/copy/index.html").contains("data-variant=\"1\""), differs);
     }
 }
@@ -259,10 +265,10 @@ fn prune_drops_only_what_nothing_uses() {
 #[test]
 fn a_bad_record_is_named_and_never_overwritten() {
     let cases = [
-        ("\"format\": 1", "\"format\": 3, \"more\": 1", "install a newer glossgen"),
+        ("\"format\": 2", "\"format\": 4, \"more\": 1", "install a newer glossgen"),
         ("\"sm_count\": 132,", "\"sm_count\": 132", "this record is damaged"),
         ("\"sm_count\": 132,", "\"sm_count\": 132, \"host\": 1,", "unknown field `host`"),
-        ("\"idle\": 48,", "", "`coverage` has lost cells"),
+        ("\"idle\": 48,", "", "`coverage` was changed"),
         ("\"idle\": 48,", "\"idle\": {},", "not a cell's value"),
         ("NVIDIA H200", "NVIDIA H100", "nvidia-h100-cuda13.0.json"),
         ("\"cuda\": \"13.0\"", "\"cuda\": \"../x\"", "is no version"),
@@ -361,4 +367,11 @@ fn a_record_of_a_million_values_is_refused_but_commas_in_text_do_not_count() {
         run["results"]["output"] = json!(vec![""; 1_000_000])
     });
     book.check().has(&format!("error limit-exceeded {path}:1"), "over 1,000,000");
+}
+
+#[test]
+fn a_record_that_lacks_a_cell_is_damaged() {
+    let book = measured();
+    book.replace(RECORD, "\"idle\": 48,", "");
+    book.add_digests().run(&["build", "--drafts"]).exits(1).says("`coverage` has lost cells");
 }

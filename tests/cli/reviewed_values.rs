@@ -45,6 +45,7 @@ fn record(book: &Book, gpu: &str, cells: &Value) {
         record.to_string(),
     );
     book.write(&format!("measurements/lab/{}-cuda13.0.txt", gpu.to_lowercase()), "Made up.\n");
+    book.add_digests();
 }
 
 fn record_with(book: &Book, column: &str, value: Value) {
@@ -135,8 +136,7 @@ fn a_new_card_verifies_a_claim_and_takes_one_row() {
     let book = book();
     book.run(&["status"]).says("an unverified claim of `t`: r.exact > 0");
     record(&book, "H200", &cells());
-    book.run(&["status"]).says("format 1, in which an edit does not show\nreader ");
-    book.run(&["status"]).says("lab     published  a new run on");
+    book.run(&["status"]).says("lab     published  nothing");
     report(&book)
         .exits(0)
         .says("| `lab` | `t` | H200, CUDA 13.0 | none | `measured` | `lab`, `reader` |");

@@ -96,6 +96,13 @@ impl Book {
         self.command(args).output().unwrap().into()
     }
 
+    /// Rewrites the made-up records of format 1, which are not published as they are.
+    #[track_caller]
+    pub fn migrate(&self) -> &Self {
+        self.run(&["migrate"]).exits(0);
+        self
+    }
+
     /// Builds, and returns the published page of `slug`.
     #[track_caller]
     pub fn page(&self, slug: &str) -> String {

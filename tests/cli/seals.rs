@@ -27,7 +27,7 @@ fn so_is_one_that_quotes_values() {
         .copy("tests/fixtures/record-v1", "")
         .copy("tests/fixtures/sealed-v1/quoting", "entries");
     assert!(book.read("entries/quoting.md").contains("\nseal: v1-"));
-    assert_eq!(book.check().is_clean().state("quoting"), "published");
+    assert_eq!(book.migrate().check().is_clean().state("quoting"), "published");
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_draft_cannot_put_words_where_version_1_sealed_no_value() {
     record["experiments"]["ours"]["results"]["rows"]["copy"]["time"] = "quokka".into();
     book.write(path, record.to_string());
     book.replace("entries/copy.md", "time: time_us", "time: {value: time_us, varies: true}");
-    book.run(&["build"]).exits(1).says("quotes text from a draft");
+    book.migrate().run(&["build"]).exits(1).says("quotes text from a draft");
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn so_are_those_whose_text_later_releases_read_differently() {
     let book = Book::empty()
         .copy("tests/fixtures/record-v1", "")
         .copy("tests/fixtures/sealed-v1-wide", "");
-    let report = book.check();
+    let report = book.migrate().check();
     for slug in ["addresses", "bold", "derived", "dollars", "habits", "joined", "sentences"] {
         assert!(book.read(&format!("entries/{slug}.md")).contains("\nseal: v1-"));
         assert_eq!(report.state(slug), "published", "{slug}: {:#}", report.0);

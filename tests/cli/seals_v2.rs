@@ -42,7 +42,7 @@ fn lapse(book: &Book, slug: &str) -> Option<String> {
 fn entries_sealed_and_signed_in_format_2_are_still_published() {
     let book =
         Book::empty().copy("tests/fixtures/record-v1", "").copy("tests/fixtures/sealed-v2", "");
-    let report = book.check();
+    let report = book.migrate().check();
     let sealed = book
         .files("entries")
         .into_iter()
@@ -293,6 +293,7 @@ fn record(book: &Book, gpu: &str, fingerprint: &str, changed: Value) {
     let stem = format!("measurements/lab/{}-cuda13.0", gpu.to_lowercase());
     book.write(&format!("{stem}.json"), record.to_string());
     book.write(&format!("{stem}.txt"), "Made up.\n");
+    book.add_digests();
 }
 
 /// A book in which the sealed entry `reader` quotes `formula`, whose cells are `lab`'s.

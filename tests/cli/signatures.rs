@@ -275,15 +275,18 @@ fn a_person_who_has_keys_cannot_review_without_one() {
         assert_eq!(report.state(slug), "refused");
     }
 
-    // A seal from the days of glossgen 0.1 still publishes, and is not shown as verified.
-    book.replace(
-        "entries/sealed.md",
-        &line_of(&book, "entries/sealed.md", "checked"),
-        "checked: 2026-08-30",
-    );
-    book.replace("entries/typed.md", "title: T", "title: T\nchecked: 2026-08-30");
+    // `migrate` accepts the seals that the book has, once, and no later one.
+    let unsigned = book.read("entries/sealed.md");
+    book.run(&["migrate"]).exits(0).says("  sealed\n").never_says("typed");
     let report = book.check();
     assert_eq!((report.state("sealed"), report.state("typed")), ("published", "refused"));
+    let config = book.read("book.toml");
+    book.write("book.toml", "[book]\ntitle = \"Scratch\"\n");
+    book.write("entries/sealed.md", unsigned.replace("Text.", "Other text."));
+    book.run(&["sign", "sealed", "--reviewer", "Ben Sample"]).exits(0);
+    book.write("book.toml", &config);
+    book.run(&["migrate"]).exits(0).says("Nothing needs migrating");
+    assert_eq!((book.check().state("sealed"), book.read("book.toml")), ("refused", config));
 }
 
 #[test]

@@ -22,6 +22,11 @@ pub fn notes(old: &Config, new: &Config) -> Vec<Note> {
             details.push(format!("the keys of `{}` now sign as `{}`", earlier.name, member.name));
         }
     }
+    let added_seals = new.unsigned_seals.iter().flatten();
+    let is_new = |id: &&String| old.unsigned_seals.as_ref().is_none_or(|ids| !ids.contains(*id));
+    if let added @ 1.. = added_seals.filter(is_new).count() {
+        details.push(format!("`[unsigned_seals]` accepts {added} more without a signature"));
+    }
     if old.review.require_signature && !new.review.require_signature {
         details.push("`require_signature` is turned off".to_owned());
     }

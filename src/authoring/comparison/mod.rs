@@ -3,6 +3,7 @@
 mod keys;
 mod pairs;
 mod reviews;
+mod runs;
 mod setup;
 mod values;
 
@@ -72,6 +73,7 @@ impl Note {
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
     Keys,
+    UnverifiedRun,
     LapsedReview,
     UnsealedChange,
     NewReview,
@@ -81,6 +83,7 @@ pub enum Topic {
     Added,
     Changed,
     Removed,
+    MigratedRun,
     Record,
     Setup,
 }
@@ -118,6 +121,7 @@ impl Comparison {
             comparison.note_entry(old, new);
             comparison.note_page(old, new);
             comparison.note_gpu_runs(old, new);
+            comparison.notes.extend(runs::notes(Pair { old, new }));
         }
         for old in removed {
             comparison.note(Topic::Removed, old, &old.entry.title);
@@ -128,7 +132,8 @@ impl Comparison {
         if let Some(base) = &base {
             comparison.notes.extend(keys::notes(&base.book.config, &now.book.config));
             comparison.notes.extend(setup::theme_and_settings(&files, &now.book.files));
-            comparison.notes.extend(setup::records(&files, &now.book.files, &comparison.values));
+            let explained = comparison.explained_records(&pairs);
+            comparison.notes.extend(setup::records(&files, &now.book.files, &explained));
         }
         comparison.notes.sort_by_key(|note| note.topic);
         Ok(comparison)
@@ -160,6 +165,23 @@ impl Comparison {
                 && !note.detail.starts_with(RENAMED)
         };
         self.notes.iter().filter(|note| !repeats(note)).collect()
+    }
+
+    /// The record files whose changes the report already gives, as a value or as a migration.
+    fn explained_records(&self, pairs: &[Pair]) -> BTreeSet<String> {
+        let experiment = |value: &ValueChange| value.name.split('.').next().map(String::from);
+        let with_values: BTreeSet<(&str, Option<String>)> =
+            self.values.iter().map(|value| (value.slug.as_str(), experiment(value))).collect();
+        let migrations = self.notes.iter().filter(|note| note.topic == Topic::MigratedRun);
+        let mut paths: BTreeSet<String> = migrations.map(|note| note.subject.clone()).collect();
+        for &Pair { old, new } in pairs {
+            for runs in old.iter().chain([&new]).flat_map(|side| &side.entry.measurements.runs) {
+                if with_values.contains(&(&new.entry.slug, Some(runs.outline.id.clone()))) {
+                    paths.extend(runs.fresh.iter().map(|stored| stored.path().to_owned()));
+                }
+            }
+        }
+        paths
     }
 
     fn note(&mut self, topic: Topic, side: Side, detail: &str) {

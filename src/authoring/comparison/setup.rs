@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::{Note, Topic, ValueChange};
+use super::{Note, Topic};
 use crate::book::CONFIG_FILE;
 use crate::experiment::record::FOLDER as RECORDS;
 use crate::input::Files;
@@ -22,16 +22,9 @@ pub fn theme_and_settings(old: &Files, new: &Files) -> Vec<Note> {
     changed(Topic::Setup, paths, old, new)
 }
 
-/// Every transcript that changed, and every record of an entry that has none of the `listed` values.
-pub fn records(old: &Files, new: &Files, listed: &[ValueChange]) -> Vec<Note> {
-    let listed: BTreeSet<String> =
-        listed.iter().map(|value| format!("{RECORDS}/{}", value.slug)).collect();
-    let mut paths = files_in(RECORDS, old, new);
-    paths.retain(|path| {
-        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-        !(path.ends_with(".json") && listed.contains(folder))
-    });
-    changed(Topic::Record, paths, old, new)
+/// Every file in `measurements/` that changed, apart from those in `explained`.
+pub fn records(old: &Files, new: &Files, explained: &BTreeSet<String>) -> Vec<Note> {
+    changed(Topic::Record, &files_in(RECORDS, old, new) - explained, old, new)
 }
 
 /// On either side. Hidden files count, since the site publishes some, such as `.well-known/`.

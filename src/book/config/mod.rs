@@ -3,6 +3,8 @@
 mod keys;
 mod reader;
 
+use std::collections::BTreeSet;
+
 use ssh_key::PublicKey;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -15,7 +17,7 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::html::is_web_url;
 use reader::{Item, Reader};
 
-const TABLES: &[&str] = &["book", "sections", "review", "measure", "people"];
+const TABLES: &[&str] = &["book", "sections", "review", "measure", "people", "unsigned_seals"];
 const BOOK_KEYS: &[&str] =
     &["title", "base_url", "description", "language", "repository", "edit_url"];
 const SECTION_KEYS: &[&str] = &["title", "description", "entries"];
@@ -32,6 +34,8 @@ pub struct Config {
     pub prefer_at: Option<Location>,
     /// `None` where there is no `[people]` table, and so any name may sign.
     pub people: Option<Vec<Member>>,
+    /// The values of `[unsigned_seals]`: the ids of the seals that need no signature.
+    pub unsigned_seals: Option<BTreeSet<String>>,
 }
 
 /// The `[book]` table.
@@ -101,6 +105,7 @@ impl Config {
             measure: measure(reader, tables.get("measure")),
             prefer_at: place_of_key(reader, tables.get("measure"), "prefer"),
             people: people(reader, tables.get("people")),
+            unsigned_seals: unsigned_seals(reader, tables.get("unsigned_seals")),
         }
     }
 }
@@ -221,6 +226,11 @@ fn people(reader: &mut Reader, table: Option<&Item>) -> Option<Vec<Member>> {
     let people = reader.table(table, "[people]")?;
     let mut owners = keys::Owners::default();
     Some(people.iter().map(|(id, item)| member(reader, id.get_ref(), item, &mut owners)).collect())
+}
+
+fn unsigned_seals(reader: &mut Reader, table: Option<&Item>) -> Option<BTreeSet<String>> {
+    let table = reader.table(table, "[unsigned_seals]")?;
+    Some(table.values().filter_map(|id| reader.text(Some(id))).collect())
 }
 
 fn member(reader: &mut Reader, id: &str, item: &Item, owners: &mut keys::Owners) -> Member {

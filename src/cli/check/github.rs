@@ -30,7 +30,7 @@ pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> Strin
     for note in comparison.iter().flat_map(|comparison| &comparison.notes) {
         // Lapsed reviews and missing measurements are diagnostics already.
         let level = match note.topic {
-            Topic::Keys => "warning",
+            Topic::Keys | Topic::UnverifiedRun => "warning",
             Topic::UnsealedChange if !is_error(&note.at) => "notice",
             Topic::NewReview => "notice",
             _ => continue,

@@ -127,6 +127,8 @@ fn explain(error: git::Error, base: &str) -> CommandError {
 fn heading(topic: Topic) -> &'static str {
     match topic {
         Topic::Keys => "Changes to keys",
+        Topic::UnverifiedRun => "Runs that may have been edited",
+        Topic::MigratedRun => "Runs that were migrated",
         Topic::LapsedReview => "Reviews that lapsed",
         Topic::UnsealedChange => "Changed under an unsealed review",
         Topic::NewReview => "New reviews",
@@ -136,7 +138,7 @@ fn heading(topic: Topic) -> &'static str {
         Topic::Added => "Entries added",
         Topic::Changed => "Entries changed",
         Topic::Removed => "Entries removed",
-        Topic::Record => "Records and transcripts",
+        Topic::Record => "Other changes to records",
         Topic::Setup => "Settings, theme and workflows",
     }
 }
@@ -146,6 +148,9 @@ fn advice(topic: Topic) -> Option<&'static str> {
     Some(match topic {
         Topic::Keys => {
             "A key lets its holder review as that person. Confirm each one with its owner, outside this pull request."
+        }
+        Topic::UnverifiedRun => {
+            "No digest shows that `glossgen measure` wrote these results. Measure them again before merging."
         }
         Topic::LapsedReview => {
             "The book does not build until a reviewer reads the change and runs `glossgen sign SLUG --reviewer NAME`."

@@ -14,6 +14,8 @@ pub struct Measured {
     /// Inline Markdown, which may quote values.
     pub caption: Option<Passage>,
     pub freshness: Freshness,
+    /// Why the results in `variants` are stale although the code is unchanged, if they are.
+    pub outdated: Option<&'static str>,
     /// The heading above the rows' labels, which may be empty.
     pub row_heading: String,
     /// The fresh results, the one that prose quotes first. Runs that agree share a variant.
@@ -164,8 +166,8 @@ pub struct Quoted {
     pub variation: Variation,
     /// The fingerprint of each cell's experiment. Seal version 2 stores a digest of these.
     pub fingerprints: Vec<String>,
-    /// Boxed, since few of a book's many quotes have one.
-    pub warning: Option<Box<Diagnostic>>,
+    /// A warning about the formula, or the reason why the value may not be published. Boxed, since few of a book's many quotes have one.
+    pub problem: Option<Box<Diagnostic>>,
 }
 
 /// How far a quoted value may differ in another run. Stored seals depend on how this is decided.

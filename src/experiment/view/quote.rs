@@ -97,7 +97,7 @@ impl Cells<'_, '_> {
             cells: self.read.iter().map(|read| read.name.clone()).collect(),
             exact: self.read.iter().all(|read| read.exact),
             number: value.number(),
-            warning: self.publishing_error.or_else(lost_fraction).map(Box::new),
+            problem: self.publishing_error.or_else(lost_fraction).map(Box::new),
             format,
             variation,
             fingerprints: self.read.iter().map(|read| read.fingerprint.clone()).collect(),

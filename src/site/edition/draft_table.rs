@@ -37,6 +37,7 @@ pub fn sealed_part(
     let reduced = Measured {
         id: measured.id.clone(),
         freshness: measured.freshness,
+        outdated: measured.outdated,
         row_heading: measured.row_heading.clone(),
         variants,
         caption: None,

@@ -130,7 +130,6 @@ impl<'a> Edition<'a> {
             experiments: Experiments {
                 slug: &entry.slug,
                 path: &entry.path,
-                former_slugs: &entry.former_slugs,
                 snippets: &entry.snippets,
                 measurements: &entry.measurements,
             },

@@ -12,7 +12,6 @@ use crate::experiment::measured::{Body, Measured};
 use crate::experiment::view::trace::{CellLabels, FormulaPiece};
 use crate::experiment::{ExperimentRuns, Measurements};
 use crate::figure::{Figure, RunFilter};
-use crate::input::Passage;
 use crate::markdown::Heading;
 use crate::resolve::Asset;
 
@@ -94,7 +93,6 @@ pub struct Page<'a> {
 pub struct Experiments<'a> {
     pub slug: &'a str,
     pub path: &'a str,
-    pub former_slugs: &'a [Passage],
     pub snippets: &'a [Snippet],
     pub measurements: &'a Measurements,
 }

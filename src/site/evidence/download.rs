@@ -100,13 +100,7 @@ fn named_snippets<'a>(entry: &Experiments<'a>) -> impl Iterator<Item = &'a Snipp
 }
 
 fn entry_text(entry: &Experiments, title: &str) -> String {
-    let mut text = format!("---\ntitle: {}\n", json!(title));
-    if !entry.former_slugs.is_empty() {
-        // The records may still be stored under one of these.
-        let former: Vec<&str> = entry.former_slugs.iter().map(|slug| slug.text.as_str()).collect();
-        text += &format!("redirect_from: {}\n", json!(former));
-    }
-    text += "---\n";
+    let mut text = format!("---\ntitle: {}\n---\n", json!(title));
     let mut line_count = text.lines().count();
     for snippet in named_snippets(entry) {
         let code = if snippet.slices.is_none() { &snippet.source.text } else { "" };

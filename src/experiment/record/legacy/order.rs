@@ -7,16 +7,21 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::experiment::record::results::Results;
-use crate::support::maps::IndexMap;
+use crate::support::maps::{IndexMap, IndexSet};
 
 pub fn restore(results: &mut Results, transcript: &[String]) {
     let Some(names) = &mut results.names else { return };
     if !may_be_reordered(&names.rows) && !may_be_reordered(&names.columns) {
         return;
     }
-    let Some((headings, row_names)) = printed_table(transcript) else { return };
-    sort_as_printed(&mut names.columns, &headings);
-    sort_as_printed(&mut names.rows, &row_names);
+    if let Some((headings, row_names)) = printed_table(transcript) {
+        sort_by_position(&mut names.columns, &headings, |_, name| name);
+        sort_by_position(&mut names.rows, &row_names, |_, name| name);
+    }
+    // A row that was only timed is not in the printed table, but its cells are logged in order.
+    let logged = transcript.iter().filter_map(|line| line.split_once(" = ")?.0.split_once('.'));
+    let logged: IndexSet<String> = logged.map(|(row, _)| row.to_owned()).collect();
+    sort_by_position(&mut names.rows, &Vec::from_iter(logged), |id, _| id);
     if !names.rows.is_empty() {
         results.rows.sort_by_cached_key(|id, _| names.rows.get_index_of(id));
     }
@@ -28,12 +33,18 @@ fn may_be_reordered(names: &IndexMap<String, String>) -> bool {
     names.len() > 1 && (starts_with_integer || names.keys().is_sorted())
 }
 
-/// Leaves `names` as they are unless the transcript, which may be cut short, has every one.
-fn sort_as_printed(names: &mut IndexMap<String, String>, printed: &[String]) {
-    let positions: FxHashMap<&String, usize> = printed.iter().zip(0..printed.len()).rev().collect();
-    let is_printed_once = positions.len() == printed.len();
-    if is_printed_once && names.values().all(|name| positions.contains_key(name)) {
-        names.sort_by_cached_key(|_, name| positions.get(name).copied());
+/// Sorts `names` by where their `key` is in `order`. Does nothing if `order`, which may be cut
+/// short, lacks or repeats a key.
+fn sort_by_position(
+    names: &mut IndexMap<String, String>,
+    order: &[String],
+    key: for<'a> fn(&'a String, &'a String) -> &'a String,
+) {
+    let positions: FxHashMap<&String, usize> = order.iter().zip(0..).collect();
+    if positions.len() == order.len()
+        && names.iter().all(|(id, name)| positions.contains_key(key(id, name)))
+    {
+        names.sort_by_cached_key(|id, name| positions[key(id, name)]);
     }
 }
 

@@ -1,0 +1,60 @@
+//! The part of `glossgen migrate` that keeps existing seals publishable.
+//!
+//! glossgen 0.1 let a person who has `keys` seal without one. Anyone can compute such a seal, so only
+//! the seals listed in `book.toml` are accepted. That file holds the keys, and is trusted as they are.
+
+use std::collections::BTreeMap;
+
+use crate::assessment::Assessment;
+use crate::book::CONFIG_FILE;
+use crate::input::files::MOST_TEXT_BYTES;
+use crate::input::text::{self, Encoding};
+use crate::review::signature::unsigned_seal_id;
+use crate::support::atomic;
+use crate::support::diagnostic::{Code, Diagnostic, Location};
+
+const TABLE_HEADER: &str = "
+# Reviews that were sealed before a person with `keys` had to sign with one. `glossgen migrate` wrote this.
+[unsigned_seals]
+";
+
+/// Appends `[unsigned_seals]` to `book.toml`, and returns the slugs that it lists. A book that has
+/// the table already is left as it is, so that a later migration cannot accept a newer seal.
+pub fn list_in_config(assessment: &Assessment) -> Result<Vec<String>, Diagnostic> {
+    let (book, at) = (&assessment.book, Location::start_of(CONFIG_FILE));
+    if book.config.unsigned_seals.is_some() || book.config.review.require_signature {
+        return Ok(Vec::new());
+    }
+    let mut slugs = BTreeMap::new();
+    for (entry, decision) in assessment.entries() {
+        let lacks_signature =
+            decision.diagnostics.iter().any(|problem| problem.code == Code::SignatureMissing);
+        if let Some(seal) = entry.front.seal.as_ref().filter(|_| lacks_signature) {
+            slugs.insert(entry.slug.clone(), unsigned_seal_id(&seal.text));
+        }
+    }
+    if slugs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut table = TABLE_HEADER.to_owned();
+    for (slug, id) in &slugs {
+        table += &format!("{} = \"{id}\"\n", toml::Value::from(slug.as_str()));
+    }
+    let bytes = book.files.read(CONFIG_FILE, MOST_TEXT_BYTES, &at, Code::Config)?;
+    let encoding = Encoding::of(&bytes);
+    let config = text::decode_exactly(bytes, CONFIG_FILE)?;
+    let line_ending = if config.contains("\r\n") { "\r\n" } else { "\n" };
+    let last_line_ending = if config.ends_with('\n') { "" } else { line_ending };
+    let config = config + last_line_ending + &table.replace('\n', line_ending);
+    let path = book.files.confine(&book.files.root().join(CONFIG_FILE), CONFIG_FILE, &at)?;
+    atomic::replace(&[(&path, &encoding.encode(&config))]).map_err(|error| {
+        let message = format!("cannot write `{CONFIG_FILE}`: {}", error.kind());
+        Diagnostic::error(
+            Code::Output,
+            &at,
+            message,
+            "check its permissions and the free disk space",
+        )
+    })?;
+    Ok(slugs.into_keys().collect())
+}
