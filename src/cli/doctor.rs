@@ -12,7 +12,8 @@ const NAME_WIDTH: usize = 24;
 /// Say what this machine has for each kind of experiment, and how to get what is missing
 #[derive(clap::Args)]
 #[command(after_help = "\
-It needs no book, and runs none of a book's code.
+It needs no book, and runs none of a book's code. Its trials run in the sandbox, as
+`measure` would, unless GLOSSGEN_NO_SANDBOX=1.
 
 Example:
   glossgen doctor
@@ -24,8 +25,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, root: Option<&Path>) -> Outcome {
-    let launcher = super::measure::launcher()?;
-    let findings = doctor::examine(launcher, args.device, root.unwrap_or(Path::new(".")));
+    let launcher = super::measure::launcher(!super::measure::is_sandbox_off(), root)?;
+    let findings = doctor::examine(&launcher, args.device);
     terminal::print(&text(&findings)).map(|()| Exit::Done)
 }
 

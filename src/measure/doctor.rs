@@ -1,10 +1,9 @@
 //! `glossgen doctor`: tries each thing that experiments need, the way that `measure` would use it.
 
-use std::path::Path;
 use std::time::Duration;
 
 use super::machine::Machine;
-use super::process::{Deadline, Launcher, Scratch, run_to_end};
+use super::process::{Access, Deadline, Launcher, Scratch, run_to_end};
 use super::tools::profiler::{self, Profile};
 use super::tools::target::{self, Builder, Misfit};
 use super::tools::{Tool, toolkit};
@@ -69,7 +68,6 @@ const USES: &[(&str, &[Part])] = &[
     ("SASS", &[Part::Nvcc, Part::Disassembler]),
     ("Hardware counters", &[Part::Gpu, Part::Nvrtc, Part::Profiler, Part::CounterAccess]),
     ("Sanitizer verdicts", &[Part::Gpu, Part::Nvrtc, Part::Sanitizer]),
-    ("A stranger's code", &[Part::Sandbox]),
 ];
 
 /// What was found, in words, or what is wrong and how to mend it.
@@ -83,21 +81,29 @@ impl Findings {
     pub fn uses(&self) -> Vec<(&'static str, Vec<Part>)> {
         let is_missing =
             |part: &Part| self.0.iter().any(|(own, outcome)| own == part && outcome.is_err());
-        let lacking = |parts: &[Part]| parts.iter().copied().filter(is_missing).collect();
+        // Every use needs the sandbox.
+        let lacking = |parts: &[Part]| {
+            parts.iter().copied().chain([Part::Sandbox]).filter(is_missing).collect()
+        };
         USES.iter().map(|(name, parts)| (*name, lacking(parts))).collect()
     }
 }
 
-/// `device` is the GPU that the trials run on, and `book` the folder that a sandbox would hide.
-pub fn examine(launcher: Launcher, device: u32, book: &Path) -> Findings {
-    let mut machine = Machine::new(&launcher, 1);
-    let gpu = open(&launcher, device).map(|opened| {
-        let cards = describe_cards(&launcher, &opened);
+/// `device` is the GPU that the trials run on. They run in the launcher's sandbox, if it has one.
+pub fn examine(launcher: &Launcher, device: u32) -> Findings {
+    let sandbox = match launcher.sandbox_name() {
+        Ok(Some(name)) => format!("{name}; the trials below ran inside it"),
+        Ok(None) => "turned off by GLOSSGEN_NO_SANDBOX".to_owned(),
+        Err(error) => return Findings(vec![(Part::Sandbox, Err(error))]),
+    };
+    let mut machine = Machine::new(launcher, 1);
+    let gpu = open(launcher, device).map(|opened| {
+        let cards = describe_cards(launcher, &opened);
         machine.opened = Some(opened);
         cards
     });
     let kernel = try_nvrtc(&machine);
-    let mut findings = vec![(Part::Gpu, gpu)];
+    let mut findings = vec![(Part::Sandbox, Ok(sandbox)), (Part::Gpu, gpu)];
     findings.push((Part::Nvrtc, kernel.clone().map(|(name, _)| name)));
     if kernel.is_ok() {
         findings.push((Part::Headers, try_headers(&machine)));
@@ -106,13 +112,10 @@ pub fn examine(launcher: Launcher, device: u32, book: &Path) -> Findings {
     findings.push((Part::Disassembler, machine.disassembler().map(describe)));
     findings.push((Part::Profiler, machine.profiler().map(describe)));
     if let (Some(_), Ok((_, image)), Ok(ncu)) = (machine.device(), &kernel, machine.profiler()) {
-        findings.push((Part::CounterAccess, try_counters(&launcher, ncu, device, image)));
+        findings.push((Part::CounterAccess, try_counters(launcher, ncu, device, image)));
     }
     findings.push((Part::Sanitizer, machine.sanitizer().map(describe)));
     findings.push((Part::Python, try_python(&machine)));
-    drop(machine);
-    let sandbox = launcher.sandboxed(book).map(|_| "`measure --sandbox` works".to_owned());
-    findings.push((Part::Sandbox, sandbox));
     Findings(findings)
 }
 
@@ -147,7 +150,7 @@ fn flags(machine: &Machine, compiler: &Compiler) -> Result<Vec<String>, HintedEr
 /// The compiled code, or the first line of the compiler's log.
 fn compile(machine: &Machine, source: &str, help: &str) -> Result<Image, HintedError> {
     let flags = flags(machine, &machine.nvrtc()?.compiler)?;
-    let mut worker = Worker::start(machine.launcher.worker(&[]))?;
+    let mut worker = Worker::start(machine.launcher.compiler_worker()?)?;
     worker.send(&Request::FindCompiler);
     worker.receive_start_of::<Compiler>("NVRTC")?;
     let folder = Scratch::new().map_err(failure)?;
@@ -175,7 +178,7 @@ fn try_nvcc(machine: &Machine) -> Outcome {
     let folder = Scratch::new().map_err(failure)?;
     let program = format!("{KERNEL}int main() {{ trial<<<1, 1>>>(); }}\n");
     std::fs::write(folder.path().join("trial.cu"), program).map_err(failure)?;
-    let mut command = machine.launcher.command(&path);
+    let mut command = machine.launcher.command(&path, &Access::writing(folder.path()))?;
     command.arg("trial.cu").args(flags(machine, compiler)?).current_dir(folder.path());
     let exited = run_to_end(command, Deadline::after(TRIAL_TIME)).map_err(failure)?;
     if !exited.status.success() {
@@ -212,7 +215,8 @@ fn try_python(machine: &Machine) -> Outcome {
     let python = machine.python()?;
     // Python imports from the working folder, which may be a stranger's book.
     let empty = Scratch::new().map_err(failure)?;
-    let mut command = machine.launcher.command(&python.path);
+    let access = Access { readable: vec![empty.path().to_owned()], ..python.access() };
+    let mut command = machine.launcher.command(&python.path, &access)?;
     command.args(["-c", LIST_PACKAGES]).current_dir(empty.path());
     let exited = run_to_end(command, Deadline::after(TRIAL_TIME)).map_err(failure)?;
     let mut packages: Vec<&str> = exited.stdout.lines().collect();

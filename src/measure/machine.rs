@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 
 use super::process::Launcher;
-use super::runners::Toolchain;
 use super::tools::nvcc::Nvcc;
 use super::tools::nvrtc::NvrtcPool;
 use super::tools::python::Python;
@@ -14,7 +13,15 @@ use crate::experiment::table::TablePlan;
 use crate::support::hinted::HintedError;
 
 /// Each compiler takes about 150 MiB.
-const MOST_COMPILERS: usize = 16;
+const MAX_COMPILERS: usize = 16;
+
+/// In the order in which their experiments run. Programs compile slowest, and want the GPU to themselves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Toolchain {
+    Nvrtc,
+    Nvcc,
+    Python,
+}
 
 type Found<T> = OnceLock<Result<T, HintedError>>;
 
@@ -124,5 +131,5 @@ impl<'a> Machine<'a> {
 
 pub fn compiler_threads(experiments: usize) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    experiments.min(cores).min(MOST_COMPILERS)
+    experiments.min(cores).min(MAX_COMPILERS)
 }

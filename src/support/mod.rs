@@ -5,6 +5,7 @@ pub mod diagnostic;
 pub mod hinted;
 pub mod html;
 pub mod lock;
+pub mod machine_failure;
 pub mod maps;
 pub mod misleading;
 pub mod progress;

@@ -4,7 +4,11 @@
 pub mod doctor;
 #[cfg(unix)]
 mod evidence;
+#[cfg(target_os = "linux")]
+pub mod host;
 mod like_nvcc;
+#[cfg(target_os = "linux")]
+mod machine_failures;
 #[cfg(target_os = "linux")]
 mod sandbox;
 

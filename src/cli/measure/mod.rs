@@ -3,6 +3,7 @@
 mod printer;
 mod table;
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::progress::Bar;
@@ -17,7 +18,7 @@ use printer::Printer;
 /// Run the entries' CUDA on a GPU, and store the results in measurements/
 #[derive(clap::Args)]
 #[command(after_help = "\
-This runs the code in the book, with your permissions unless you add --sandbox.
+The book's code runs in a sandbox, with no network, no secrets and none of your files.
 
 Example:
   glossgen measure
@@ -49,8 +50,11 @@ pub struct Args {
     /// Drop the records that nothing uses; runs nothing, unless with --stale
     #[arg(long)]
     prune: bool,
-    /// Give the book's code no network, no secrets and none of your files; needs Linux
+    /// Let the book's code read and change your files and use the network [env: GLOSSGEN_NO_SANDBOX=1]
     #[arg(long)]
+    no_sandbox: bool,
+    /// Use the sandbox even if GLOSSGEN_NO_SANDBOX is set
+    #[arg(long, conflicts_with = "no_sandbox")]
     sandbox: bool,
     /// Seconds that each experiment may run [default: its own `timeout`, or 60]
     #[arg(long, value_name = "S", value_parser = parse_timeout)]
@@ -90,8 +94,15 @@ pub fn work() -> Outcome {
     Ok(Exit::Done)
 }
 
-pub fn launcher() -> Result<Launcher, CommandError> {
-    Launcher::new().map_err(|error| {
+/// Whether the user's environment turns the sandbox off.
+pub fn is_sandbox_off() -> bool {
+    std::env::var_os("GLOSSGEN_NO_SANDBOX").is_some_and(|value| value == "1")
+}
+
+/// `book` is the folder that the sandbox hides.
+pub fn launcher(is_sandboxed: bool, book: Option<&Path>) -> Result<Launcher, CommandError> {
+    let launcher = if is_sandboxed { Launcher::sandboxed(book) } else { Launcher::unsandboxed() };
+    launcher.map_err(|error| {
         let message = format!("cannot find glossgen's own file: {error}");
         CommandError::new(Exit::Lacking, message, "install it again")
     })
@@ -102,11 +113,8 @@ pub fn run(args: Args, files: &Files) -> Outcome {
     let book = Book::load(files, Depth::Experiments, &Bar::new());
     let named: Result<Vec<usize>, _> = args.slugs.iter().map(|name| book.named(name)).collect();
     let named = named.map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
-    let mut launcher = launcher()?;
-    if args.sandbox {
-        launcher = (launcher.sandboxed(files.root()))
-            .map_err(|error| CommandError::new(Exit::Lacking, error.message, error.help))?;
-    }
+    let is_sandboxed = args.sandbox || !(args.no_sandbox || is_sandbox_off());
+    let launcher = launcher(is_sandboxed, Some(files.root()))?;
     let options = Options {
         action: args.action(),
         device: args.device,

@@ -67,7 +67,9 @@ fn report_text(report: &Report) -> String {
     let Some((row_heading, body)) = &report.table else { return text };
     text += &match report.ending {
         Ending::Compared => table::comparison(row_heading, body, &report.published),
-        _ => table::text(row_heading, body),
+        // Whatever is stored will be published, so all of it is shown.
+        Ending::Saved => table::text(row_heading, body, usize::MAX),
+        _ => table::text(row_heading, body, table::MAX_LINES),
     };
     for change in &report.changes {
         text += &format!("  {WARN}changed{WARN:#}: {}\n", harmless(change));

@@ -6,34 +6,35 @@ use crate::cli::terminal::{BAD, GOOD, harmless};
 use crate::experiment::measured::{Body, Column, Row, Style};
 use crate::support::html::label_text;
 
-const MOST_LINES: usize = 40;
-const WIDEST_COLUMN: usize = 200;
+/// So many rows, and lines of each text, are shown of results that are not being stored.
+pub const MAX_LINES: usize = 40;
+const MAX_COLUMN_WIDTH: usize = 200;
 
 type Line = Vec<(String, Style)>;
 
-pub fn text(row_heading: &str, body: &Body) -> String {
+pub fn text(row_heading: &str, body: &Body, max_lines: usize) -> String {
     let mut grid = vec![headings(&[row_heading], body)];
     grid.extend(
-        body.rows.iter().take(MOST_LINES).map(|row| cells(&[&row.label], row, body, &body.columns)),
+        body.rows.iter().take(max_lines).map(|row| cells(&[&row.label], row, body, &body.columns)),
     );
-    aligned(&grid) + &left_out(body.rows.len(), "rows") + &texts(body)
+    aligned(&grid) + &left_out(body.rows.len(), "rows", max_lines) + &texts(body, max_lines)
 }
 
 /// Each row of this run, and below it the same row of each recorded one.
 pub fn comparison(row_heading: &str, body: &Body, recorded: &[(String, Body)]) -> String {
     let mut grid = vec![headings(&[row_heading, "Run"], body)];
-    for row in body.rows.iter().take(MOST_LINES) {
+    for row in body.rows.iter().take(MAX_LINES) {
         grid.push(cells(&[&row.label, "this machine"], row, body, &body.columns));
         for (platform, other) in recorded {
             let twin = other.rows.iter().find(|twin| twin.id == row.id);
             grid.extend(twin.map(|twin| cells(&["", platform], twin, other, &body.columns)));
         }
     }
-    let mut text = aligned(&grid) + &left_out(body.rows.len(), "rows");
-    let own_texts = texts(body);
+    let mut text = aligned(&grid) + &left_out(body.rows.len(), "rows", MAX_LINES);
+    let own_texts = texts(body, MAX_LINES);
     text += &own_texts;
     for (platform, other) in recorded {
-        match texts(other) {
+        match texts(other, MAX_LINES) {
             same if same == own_texts && same.is_empty() => {}
             same if same == own_texts => {
                 text += &format!("  The same on {}.\n", harmless(platform))
@@ -83,7 +84,7 @@ fn labels(labels: &[&str]) -> Line {
 fn aligned(grid: &[Line]) -> String {
     let [headings, _, ..] = grid else { return String::new() };
     let width = |column: usize| {
-        grid.iter().map(|line| line[column].0.width()).max().unwrap_or(0).min(WIDEST_COLUMN)
+        grid.iter().map(|line| line[column].0.width()).max().unwrap_or(0).min(MAX_COLUMN_WIDTH)
     };
     let widths: Vec<usize> = (0..headings.len()).map(width).collect();
     let mut text = String::new();
@@ -103,8 +104,8 @@ fn aligned(grid: &[Line]) -> String {
     text
 }
 
-fn texts(body: &Body) -> String {
-    let mut text = quoted(body.output.as_deref().unwrap_or_default().lines().collect());
+fn texts(body: &Body, max_lines: usize) -> String {
+    let mut text = quoted(body.output.as_deref().unwrap_or_default().lines().collect(), max_lines);
     for shown in &body.texts {
         let rows = if shown.rows.is_empty() {
             String::new()
@@ -112,20 +113,20 @@ fn texts(body: &Body) -> String {
             format!(" of {}", label_text(&shown.rows.join("; ")))
         };
         text += &harmless(&format!("  {}{rows}:\n", shown.kind.name()));
-        text += &quoted(shown.lines.iter().map(|line| line.text.as_str()).collect());
+        text += &quoted(shown.lines.iter().map(|line| line.text.as_str()).collect(), max_lines);
     }
     text
 }
 
-fn quoted(lines: Vec<&str>) -> String {
+fn quoted(lines: Vec<&str>, max_lines: usize) -> String {
     let shown: String =
-        lines.iter().take(MOST_LINES).map(|line| format!("  | {}\n", harmless(line))).collect();
-    shown + &left_out(lines.len(), "lines")
+        lines.iter().take(max_lines).map(|line| format!("  | {}\n", harmless(line))).collect();
+    shown + &left_out(lines.len(), "lines", max_lines)
 }
 
-fn left_out(total: usize, things: &str) -> String {
-    if total > MOST_LINES {
-        format!("  ... and {} more {things}\n", total - MOST_LINES)
+fn left_out(total: usize, things: &str, max_lines: usize) -> String {
+    if total > max_lines {
+        format!("  ... and {} more {things}\n", total - max_lines)
     } else {
         String::new()
     }

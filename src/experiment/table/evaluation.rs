@@ -41,6 +41,10 @@ impl Table<'_> {
             }
             for (column, column_id) in experiment.columns.keys().enumerate() {
                 let reading = self.cell(row, column)?;
+                // A computed cell was noted when it was evaluated.
+                if experiment.columns[column].value.is_none() {
+                    self.note(|_| format!("{id}.{column_id} = {}", literal(&reading.value)));
+                }
                 let cells = results.rows.entry(id.clone()).or_default();
                 cells.insert(column_id.clone(), self.as_stored(row, column, reading));
             }

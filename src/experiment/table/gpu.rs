@@ -6,6 +6,7 @@ use crate::expr::scalar::Scalar;
 use crate::expr::value::Value;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::hinted::HintedError;
+use crate::support::machine_failure;
 
 pub const MOST_PRINTED_BYTES: usize = 1 << 20;
 
@@ -189,7 +190,7 @@ pub enum RunError {
     Unfit,
     /// A program did not end as it should, or printed no table.
     Program(HintedError),
-    /// The machine lacks a package, or a permission.
+    /// The machine lacks a package, a permission or a resource.
     Unavailable(HintedError),
     /// The driver or the worker process failed.
     Broken(String),
@@ -197,11 +198,24 @@ pub enum RunError {
 
 impl From<std::io::Error> for RunError {
     fn from(error: std::io::Error) -> Self {
-        Self::Broken(error.to_string())
+        let cause = error.to_string();
+        match machine_failure::find(&cause) {
+            Some(line) => Self::machine_failure(line),
+            None => Self::Broken(cause),
+        }
     }
 }
 
 impl RunError {
+    /// The machine failed, so the run says nothing about the code. `cause` is the evidence.
+    pub fn machine_failure(cause: &str) -> Self {
+        Self::Unavailable(HintedError::new(
+            format!("was stopped by a failure of this machine: `{cause:.300}`"),
+            "check the disk, the memory, `ulimit -a` and the GPU, and measure again; \
+            if that message is the point, quote it in a claim under `expect`",
+        ))
+    }
+
     /// `subject` names the experiment, and the row if there is one.
     pub fn explain(self, subject: &str, at: &Location) -> Diagnostic {
         let hinted = |code, error: HintedError| {

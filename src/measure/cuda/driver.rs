@@ -152,7 +152,7 @@ impl DeviceHandle {
         unsafe { sys::cuDeviceGetPCIBusId(id.as_mut_ptr().cast(), id.len() as i32, self.device) }
             .result()
             .ok()?;
-        nvml::busy(CStr::from_bytes_until_nul(&id).ok()?)
+        nvml::busy(CStr::from_bytes_until_nul(&id).ok()?.to_str().ok()?)
     }
 
     pub fn create_context(self) -> Result<(), HintedError> {

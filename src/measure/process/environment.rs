@@ -1,11 +1,10 @@
-//! The environment variables that a child gets.
+//! The environment variables that a child gets: an allow-list, with or without the sandbox.
 
 use std::env;
-use std::ffi::OsString;
 use std::process::Command;
 
 /// These choose a device, or say where a tool or its libraries are. A record names what they chose.
-const CHOOSERS: &[&str] = &[
+const TOOL_VARIABLES: &[&str] = &[
     "CC",
     "CONDA_PREFIX",
     "CUDA_DEVICE_ORDER",
@@ -24,62 +23,57 @@ const CHOOSERS: &[&str] = &[
     "VIRTUAL_ENV",
 ];
 
-/// These change no result, and name places that a sandbox does not have.
-const PLACES: &[&str] = &[
+/// Passed on only without the sandbox. They change no result, and name the user's own folders.
+pub const USER_VARIABLES: &[&str] = &[
     "CUDA_CACHE_DISABLE",
     "CUDA_CACHE_MAXSIZE",
     "CUDA_CACHE_PATH",
     "CUDA_MPS_PIPE_DIRECTORY",
     "CUPY_CACHE_DIR",
+    "HOME",
+    "TMPDIR",
     "TORCHINDUCTOR_CACHE_DIR",
     "TRITON_CACHE_DIR",
+    "USER",
+    "XDG_CACHE_HOME",
 ];
 
-/// Variables that can change a result and are in no record. A `*` stands for any ending.
-const UNRECORDED: &[&[&str]] = &[
-    // nvcc and NVRTC. `nvcc.profile` adds to the plain names, and so passes on what they held.
-    &["NVCC_*", "NVRTC_*", "__NV*", "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES"],
-    &["CUDAFE_FLAGS", "NVLINK_FLAGS", "NVVM_FLAGS", "OPENCC_FLAGS", "PTXAS_FLAGS"],
-    // Host compilers and the loader.
-    &["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"],
-    &["CL", "_CL_", "CCC_OVERRIDE_OPTIONS", "LD_AUDIT", "LD_PRELOAD"],
-    // The driver, the profiler and the sanitizer.
-    &["CUDA_*", "NVIDIA_TF32_OVERRIDE", "NVTX_*", "NV_COMPUTE_*", "NV_SANITIZER_*"],
-    // Libraries.
-    &["CUBLAS*", "CUDNN_*", "CUFFT_*", "CUSOLVER*", "CUSPARSE*", "CUTENSOR_*", "NCCL_*"],
-    &["MKL_*", "OMP_*", "OPENBLAS_*"],
-    // Python and its packages.
-    &["PYTHON*", "PYTORCH_*", "TORCH*", "CUPY_*", "JAX_*", "NUMBA_*", "XLA_*"],
-    &["TRITON_*", "DISABLE_LLVM_OPT", "DISABLE_MMA_V*", "DISABLE_PTXAS_OPT", "PTXAS_OPTIONS"],
+/// Windows and its compiler do not work without these.
+const WINDOWS_VARIABLES: &[&str] = &[
+    "APPDATA",
+    "COMSPEC",
+    "INCLUDE",
+    "LIB",
+    "LIBPATH",
+    "LOCALAPPDATA",
+    "PATHEXT",
+    "PROGRAMDATA",
+    "PROGRAMFILES",
+    "PROGRAMFILES(X86)",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "TMP",
+    "USERNAME",
+    "USERPROFILE",
+    "WINDIR",
 ];
 
-fn is_unrecorded(name: &str) -> bool {
-    let matches = |pattern: &&str| match pattern.strip_suffix('*') {
-        Some(start) => name.starts_with(start),
-        None => name == *pattern,
-    };
-    let is_kept = CHOOSERS.contains(&name) || PLACES.contains(&name);
-    !is_kept && UNRECORDED.iter().copied().flatten().any(matches)
-}
-
-pub fn remove_unrecorded(command: &mut Command) {
-    for (name, _) in env::vars_os() {
-        if is_unrecorded(&name.to_string_lossy()) {
-            command.env_remove(name);
-        }
+/// Replaces the command's environment with the allow-list, and a fixed locale.
+pub fn restrict(command: &mut Command) {
+    command.env_clear().env("LANG", "C.UTF-8");
+    inherit(command, TOOL_VARIABLES);
+    if cfg!(windows) {
+        inherit(command, WINDOWS_VARIABLES);
     }
-    command.envs(host_compiler_flag());
+    if let Some(compiler) = host_compiler() {
+        command.env("NVCC_PREPEND_FLAGS", format!("-ccbin={compiler}"));
+    }
 }
 
-#[cfg(target_os = "linux")]
-pub fn keep_only_choosers(command: &mut Command) {
-    command.env_clear();
-    command.envs(CHOOSERS.iter().filter_map(|name| Some((name, env::var_os(name)?))));
-    command.envs(host_compiler_flag());
-}
-
-fn host_compiler_flag() -> Option<(&'static str, OsString)> {
-    Some(("NVCC_PREPEND_FLAGS", format!("-ccbin={}", host_compiler()?).into()))
+/// Passes on those of `names` that are set.
+pub fn inherit(command: &mut Command, names: &[&str]) {
+    command.envs(names.iter().filter_map(|name| Some((name, env::var_os(name)?))));
 }
 
 /// conda names nvcc's host compiler among flags, of which the rest must go.
@@ -97,20 +91,6 @@ fn host_compiler_in(flags: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn what_changes_a_result_goes_and_what_chooses_a_tool_stays() {
-        let gone = "NVCC_APPEND_FLAGS CUDA_LAUNCH_BLOCKING CUDA_MODULE_LOADING CPATH PTXAS_FLAGS \
-            CUBLASLT_WORKSPACE_SIZE NVIDIA_TF32_OVERRIDE PYTORCH_CUDA_ALLOC_CONF TORCHDYNAMO_DISABLE \
-            TRITON_INTERPRET PYTHONOPTIMIZE PYTHONPATH";
-        for name in gone.split_whitespace() {
-            assert!(is_unrecorded(name), "{name}");
-        }
-        let kept = "CUDA_VISIBLE_DEVICES CUDA_HOME NVCC_CCBIN LD_LIBRARY_PATH HOME CLICOLOR";
-        for name in kept.split_whitespace() {
-            assert!(!is_unrecorded(name), "{name}");
-        }
-    }
 
     #[test]
     fn the_host_compiler_is_picked_from_among_flags() {

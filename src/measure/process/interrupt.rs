@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::child;
+use super::{child, scratch};
 
 /// The status of a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
@@ -19,6 +19,7 @@ pub fn exit_on_interrupt(announce: fn()) {
     on_interrupt(move || {
         let _guard = delay_interrupt();
         child::end_all();
+        scratch::remove_all();
         announce();
         std::process::exit(INTERRUPTED);
     });
@@ -27,12 +28,13 @@ pub fn exit_on_interrupt(announce: fn()) {
 /// Runs `handler` on Ctrl-C, termination or a hang-up, unless hang-ups are ignored, as under `nohup`.
 #[allow(unsafe_code)]
 fn on_interrupt(handler: impl FnMut() + Send + 'static) {
-    // SAFETY: both calls only tell the system to ignore a signal.
+    // SAFETY: ignoring a signal installs no handler.
     #[cfg(unix)]
     let ignores_hangups = unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) } == libc::SIG_IGN;
     let _ = ctrlc::set_handler(handler);
     #[cfg(unix)]
     if ignores_hangups {
+        // SAFETY: ignoring a signal installs no handler.
         unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
     }
 }

@@ -1,26 +1,32 @@
 //! Stands for the sandbox on systems other than Linux, where none can be made.
 
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::hinted::HintedError;
+use super::Access;
 
 pub enum Sandbox {}
 
-fn unavailable() -> HintedError {
-    HintedError::new("`--sandbox` needs Linux", "measure a stranger's code on a Linux machine")
-}
-
 impl Sandbox {
-    pub fn new(_worker: &Path, _book: &Path) -> Result<Self, HintedError> {
-        Err(unavailable())
+    pub fn new(_worker: &[OsString], _book: Option<&Path>) -> Result<Self, String> {
+        Err("it needs Linux".to_owned())
     }
 
-    pub fn try_out(_: Command) -> Result<(), HintedError> {
-        Err(unavailable())
-    }
-
-    pub fn confine(&self, _: &mut Command) {
+    pub fn name(&self) -> &'static str {
         match *self {}
     }
+
+    pub fn scratch_root(&self) -> &Path {
+        match *self {}
+    }
+
+    pub fn command(&self, _program: &OsStr, _access: &Access) -> io::Result<Command> {
+        match *self {}
+    }
+}
+
+pub fn lacks_device_files() -> bool {
+    false
 }

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use super::child::{self, Child};
 use crate::experiment::table::gpu::{MOST_PRINTED_BYTES, RunError};
 
-const POLL: Duration = Duration::from_millis(2);
 /// How long after the deadline the last output may arrive.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
 
@@ -73,7 +72,7 @@ fn run(
     command.stdin(Stdio::null()).stderr(to_stderr);
     child::tie_to_this_thread(&mut command);
     let child = Child::spawn(command)?;
-    let (stdout, stderr) = (stdout.map(collect), collect(stderr));
+    let (stdout, stderr) = (stdout.map(collect).transpose()?, collect(stderr)?);
     let status = wait_for(&child, deadline)?;
     // What the program left running would hold the pipes open.
     drop(child);
@@ -92,24 +91,18 @@ fn run(
 }
 
 pub fn wait_for(child: &Child, deadline: Deadline) -> Result<ExitStatus, RunError> {
-    loop {
-        match child.exit_status() {
-            Some(status) => return Ok(status),
-            None if deadline.left().is_zero() => return Err(deadline.missed()),
-            None => std::thread::sleep(POLL),
-        }
-    }
+    child.wait(deadline.left())?.ok_or_else(|| deadline.missed())
 }
 
 /// Closes the pipe once there is too much, which ends a program that would print for ever.
-fn collect(pipe: PipeReader) -> Receiver<Vec<u8>> {
+fn collect(pipe: PipeReader) -> io::Result<Receiver<Vec<u8>>> {
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
+    std::thread::Builder::new().spawn(move || {
         let mut bytes = Vec::new();
         let _ = pipe.take(MOST_PRINTED_BYTES as u64 + 1).read_to_end(&mut bytes);
         sender.send(bytes)
-    });
-    receiver
+    })?;
+    Ok(receiver)
 }
 
 #[cfg(all(test, unix))]

@@ -1,6 +1,6 @@
 //! Compiles each of a table's builds with NVRTC or nvcc, and reads what the table wants to know of it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
@@ -11,8 +11,9 @@ use crate::experiment::table::evidence::CompilerOutput;
 use crate::experiment::table::gpu::RunError;
 use crate::measure::process::Scratch;
 use crate::measure::tools::nvcc::Goal;
+use crate::measure::tools::nvcc_arguments::Arguments;
 use crate::measure::tools::target::{self, Builder, Misfit};
-use crate::measure::tools::{assembly, compiler_failed, compiler_log};
+use crate::measure::tools::{assembly, check_machine, compiler_failed, compiler_log};
 use crate::measure::worker::protocol::{Compiler, Image};
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
@@ -34,8 +35,8 @@ struct OneBuild<T> {
 }
 
 /// What a compiler left behind, for [`CompileOrder::read_output`].
-struct Leavings<'a> {
-    folder: &'a Path,
+struct Artifacts<'a> {
+    folder: &'a Scratch,
     succeeded: bool,
     log: &'a str,
     ptx: &'a str,
@@ -47,11 +48,9 @@ impl<T> Builds<T> {
         self,
         executable: impl FnOnce(Self) -> E,
     ) -> Compiled<'a> {
-        let mut transcript = Vec::new();
-        for (flags, output) in self.flags.iter().zip(&self.outputs) {
-            transcript
-                .extend([format!("$ {} {}", self.compiler, flags.join(" ")), output.log.clone()]);
-        }
+        // A compiler's log can quote any file, so it is stored only where `show` makes it a result.
+        let command = |flags: &Vec<String>| format!("$ {} {}", self.compiler, flags.join(" "));
+        let transcript = self.flags.iter().map(command).collect();
         let mut common = self.flags.first().cloned().unwrap_or_default();
         common.retain(|flag| self.flags.iter().all(|flags| flags.contains(flag)));
         Compiled { executable: Box::new(executable(self)), flags: common.join(" "), transcript }
@@ -75,7 +74,7 @@ impl CompileOrder<'_> {
                 (&compilation.log, &compilation.ptx, compilation.image.is_some());
             let mut output = self.read_output(
                 plan,
-                &Leavings { folder: folder.path(), succeeded, log, ptx, cubins: &[cubin] },
+                &Artifacts { folder: &folder, succeeded, log, ptx, cubins: &[cubin] },
             )?;
             let image = compilation
                 .image
@@ -91,22 +90,24 @@ impl CompileOrder<'_> {
         self.each_build("nvcc", |build, plan| {
             let flags = self.flags(build, Builder::Nvcc, &nvcc.compiler)?;
             let inspected = self.plan.inspects_code.then_some(plan);
+            let arguments = Arguments::new(&flags)
+                .map_err(|error| vec![error.at(Code::Experiment, &self.experiment.at)])?;
             let built = nvcc
-                .compile(self.machine.launcher, self.experiment, &flags, goal, inspected)
+                .compile(self.machine.launcher, self.experiment, arguments, goal, inspected)
                 .map_err(|error| self.failed(error))?;
             let ptx: String = built
                 .kept("ptx")
                 .iter()
                 .filter_map(|file| std::fs::read_to_string(file).ok())
                 .collect();
-            let leavings = Leavings {
-                folder: built.folder.path(),
+            let artifacts = Artifacts {
+                folder: &built.folder,
                 succeeded: built.succeeded,
                 log: &built.log,
                 ptx: &ptx,
                 cubins: &built.kept("cubin"),
             };
-            let mut output = self.read_output(plan, &leavings)?;
+            let mut output = self.read_output(plan, &artifacts)?;
             if !built.succeeded {
                 self.check_failure_is_expected(&output, plan)?;
             }
@@ -165,24 +166,26 @@ impl CompileOrder<'_> {
         })
     }
 
-    fn read_output(&self, plan: &Plan, leavings: &Leavings) -> Result<CompilerOutput, Problems> {
+    fn read_output(&self, plan: &Plan, artifacts: &Artifacts) -> Result<CompilerOutput, Problems> {
+        check_machine(artifacts.log, self.experiment).map_err(|error| self.failed(error))?;
         let mut output =
-            CompilerOutput { succeeded: leavings.succeeded, ..CompilerOutput::default() };
-        let mut log = leavings.log.to_owned();
+            CompilerOutput { succeeded: artifacts.succeeded, ..CompilerOutput::default() };
+        let mut log = artifacts.log.to_owned();
         if self.plan.inspects_code {
             log = assembly::take_ptxas_report(&log, &mut output.kernels);
-            assembly::add_ptx(leavings.ptx, self.experiment, &mut output.kernels);
+            assembly::add_ptx(artifacts.ptx, self.experiment, &mut output.kernels);
         }
-        output.log = compiler_log::without_paths(&log, leavings.folder);
+        output.log = compiler_log::without_paths(&log, artifacts.folder.path());
         output.messages = compiler_log::messages(&output.log, self.experiment, plan);
-        if self.plan.disassembles && self.will_run && leavings.succeeded {
+        if self.plan.disassembles && self.will_run && artifacts.succeeded {
             let nvdisasm = self.machine.disassembler().map_err(|error| self.missing(error))?;
-            for cubin in leavings.cubins {
+            for cubin in artifacts.cubins {
                 let sass = assembly::disassemble(self.machine.launcher, nvdisasm, cubin)
                     .map_err(|error| self.failed(error))?;
                 assembly::add_sass(&sass, self.experiment, &mut output.kernels);
             }
         }
+        artifacts.folder.check_space().map_err(|error| self.failed(error.into()))?;
         Ok(output)
     }
 

@@ -6,11 +6,13 @@ mod kernels;
 mod process;
 mod program;
 mod python;
+mod transcript;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::machine::Machine;
+pub use super::machine::Toolchain;
 use super::worker::gpu::GpuWorker;
 use crate::experiment::spec::{Experiment, Kind};
 use crate::experiment::table::{Measurement, TablePlan};
@@ -26,14 +28,6 @@ pub fn of(experiment: &Experiment) -> Box<dyn Runner + '_> {
         Kind::Program(program) => Box::new(program::ProgramRunner(program)),
         Kind::Python(program) => Box::new(python::PythonRunner(program)),
     }
-}
-
-/// In the order in which their experiments run. Programs compile slowest, and want the GPU to themselves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Toolchain {
-    Nvrtc,
-    Nvcc,
-    Python,
 }
 
 pub trait Runner: Sync {
@@ -61,7 +55,7 @@ pub struct Compiled<'a> {
     pub executable: Box<dyn Executable + 'a>,
     /// Those that all its builds have.
     pub flags: String,
-    /// Each command, and the compiler's warnings.
+    /// Each compile command.
     pub transcript: Vec<String>,
 }
 

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::transcript::{self, TranscribedRun};
 use super::{CompileOrder, Executed};
 use crate::experiment::spec::{Check, Program};
 use crate::experiment::table::evidence::{
@@ -16,14 +17,13 @@ use crate::experiment::table::evidence::{
 };
 use crate::experiment::table::gpu::RunError;
 use crate::experiment::table::{self, Equipment, printed};
-use crate::measure::process::{Deadline, Exited, Scratch, run_to_end};
+use crate::measure::process::{Access, Deadline, Exited, Scratch, Wrapper, run_to_end};
 use crate::measure::tools::profiler::{self, Profile};
-use crate::measure::tools::{host_timing, paths, sanitizer};
+use crate::measure::tools::{check_machine, host_timing, paths, sanitizer};
 use crate::measure::worker::gpu::GpuWorker;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::hinted::HintedError;
 
-const MOST_TRANSCRIBED_LINES: usize = 2000;
 /// A shell adds this to the number of the signal that ended a program.
 #[cfg(unix)]
 const SIGNAL_STATUS: i32 = 128;
@@ -32,7 +32,9 @@ const SIGNAL_STATUS: i32 = 128;
 pub trait Language {
     /// The program and the first arguments that start one build.
     fn words(&self, build: usize) -> Vec<OsString>;
-    /// The same, as a reader would type it.
+    /// What a sandboxed command needs in order to run one build.
+    fn access(&self, build: usize) -> Access;
+    /// The start of the command, as a reader would type it.
     fn typed(&self) -> String;
     /// `folder` is for whatever the run should leave for [`Self::ending`].
     fn prepare(&self, command: &mut Command, folder: &Path, is_wrapped: bool);
@@ -67,7 +69,7 @@ struct ProcessInstruments<'a> {
     gpu: u32,
     timeout: Duration,
     runs: FxHashMap<Invocation, Rc<ProgramRun>>,
-    transcript: Vec<String>,
+    transcript: Vec<TranscribedRun>,
     packages: BTreeMap<String, String>,
     cuda: Option<String>,
 }
@@ -97,7 +99,8 @@ impl Process<'_> {
             instruments: &mut instruments,
         };
         let mut measurement = table::fill(experiment, plan, equipment)?;
-        measurement.transcript.splice(..0, instruments.transcript);
+        let runs = transcript::lines(&instruments.transcript, &measurement.results);
+        measurement.transcript.splice(..0, runs);
         Ok(Executed { measurement, packages: instruments.packages, cuda: instruments.cuda })
     }
 }
@@ -107,18 +110,24 @@ impl ProcessInstruments<'_> {
         invocation.options.arguments.as_ref().unwrap_or(&self.process.program.arguments)
     }
 
-    /// Runs it in an empty folder inside `folder`. Under a `wrapper` it times nothing.
+    /// Runs it in an empty folder inside `scratch`. Under a `wrapper` it times nothing.
     fn start(
         &self,
         invocation: &Invocation,
-        wrapper: &[OsString],
-        folder: &Path,
+        wrapper: Option<&Wrapper>,
+        scratch: &Scratch,
     ) -> Result<Exited, RunError> {
         let Process { order, language, .. } = self.process;
-        let empty = folder.join("run");
+        let (folder, empty) = (scratch.path(), scratch.path().join("run"));
         std::fs::create_dir(&empty)?;
-        let words = [wrapper, &language.words(invocation.build)].concat();
-        let mut command = order.machine.launcher.command(&words[0]);
+        let mut access = language.access(invocation.build);
+        access.writable.push(folder.to_owned());
+        access.writable.extend(wrapper.map(|wrapper| wrapper.folder.clone()));
+        access.cache_key = Some(order.experiment.fingerprint.clone());
+        let prefix = wrapper.map_or(&[][..], |wrapper| &wrapper.words);
+        let words = [prefix, &language.words(invocation.build)].concat();
+        let mut command =
+            order.machine.launcher.command(&words[0], &access).map_err(RunError::Unavailable)?;
         command
             .args(&words[1..])
             .args(self.arguments(invocation))
@@ -127,12 +136,12 @@ impl ProcessInstruments<'_> {
         let visible =
             visible_device(std::env::var("CUDA_VISIBLE_DEVICES").ok().as_deref(), self.gpu);
         command.env("CUDA_VISIBLE_DEVICES", visible);
-        if wrapper.is_empty() {
+        if wrapper.is_none() {
             command.env(host_timing::VARIABLE, folder.join("samples"));
         } else {
             command.env_remove(host_timing::VARIABLE);
         }
-        language.prepare(&mut command, folder, !wrapper.is_empty());
+        language.prepare(&mut command, folder, wrapper.is_some());
         let mut exited =
             run_to_end(command, Deadline::after(self.timeout)).map_err(|error| match error {
                 RunError::TooMuchOutput => RunError::TooMuchProgramOutput,
@@ -140,14 +149,17 @@ impl ProcessInstruments<'_> {
             })?;
         for text in [&mut exited.stdout, &mut exited.stderr] {
             *text = text.replace(&*empty.to_string_lossy(), ".");
+            check_machine(text, order.experiment)?;
         }
+        check_not_killed(exited.status)?;
+        scratch.check_space()?;
         Ok(exited)
     }
 
     fn run_once(&mut self, invocation: &Invocation) -> Result<ProgramRun, RunError> {
         let Process { order, program, language, .. } = self.process;
         let folder = Scratch::new()?;
-        let mut exited = self.start(invocation, &[], folder.path())?;
+        let mut exited = self.start(invocation, None, &folder)?;
         let ending = language.ending(&mut exited, folder.path(), invocation)?;
         exited.stderr = paths::relative(&exited.stderr, order.experiment);
         if ending.exception.is_none() {
@@ -179,25 +191,20 @@ impl ProcessInstruments<'_> {
             self.process.language.typed(),
             self.arguments(invocation).join(" ")
         );
-        self.transcript.push(command);
-        self.transcript.extend(exited.stdout.lines().take(MOST_TRANSCRIBED_LINES).map(Into::into));
-        self.transcript.extend(
-            exited
-                .stderr
-                .lines()
-                .take(MOST_TRANSCRIBED_LINES)
-                .map(|line| format!("stderr: {line}")),
-        );
-        self.transcript
-            .extend(shell_status(exited.status).map(|status| format!("exit status {status}")));
+        self.transcript.push(TranscribedRun {
+            command,
+            stdout: printed::lines(&exited.stdout),
+            stderr: printed::lines(&exited.stderr),
+            status: shell_status(exited.status),
+        });
     }
 
     /// Under a tool, the program's own status says nothing: the tool may end it or change it.
-    fn watch(&self, workload: &Workload, wrapper: &[OsString]) -> Result<(), RunError> {
+    fn watch(&self, workload: &Workload, wrapper: &Wrapper) -> Result<(), RunError> {
         let Workload::Program(invocation) = workload else {
             return Err(RunError::Broken("it is no kernel experiment".to_owned()));
         };
-        self.start(invocation, wrapper, Scratch::new()?.path()).map(drop)
+        self.start(invocation, Some(wrapper), &Scratch::new()?).map(drop)
     }
 }
 
@@ -252,6 +259,17 @@ fn check_status(Exited { status, stdout, stderr }: &Exited, expected: i32) -> Re
         }
     };
     Err(RunError::Program(HintedError::new(format!("ended with {status}{last_words}"), help)))
+}
+
+/// The system sends these signals when memory or a limit runs out, so no `exit_status` expects them.
+fn check_not_killed(_status: ExitStatus) -> Result<(), RunError> {
+    #[cfg(unix)]
+    if let Some(libc::SIGKILL | libc::SIGXCPU | libc::SIGXFSZ) =
+        std::os::unix::process::ExitStatusExt::signal(&_status)
+    {
+        return Err(RunError::machine_failure(&_status.to_string()));
+    }
+    Ok(())
 }
 
 fn shell_status(status: ExitStatus) -> Option<i32> {

@@ -10,7 +10,7 @@ use super::builds::Builds;
 use super::process::{Language, Process};
 use super::{CompileOrder, Compiled, Executable, Executed, Runner, Toolchain};
 use crate::experiment::spec::Program;
-use crate::measure::process::Scratch;
+use crate::measure::process::{Access, Scratch};
 use crate::measure::tools::nvcc::{EXECUTABLE, Goal, Nvcc};
 use crate::measure::worker::gpu::GpuWorker;
 use crate::support::diagnostic::Diagnostic;
@@ -54,6 +54,13 @@ impl Executable for BuiltProgram<'_> {
 impl Language for BuiltProgram<'_> {
     fn words(&self, build: usize) -> Vec<OsString> {
         vec![self.builds.products[build].path().join(EXECUTABLE).into()]
+    }
+
+    fn access(&self, build: usize) -> Access {
+        Access {
+            readable: vec![self.builds.products[build].path().to_owned()],
+            ..Access::default()
+        }
     }
 
     fn typed(&self) -> String {

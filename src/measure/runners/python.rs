@@ -11,18 +11,18 @@ use crate::experiment::device;
 use crate::experiment::spec::Program;
 use crate::experiment::table::evidence::Invocation;
 use crate::experiment::table::gpu::RunError;
-use crate::measure::process::{Deadline, Exited, Scratch, run_to_end};
-use crate::measure::tools::paths;
+use crate::measure::process::{Access, Deadline, Exited, Scratch, run_to_end};
 use crate::measure::tools::python::{
-    REPORT_VARIABLE, Report, SYNTAX_ONLY_VARIABLE, with_entry_names,
+    Exception, REPORT_VARIABLE, Report, SYNTAX_ONLY_VARIABLE, with_entry_names,
 };
+use crate::measure::tools::{check_machine, paths};
 use crate::measure::worker::gpu::GpuWorker;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::hinted::HintedError;
 
 const REPORT: &str = "report.json";
 const SYNTAX_TIME: Duration = Duration::from_secs(60);
-const MOST_PACKAGES: usize = 20;
+const MAX_PACKAGES: usize = 20;
 
 pub struct PythonRunner<'a>(pub &'a Program);
 
@@ -31,6 +31,8 @@ struct Script<'a> {
     program: &'a Program,
     folder: Scratch,
     words: Vec<OsString>,
+    /// Lets a command run the interpreter.
+    access: Access,
 }
 
 impl Runner for PythonRunner<'_> {
@@ -42,7 +44,7 @@ impl Runner for PythonRunner<'_> {
         let python = order.machine.python().map_err(|error| order.missing(error))?;
         let (folder, words) =
             python.lay_out(order.experiment).map_err(|error| order.failed(error.into()))?;
-        let script = Script { order, program: self.0, folder, words };
+        let script = Script { order, program: self.0, folder, words, access: python.access() };
         if let Some(problem) = script.syntax_error().map_err(|error| script.order.failed(error))? {
             return Err(vec![problem]);
         }
@@ -53,10 +55,13 @@ impl Runner for PythonRunner<'_> {
 impl Script<'_> {
     fn syntax_error(&self) -> Result<Option<Diagnostic>, RunError> {
         let experiment = self.order.experiment;
-        let mut command = self.order.machine.launcher.command(&self.words[0]);
+        let access =
+            Access { writable: vec![self.folder.path().to_owned()], ..self.access.clone() };
+        let command = self.order.machine.launcher.command(&self.words[0], &access);
+        let mut command = command.map_err(RunError::Unavailable)?;
         command.args(&self.words[1..]).env(SYNTAX_ONLY_VARIABLE, "1");
         self.prepare(&mut command, self.folder.path(), false);
-        run_to_end(command, Deadline::after(SYNTAX_TIME))?;
+        check_machine(&run_to_end(command, Deadline::after(SYNTAX_TIME))?.stderr, experiment)?;
         let Some(error) = Report::read(&self.folder.path().join(REPORT))?.exception else {
             return Ok(None);
         };
@@ -87,6 +92,10 @@ impl Language for Script<'_> {
         self.words.clone()
     }
 
+    fn access(&self, _build: usize) -> Access {
+        Access { readable: vec![self.folder.path().to_owned()], ..self.access.clone() }
+    }
+
     fn typed(&self) -> String {
         format!("python3 {}.py", self.program.name)
     }
@@ -115,7 +124,17 @@ impl Language for Script<'_> {
             .exception
             .as_deref()
             .map(|class| class.rsplit('.').next().unwrap_or(class));
+        // A block that expects a base class, such as `RuntimeError`, does not mean these.
+        let is_of_machine = |raised: &Exception, classes: &[&str]| {
+            let is_raised = |class: &&str| raised.classes.iter().any(|own| own == class);
+            classes.iter().any(is_raised) && expected.is_none_or(|class| !classes.contains(&class))
+        };
         let exception = match (exception, expected) {
+            (Some(raised), Some(_))
+                if is_of_machine(&raised, &["MemoryError", "OutOfMemoryError"]) =>
+            {
+                return Err(RunError::machine_failure(&self.cleaned(&raised.summary())));
+            }
             (None, None) => None,
             (None, Some(expected)) => {
                 return failed(
@@ -124,7 +143,8 @@ impl Language for Script<'_> {
                 );
             }
             (Some(raised), Some(expected))
-                if raised.classes.iter().any(|class| class == expected) =>
+                if raised.classes.iter().any(|class| class == expected)
+                    && !is_of_machine(&raised, &["ModuleNotFoundError"]) =>
             {
                 Some(self.cleaned(&raised.summary()))
             }
@@ -158,7 +178,7 @@ impl Language for Script<'_> {
         };
         let capped =
             |(name, version): (String, String)| (format!("{name:.50}"), format!("{version:.50}"));
-        let packages = packages.into_iter().take(MOST_PACKAGES).map(capped).collect();
+        let packages = packages.into_iter().take(MAX_PACKAGES).map(capped).collect();
         // It becomes part of a file's name.
         let cuda = cuda
             .as_deref()

@@ -9,7 +9,7 @@ use crate::experiment::spec::Experiment;
 use crate::experiment::table::evidence::CompiledKernel;
 use crate::experiment::table::gpu::RunError;
 use crate::experiment::table::printed;
-use crate::measure::process::{Deadline, Launcher, run_to_end_into};
+use crate::measure::process::{Access, Deadline, Launcher, run_to_end_into};
 use crate::support::hinted::HintedError;
 use crate::support::maps::IndexMap;
 
@@ -24,8 +24,9 @@ pub fn find_disassembler(launcher: &Launcher) -> Result<Tool, HintedError> {
 
 /// The listing goes to a file, since that of a library's kernels is larger than any output may be.
 pub fn disassemble(launcher: &Launcher, nvdisasm: &Tool, cubin: &Path) -> Result<String, RunError> {
+    let access = Access { readable: vec![cubin.to_owned()], ..Access::default() };
     let listing = cubin.with_extension("sass");
-    let mut command = launcher.command(&nvdisasm.path);
+    let mut command = launcher.command(&nvdisasm.path, &access).map_err(RunError::Unavailable)?;
     command.args(["--print-code", "--print-line-info-inline"]).arg(cubin);
     let exited =
         run_to_end_into(command, std::fs::File::create(&listing)?, Deadline::after(COMPILE_TIME))?;

@@ -5,6 +5,7 @@ pub mod compiler_log;
 pub mod host_timing;
 pub mod layout;
 pub mod nvcc;
+pub mod nvcc_arguments;
 pub mod nvrtc;
 pub mod paths;
 pub mod profiler;
@@ -19,9 +20,10 @@ use std::time::Duration;
 
 use crate::experiment::spec::Experiment;
 use crate::experiment::table::gpu::RunError;
-use crate::measure::process::{Deadline, Launcher, run_to_end};
+use crate::measure::process::{Access, Deadline, Launcher, run_to_end};
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
+use crate::support::machine_failure;
 
 const COMPILE_TIME: Duration = Duration::from_secs(300);
 
@@ -29,8 +31,35 @@ const COMPILE_TIME: Duration = Duration::from_secs(300);
 pub fn compiler_failed(experiment: &Experiment, error: impl Into<RunError>) -> Vec<Diagnostic> {
     let subject = format!("the compiler of `{}`", experiment.id);
     let problem = error.into().explain(&subject, &experiment.at);
+    if problem.code == Code::MissingTool {
+        return vec![problem];
+    }
     let help = "simplify the code, or check the toolkit".to_owned();
     vec![Diagnostic { code: Code::Compile, help, ..problem }]
+}
+
+/// Fails if `printed`, the text of a tool or of the experiment's program, reports a failure of the
+/// machine that the experiment does not expect.
+pub fn check_machine(printed: &str, experiment: &Experiment) -> Result<(), RunError> {
+    let code = experiment.code().map(|code| &*code.text);
+    let sources: Vec<&str> = code.chain([&*experiment.written.yaml]).collect();
+    match machine_failure::find_unexpected(printed, &sources) {
+        Some(line) => Err(RunError::machine_failure(&paths::relative(line, experiment))),
+        None => Ok(()),
+    }
+}
+
+/// What a tool prints when it is asked for its version. Empty if it cannot be run.
+fn banner(
+    launcher: &Launcher,
+    program: &Path,
+    arguments: &[&str],
+    access: &Access,
+) -> Result<String, HintedError> {
+    let mut command = launcher.command(program, access)?;
+    command.args(arguments);
+    let exited = run_to_end(command, Deadline::after(COMPILE_TIME));
+    Ok(exited.map(|exited| exited.stdout).unwrap_or_default())
 }
 
 /// A program of the toolkit other than nvcc.
@@ -52,11 +81,7 @@ impl Tool {
         let help = format!("install {package}, and put it on the PATH or under CUDA_HOME");
         let path = toolkit::program(name)
             .ok_or_else(|| HintedError::new(format!("{name} was not found"), &help))?;
-        let mut command = launcher.command(&path);
-        command.args(arguments);
-        let banner = run_to_end(command, Deadline::after(COMPILE_TIME))
-            .map(|exited| exited.stdout)
-            .unwrap_or_default();
+        let banner = banner(launcher, &path, arguments, &Access::default())?;
         let version = version_in(&banner).ok_or_else(|| {
             HintedError::new(format!("`{} --version` gives no version", path.display()), help)
         })?;
@@ -72,12 +97,15 @@ fn version_in(banner: &str) -> Option<String> {
 
 /// The report that a tool wrote to a file. It is untrusted, so only so much of it is read.
 fn read_report(path: &Path) -> Result<String, RunError> {
-    const MOST_BYTES: u64 = 32 << 20;
+    const MAX_BYTES: u64 = 32 << 20;
     let mut bytes = Vec::new();
-    if let Ok(file) = std::fs::File::open(path) {
-        file.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    // Opening a named pipe would block.
+    if path.is_file()
+        && let Ok(file) = std::fs::File::open(path)
+    {
+        file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     }
-    if bytes.len() as u64 > MOST_BYTES {
+    if bytes.len() as u64 > MAX_BYTES {
         return Err(RunError::Program(HintedError::new(
             "makes a tool report over 32 MiB",
             "launch fewer kernels, or time fewer calls",

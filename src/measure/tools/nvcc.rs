@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::layout::{lay_out, line_mark, write};
-use super::{COMPILE_TIME, assembly, host_timing, toolkit};
+use super::nvcc_arguments::{Arguments, is_plain};
+use super::{COMPILE_TIME, assembly, banner, host_timing, toolkit};
 use crate::experiment::device;
 use crate::experiment::spec::Experiment;
 use crate::experiment::table::Plan;
 use crate::experiment::table::gpu::RunError;
-use crate::measure::process::{Deadline, Launcher, Scratch, run_to_end};
+use crate::measure::process::{Access, Deadline, Launcher, Scratch, run_to_end};
 use crate::measure::worker::protocol::Compiler;
 
 use crate::support::hinted::HintedError;
@@ -16,6 +17,7 @@ use crate::support::hinted::HintedError;
 pub const EXECUTABLE: &str = if cfg!(windows) { "program.exe" } else { "program" };
 const MAIN: &str = "experiment.cu";
 const KEPT: &str = "kept";
+const RESPONSE_FILE: &str = "host-arguments.rsp";
 const HELPER_HEADER: &str = "glossgen.h";
 
 pub struct Nvcc {
@@ -50,10 +52,8 @@ impl Nvcc {
     pub fn find(launcher: &Launcher) -> Result<Self, HintedError> {
         let help = "install the CUDA toolkit, and put its `bin` on the PATH or set CUDA_HOME";
         let path = toolkit::nvcc().ok_or_else(|| HintedError::new("nvcc was not found", help))?;
-        let mut command = launcher.command(&path);
-        command.arg("--version");
-        let exited = run_to_end(command, Deadline::after(COMPILE_TIME));
-        let Some(compiler) = exited.ok().and_then(|exited| version_in(&exited.stdout)) else {
+        let banner = banner(launcher, &path, &["--version"], &Access::default())?;
+        let Some(compiler) = version_in(&banner) else {
             return Err(HintedError::new(
                 format!("`{} --version` gives no version", path.display()),
                 help,
@@ -67,17 +67,27 @@ impl Nvcc {
         &self,
         launcher: &Launcher,
         experiment: &Experiment,
-        flags: &[String],
+        mut arguments: Arguments,
         goal: Goal,
         inspected: Option<&Plan>,
     ) -> Result<NvccBuild, RunError> {
         let mut layout = lay_out(experiment)?;
         let folder = layout.folder.path();
-        let mut command = launcher.command(&self.path);
-        command.arg(MAIN).args(&layout.linked).args(layout.include_flags(experiment));
+        let mut command = launcher
+            .command(&self.path, &Access::writing(folder))
+            .map_err(RunError::Unavailable)?;
+        command.arg(MAIN);
+        for (index, path) in layout.linked.iter().enumerate() {
+            command.arg(plainly_named(folder, path, index)?);
+        }
+        arguments.add_include_flags(layout.include_flags(experiment));
+        if !arguments.response.is_empty() {
+            write(folder, RESPONSE_FILE, &arguments.response)?;
+            command.arg(format!("-Xcompiler=@{RESPONSE_FILE}"));
+        }
         if experiment.code().any(|code| code.text.contains(HELPER_HEADER)) {
             write(folder, &format!("helper/{HELPER_HEADER}"), &host_timing::cpp_header())?;
-            command.arg("-Ihelper");
+            arguments.direct.push("-Ihelper".to_owned());
         }
         match goal {
             Goal::Program => command.args(["-o", EXECUTABLE]),
@@ -92,7 +102,7 @@ impl Nvcc {
         }
         write(folder, MAIN, &layout.main)?;
         // Libraries among the flags must follow the code that uses them.
-        command.args(flags).current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C");
+        command.args(arguments.direct).current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C");
         let exited = run_to_end(command, Deadline::after(COMPILE_TIME))?;
         Ok(NvccBuild {
             succeeded: exited.status.success(),
@@ -109,6 +119,17 @@ impl Nvcc {
             .filter(|folder| folder.is_dir())
             .collect()
     }
+}
+
+/// `path`, or if a shell would misread it, the name of a new file that includes it.
+fn plainly_named(folder: &Path, path: &str, index: usize) -> std::io::Result<String> {
+    if is_plain(path) {
+        return Ok(path.to_owned());
+    }
+    let extension = path.rsplit('.').next().filter(|it| is_plain(it) && !it.contains('/'));
+    let name = format!("linked-{index}.{}", extension.unwrap_or("cu"));
+    write(folder, &name, &format!("#include \"{path}\"\n"))?;
+    Ok(name)
 }
 
 /// Reads `Cuda compilation tools, release 13.0, V13.0.88`.

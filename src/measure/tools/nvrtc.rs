@@ -29,7 +29,7 @@ struct NvrtcWorker {
 impl NvrtcWorker {
     /// Returns at once, while the worker loads the library.
     fn start(launcher: &Launcher) -> Result<Self, HintedError> {
-        let mut worker = Worker::start(launcher.worker(&[]))?;
+        let mut worker = Worker::start(launcher.compiler_worker()?)?;
         worker.send(&Request::FindCompiler);
         Ok(Self { worker, compiler: None })
     }

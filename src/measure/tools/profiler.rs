@@ -6,7 +6,7 @@ use super::{Tool, read_report};
 use crate::experiment::table::evidence::KernelCounters;
 use crate::experiment::table::gpu::RunError;
 use crate::expr::value::Value;
-use crate::measure::process::{Launcher, Scratch};
+use crate::measure::process::{Launcher, Scratch, Wrapper};
 use crate::support::hinted::HintedError;
 
 /// By default it would lock the card's clocks, for everyone who uses it.
@@ -23,11 +23,11 @@ pub struct Profile<'a> {
     pub from_start: bool,
 }
 
-/// Has `run` start its program after the words that it is given. Returns each kernel's counters.
+/// Calls `run` with the ncu command prefix. Returns each kernel's counters.
 pub fn profile(
     ncu: &Tool,
     profile: &Profile,
-    run: impl FnOnce(&[OsString]) -> Result<(), RunError>,
+    run: impl FnOnce(&Wrapper) -> Result<(), RunError>,
 ) -> Result<Vec<KernelCounters>, RunError> {
     let folder = Scratch::new()?;
     let log = folder.path().join("counters.csv");
@@ -43,10 +43,11 @@ pub fn profile(
         ["--metrics", &metrics],
         ["--csv", "--log-file"],
     ];
-    let mut wrapper = vec![ncu.path.clone().into_os_string()];
-    wrapper.extend(options.into_iter().flatten().map(OsString::from));
-    wrapper.push(log.clone().into());
-    let ran = run(&wrapper);
+    let mut words = vec![ncu.path.clone().into_os_string()];
+    words.extend(options.into_iter().flatten().map(OsString::from));
+    words.push(log.clone().into());
+    let ran = run(&Wrapper { words, folder: folder.path().to_owned() });
+    folder.check_space()?;
     // Its own complaint says more than the failure of what it started.
     let kernels = parse(&read_report(&log)?)?;
     ran.map(|()| kernels)
@@ -56,7 +57,7 @@ pub fn parse(log: &str) -> Result<Vec<KernelCounters>, RunError> {
     if log.contains("ERR_NVGPUCTRPERM") {
         return Err(RunError::Unavailable(HintedError::new(
             "cannot read this GPU's counters: the driver denies them to this user",
-            "run as root, or load the driver with `NVreg_RestrictProfilingToAdminUsers=0`; a container needs `--cap-add SYS_ADMIN`",
+            "run as root, or load the driver with `NVreg_RestrictProfilingToAdminUsers=0`; a container needs `--cap-add PERFMON`; before driver 565, root needs `--no-sandbox` too",
         )));
     }
     let is_own_error = |error: &&str| !error.contains("application returned an error code");

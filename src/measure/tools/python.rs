@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::layout::{path_of, write};
-use super::{COMPILE_TIME, host_timing, read_report, toolkit};
+use super::{COMPILE_TIME, banner, host_timing, read_report, toolkit};
 use crate::experiment::spec::Experiment;
 use crate::experiment::table::gpu::RunError;
-use crate::measure::process::{Deadline, Launcher, Scratch, run_to_end};
+use crate::measure::process::{Access, Deadline, Launcher, Scratch, run_to_end};
 use crate::measure::worker::protocol::Compiler;
 use crate::support::hinted::HintedError;
 
@@ -18,6 +18,17 @@ use crate::support::hinted::HintedError;
 pub const REPORT_VARIABLE: &str = "GLOSSGEN_REPORT";
 pub const SYNTAX_ONLY_VARIABLE: &str = "GLOSSGEN_SYNTAX_ONLY";
 const RUNNER: &str = "run_python.py";
+/// The files in the user's home, and the variables, from which pyenv, asdf and mise choose a version.
+const SHIM_FILES: [&str; 5] =
+    [".python-version", ".tool-versions", ".asdf", ".asdfrc", ".config/mise"];
+const SHIM_VARIABLES: [&str; 6] = [
+    "HOME",
+    "PYENV_VERSION",
+    "ASDF_DATA_DIR",
+    "ASDF_PYTHON_VERSION",
+    "MISE_DATA_DIR",
+    "MISE_PYTHON_VERSION",
+];
 
 pub struct Python {
     pub path: PathBuf,
@@ -46,13 +57,10 @@ impl Python {
     /// `cuda` stands for the version of a script whose packages name none.
     pub fn find(launcher: &Launcher, cuda: &str) -> Result<Self, HintedError> {
         let help = "install Python 3, or activate the environment that has the book's packages";
-        let path =
-            toolkit::python().ok_or_else(|| HintedError::new("Python was not found", help))?;
-        let mut command = launcher.command(&path);
-        command.arg("--version");
-        let banner = run_to_end(command, Deadline::after(COMPILE_TIME))
-            .map(|exited| exited.stdout)
-            .unwrap_or_default();
+        let found = toolkit::on_path("python3").or_else(|| toolkit::on_path("python"));
+        let found = found.ok_or_else(|| HintedError::new("Python was not found", help))?;
+        let path = behind_shim(launcher, &found)?.unwrap_or(found);
+        let banner = banner(launcher, &path, &["--version"], &access_to(&path))?;
         let Some(name) = banner.lines().find(|line| line.starts_with("Python 3")) else {
             return Err(HintedError::new(format!("`{}` is not Python 3", path.display()), help));
         };
@@ -60,6 +68,11 @@ impl Python {
             compiler: Compiler { name: name.trim().to_owned(), cuda: cuda.to_owned() },
             path,
         })
+    }
+
+    /// What a sandboxed command needs in order to run this interpreter.
+    pub fn access(&self) -> Access {
+        access_to(&self.path)
     }
 
     /// The folder with the script, and the words that run it.
@@ -83,6 +96,28 @@ impl Python {
         ];
         Ok((folder, words))
     }
+}
+
+fn access_to(interpreter: &Path) -> Access {
+    Access { python: Some(interpreter.to_owned()), ..Access::default() }
+}
+
+/// The interpreter that `program` starts, if `program` is the shim of a version manager such as
+/// pyenv. A shim needs the manager's files and settings, which a book's code does not get.
+fn behind_shim(launcher: &Launcher, program: &Path) -> Result<Option<PathBuf>, HintedError> {
+    let Some(shims) = program.parent().filter(|folder| toolkit::name_of(folder) == "shims") else {
+        return Ok(None);
+    };
+    let home = std::env::home_dir().unwrap_or_default();
+    let mut access = access_to(program);
+    access.readable.extend(shims.parent().map(Path::to_owned));
+    access.readable.extend(SHIM_FILES.map(|name| home.join(name)));
+    let mut command = launcher.command(program, &access)?;
+    command.envs(SHIM_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    // In the book's folder, a stranger's files would choose the interpreter.
+    command.args(["-I", "-c", "import sys; print(sys.executable)"]).current_dir(shims);
+    let printed = run_to_end(command, Deadline::after(COMPILE_TIME)).map(|exited| exited.stdout);
+    Ok(Some(PathBuf::from(printed.unwrap_or_default().trim_end())).filter(|path| path.is_file()))
 }
 
 /// `text` with each block's scratch file called by its entry's name.

@@ -6,11 +6,13 @@ and the book's modules that it imports are checked too.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import sys
 import traceback
 import types
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 GPU_PACKAGES = (
@@ -52,7 +54,31 @@ def report(error: BaseException | None) -> None:
         json.dump({"packages": versions(), "cuda": cuda_version(), "exception": exception}, file)
 
 
+def keep_bytecode_in(cache: str) -> None:
+    """Caches the bytecode of packages that have none installed, since the sandbox cannot write beside them.
+
+    `sys.pycache_prefix` would also ignore the bytecode that is installed.
+    """
+    read, write = SourceFileLoader.get_data, SourceFileLoader.set_data
+    scratch = os.path.dirname(__file__)
+
+    def get_data(loader: SourceFileLoader, path: str) -> bytes:
+        if str(path).endswith(".pyc"):
+            with contextlib.suppress(OSError):
+                return read(loader, cache + str(path))
+        return read(loader, path)
+
+    def set_data(loader: SourceFileLoader, path: str, data: bytes, **_: int) -> None:
+        if not path.startswith(scratch):
+            write(loader, cache + path, data)
+
+    SourceFileLoader.get_data = get_data  # type: ignore[assignment]
+    SourceFileLoader.set_data = set_data  # type: ignore[assignment]
+
+
 def main() -> None:
+    if cache := os.environ.get("GLOSSGEN_BYTECODE_CACHE"):
+        keep_bytecode_in(cache)
     paths: list[str] = json.loads(sys.argv[1])
     sys.argv[:2] = [os.path.basename(paths[-1])]
     sys.path.insert(0, os.path.dirname(paths[0]))

@@ -3,12 +3,12 @@
 use std::ffi::OsString;
 
 use super::paths::{self, place_in_book};
-use super::{Tool, read_report};
+use super::{Tool, check_machine, read_report};
 use crate::experiment::spec::{Check, Experiment};
 use crate::experiment::table::evidence::{Finding, Findings};
 use crate::experiment::table::gpu::RunError;
 use crate::experiment::table::printed;
-use crate::measure::process::{Launcher, Scratch};
+use crate::measure::process::{Launcher, Scratch, Wrapper};
 use crate::support::hinted::HintedError;
 
 const PREFIX: &str = "=========";
@@ -18,12 +18,12 @@ pub fn find(launcher: &Launcher) -> Result<Tool, HintedError> {
     Tool::find(launcher, "compute-sanitizer", &["--version"], "the toolkit's `cuda-sanitizer-api`")
 }
 
-/// Has `run` start its program after the words that it is given.
+/// Calls `run` with the compute-sanitizer command prefix.
 pub fn check(
     sanitizer: &Tool,
     (check, padding): (Check, u64),
     experiment: &Experiment,
-    run: impl FnOnce(&[OsString]) -> Result<(), RunError>,
+    run: impl FnOnce(&Wrapper) -> Result<(), RunError>,
 ) -> Result<Findings, RunError> {
     let folder = Scratch::new()?;
     let log = folder.path().join("report.txt");
@@ -37,11 +37,14 @@ pub fn check(
         ["--report-api-errors", "no"],
     ];
     options.extend((check == Check::Memcheck).then_some(["--padding", padding.as_str()]));
-    let mut wrapper = vec![sanitizer.path.clone().into_os_string()];
-    wrapper.extend(options.into_iter().flatten().map(OsString::from));
-    wrapper.extend(["--log-file".into(), log.clone().into()]);
-    let ran = run(&wrapper);
-    match (parse(&read_report(&log)?, experiment), ran) {
+    let mut words = vec![sanitizer.path.clone().into_os_string()];
+    words.extend(options.into_iter().flatten().map(OsString::from));
+    words.extend(["--log-file".into(), log.clone().into()]);
+    let ran = run(&Wrapper { words, folder: folder.path().to_owned() });
+    folder.check_space()?;
+    let log = read_report(&log)?;
+    check_machine(&log, experiment)?;
+    match (parse(&log, experiment), ran) {
         (Err(unavailable @ RunError::Unavailable(_)), _) => Err(unavailable),
         (findings, ran) => ran.and(findings),
     }

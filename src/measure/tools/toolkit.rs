@@ -2,10 +2,6 @@
 
 use std::env::{self, consts::EXE_SUFFIX};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-
-use super::COMPILE_TIME;
-use crate::measure::process::{Deadline, run_to_end};
 
 /// The folders that may hold a toolkit, best first. `CUDA_HOME` or `CUDA_PATH` rules out all others.
 fn roots() -> Vec<PathBuf> {
@@ -43,25 +39,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 }
 
 pub fn on_path(program: &str) -> Option<PathBuf> {
-    let found = env::split_paths(&env::var_os("PATH")?)
-        .map(|folder| folder.join(format!("{program}{EXE_SUFFIX}")))
-        .find(|path| path.is_file());
-    std::path::absolute(found?).ok()
-}
-
-/// The `python3` on the PATH. A version manager's shim would not work in a sandbox, so this is the
-/// interpreter that the shim starts.
-pub fn python() -> Option<PathBuf> {
-    let found = on_path("python3").or_else(|| on_path("python"))?;
-    let Some(shims) = found.parent().filter(|folder| name_of(folder) == "shims") else {
-        return Some(found);
-    };
-    let mut shim = Command::new(&found);
-    // In the book's folder, a stranger's files would choose the interpreter.
-    shim.args(["-I", "-c", "import sys; print(sys.executable)"]).current_dir(shims);
-    let printed = run_to_end(shim, Deadline::after(COMPILE_TIME)).map(|exited| exited.stdout);
-    let interpreter = PathBuf::from(printed.unwrap_or_default().trim_end());
-    Some(if interpreter.is_file() { interpreter } else { found })
+    std::path::absolute(which::which(program).ok()?).ok()
 }
 
 fn prefix_of(program: &Path) -> Option<PathBuf> {

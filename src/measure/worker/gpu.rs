@@ -1,6 +1,5 @@
 //! The worker that holds the GPU: keeping it while it is healthy, and replacing it when it is not.
 
-use std::ffi::OsString;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -12,8 +11,9 @@ use crate::experiment::table::gpu::{
     Setup, Timing, TimingMethod,
 };
 use crate::expr::value::Value;
-use crate::measure::process::{Deadline, Launcher};
+use crate::measure::process::{Deadline, Launcher, Wrapper};
 use crate::support::hinted::HintedError;
+use crate::support::machine_failure;
 
 /// The driver keeps each call of `printf` in a slot of this size, and overwrites the oldest in silence.
 const PRINTF_SLOT_BYTES: usize = 256;
@@ -37,7 +37,14 @@ impl<'a> StartingGpu<'a> {
         check_if_busy: bool,
         create_context: bool,
     ) -> Result<Self, HintedError> {
-        let mut worker = Worker::start(launcher.worker(&[]))?;
+        launcher.create_device_files(|command| {
+            // Whatever goes wrong here goes wrong again below, and is reported there.
+            if let Ok(mut worker) = Worker::start(command) {
+                worker.send(&Request::Open { device: index, check_if_busy: false });
+                let _ = worker.receive_start_of::<OpenedDevice>("the driver");
+            }
+        })?;
+        let mut worker = Worker::start(launcher.gpu_worker(None)?)?;
         worker.send(&Request::Open { device: index, check_if_busy });
         if create_context {
             worker.send(&Request::CreateContext);
@@ -55,13 +62,13 @@ impl<'a> StartingGpu<'a> {
 /// Runs each workload in one new worker, which the command `wrapper` starts and watches.
 pub fn run_watched(
     launcher: &Launcher,
-    wrapper: &[OsString],
+    wrapper: &Wrapper,
     index: u32,
     workloads: &[(&Image, &Setup, Watcher)],
     timeout: Duration,
 ) -> Result<Vec<LaunchStatus>, RunError> {
     let broken = |error: HintedError| RunError::Broken(error.message);
-    let mut worker = Worker::start(launcher.worker(wrapper)).map_err(broken)?;
+    let mut worker = launcher.gpu_worker(Some(wrapper)).and_then(Worker::start).map_err(broken)?;
     worker.send(&Request::Open { device: index, check_if_busy: false });
     worker.send(&Request::CreateContext);
     worker.receive_start_of::<OpenedDevice>("the driver").map_err(broken)?;
@@ -192,6 +199,11 @@ impl Gpu for LoadedCode<'_, '_> {
         let Reply { answer: status, printed } = self.ask(&Request::Run(setup.clone()))?;
         if let LaunchStatus::Fault(_) = status {
             self.replace_worker();
+        }
+        if let LaunchStatus::Fault(error) | LaunchStatus::Refused(error) = &status
+            && let Some(cause) = machine_failure::find(error)
+        {
+            return Err(RunError::machine_failure(cause));
         }
         if printed.len() > MOST_PRINTED_BYTES {
             return Err(RunError::TooMuchOutput);

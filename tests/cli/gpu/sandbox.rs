@@ -1,10 +1,11 @@
-//! The GPU suite's tests of `--sandbox`, and of the environment without it.
+//! The GPU suite's tests of each backend of the sandbox, and of the environment without it.
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
 
 use super::turn;
+use crate::nvrtc::host::{Host, SANDBOXED};
 use crate::nvrtc::program;
 use crate::scratch::{Book, Run};
 
@@ -40,25 +41,39 @@ fn a_sandboxed_program_reaches_the_gpu_and_nothing_else() {
     let _socket = UnixListener::bind(book.path("socket")).unwrap();
     let keys = format!("arguments: [{:?}, '{}']", book.root(), server.local_addr().unwrap().port());
     let book = book.entry("a", program(PROBE, &keys));
-    let run = |arguments: &[&str]| -> Run {
+    let run = |host: Host, arguments: &[&str]| -> Run {
         let mut command = book.command(arguments);
-        command.env("SECRET", "1").env("CUDA_LAUNCH_BLOCKING", "1").output().unwrap().into()
+        command.env("SECRET", "1").env("CUDA_LAUNCH_BLOCKING", "1");
+        host.run(command)
     };
     let _turn = turn();
-    run(&["measure", "--sandbox"])
-        .exits(0)
-        .says("gpu 1, scratch 1, blocking 0, secret 0, read 0, write 0, port 0, socket 0");
+    for host in SANDBOXED {
+        run(host, &["measure"])
+            .exits(0)
+            .says("gpu 1, scratch 1, blocking 0, secret 0, read 0, write 0, port 0, socket 0");
+    }
     assert!(!book.exists("written"));
     assert_eq!(server.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
-    run(&["measure"])
+    run(Host::WithNamespaces, &["measure", "--no-sandbox"])
         .exits(0)
-        .says("gpu 1, scratch 1, blocking 0, secret 1, read 1, write 1, port 1, socket 1");
+        .says("gpu 1, scratch 1, blocking 0, secret 0, read 1, write 1, port 1, socket 1");
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn what_is_measured_in_the_sandbox_is_found_outside_it_too() {
-    let (_turn, book) = (turn(), Book::new().copy("tests/fixtures/gpu/features", "entries"));
-    book.run(&["measure", "--sandbox"]).exits(0).says("saved");
-    book.run(&["measure", "--check", "buffers", "launches"]).exits(0).says("as recorded");
+    let _turn = turn();
+    for host in SANDBOXED {
+        let book = Book::new().copy("tests/fixtures/gpu/features", "entries");
+        host.run(book.command(&["measure"])).exits(0).says("saved");
+        let outside = book.run(&["measure", "--no-sandbox", "--check", "buffers", "launches"]);
+        outside.exits(0).says("as recorded");
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_tools_and_python_work_in_a_container() {
+    let (_turn, book) = (turn(), crate::docs::book_of_examples(&["evidence", "programs"]));
+    Host::Container.run(book.command(&["measure"])).exits(0).says("8 experiments: 8 saved.");
 }

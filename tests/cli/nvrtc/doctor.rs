@@ -8,6 +8,8 @@ use crate::scratch::{Book, Run};
 fn doctor(book: &Book) -> Run {
     let mut command = book.command(&["doctor"]);
     command.env("CUDA_HOME", book.path("toolkit")).env("PATH", book.path("bin"));
+    // These tests must pass on a machine that cannot make a sandbox.
+    command.env("GLOSSGEN_NO_SANDBOX", "1");
     command.env("CUDA_VISIBLE_DEVICES", "").output().unwrap().into()
 }
 
@@ -61,7 +63,7 @@ fn a_toolkit_is_tried_and_its_headers_apart_from_it() {
         .says("ok CUDA's headers")
         .says("ok nvcc nvcc 1")
         .says("yes Compiling kernels")
-        .says("yes A stranger's code");
+        .says("ok Sandbox namespaces");
 
     std::fs::create_dir(book.path("toolkit")).unwrap();
     let whole = std::path::PathBuf::from(std::env::var_os("CUDA_HOME").expect("set CUDA_HOME"));

@@ -1,6 +1,5 @@
 //! What needs a toolkit or Python, and no GPU: `compile` experiments, targets, and shown commands.
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use super::{compile, program, table};
@@ -146,20 +145,4 @@ fn pythons_syntax_is_checked_and_nothing_runs() {
         .says("--> entries/helper.py:3")
         .never_says("glossgen-");
     assert!(!book.exists("mark"));
-}
-
-#[test]
-#[ignore = "needs Python and namespaces"]
-fn python_behind_a_version_managers_shim_works_in_the_sandbox() {
-    let path = std::env::var("PATH").unwrap();
-    // The shim needs a file of the user's, as pyenv's does.
-    let shim = "#!/bin/sh\n. \"${0%/*}/../settings\" && exec python3 \"$@\"\n";
-    let book = Book::new()
-        .entry("a", python("x = 1"))
-        .with("../manager/settings", format!("PATH='{path}'\n"))
-        .with("../manager/shims/python3", shim);
-    let shims = book.path("../manager/shims");
-    std::fs::set_permissions(shims.join("python3"), PermissionsExt::from_mode(0o755)).unwrap();
-    let mut command = book.command(&["measure", "--compile-only", "--sandbox"]);
-    Run::from(command.env("PATH", shims).output().unwrap()).exits(0).says("1 compiled");
 }

@@ -120,7 +120,8 @@ fn reads_files(flag: &str) -> bool {
     if flag.starts_with("-D") {
         return false;
     }
-    flag.split(['=', ',']).map(|part| part.trim_matches(['"', '\''])).any(|part| {
+    // The shell that nvcc starts would drop quotes and backslashes.
+    flag.replace(['"', '\'', '\\'], "").split(['=', ',']).any(|part| {
         FLAGS_THAT_READ_FILES.iter().any(|start| part.starts_with(start))
             || INPUT_EXTENSIONS.iter().any(|extension| part.ends_with(extension))
     })

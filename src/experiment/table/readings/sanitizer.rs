@@ -28,9 +28,7 @@ impl CellScope<'_, '_> {
         if let Some(findings) = &found {
             self.table.case_on_gpu = None;
             let row = self.table.row_id(self.case.row);
-            for line in &findings.report {
-                self.table.note(|_| format!("{row}: {}: {line}", check.name()));
-            }
+            self.table.note(|_| format!("{row}: ran under {}", check.name()));
             self.table.findings.insert(key, findings.clone());
         }
         Ok(found)

@@ -1,4 +1,4 @@
-//! The files and folders that a sandbox shows, all of them read-only.
+//! The files and folders that every sandboxed command can read.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use crate::measure::process::environment;
 use crate::measure::tools::toolkit::{self, items, name_of};
 
-const SYSTEM: &[&str] = &["/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys", "/opt/nvidia"];
+const SYSTEM: &[&str] = &["/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt/nvidia"];
+/// The parts of `/sys` that describe the hardware.
+const HARDWARE: &[&str] =
+    &["bus", "class", "dev", "devices", "firmware/devicetree", "fs/cgroup", "kernel/mm", "module"];
 /// The starts of the names in `/etc` that programs need. The rest may hold secrets.
 const SETTINGS: &[&str] = &["alternatives", "ld.so.c", "localtime", "os-release", "python3"];
-const ACCOUNTS: &[&str] = &["/etc/passwd", "/etc/group"];
-const DEVICES: &[&str] = &["null", "zero", "full", "random", "urandom", "dxg"];
 /// The programs that `measure` or nvcc looks for.
 const TOOLS: &[&str] = &["nvcc", "nvdisasm", "ncu", "compute-sanitizer", "gcc", "g++"];
 /// What an installation's programs use of it. Its `etc` and `share` may be the user's own.
@@ -26,32 +27,34 @@ const PARTS: &[&str] = &[
     "targets",
 ];
 
-/// Some may not exist. None holds the book or the user's home.
-pub fn paths(worker: &Path, book: &Path) -> Vec<PathBuf> {
-    let private: Vec<PathBuf> = [Some(book.to_owned()), env::home_dir()]
-        .into_iter()
-        .filter_map(|folder| folder?.canonicalize().ok())
-        .collect();
-    let mut paths = [system(), tools(), libraries(), vec![worker.to_owned()]].concat();
+/// The system's and the toolkit's files. Some may not exist.
+pub fn paths() -> Vec<PathBuf> {
+    [system(), tools(), libraries()].concat()
+}
+
+/// Drops the paths that would expose the whole of the book or of the user's home.
+pub fn without_private(mut paths: Vec<PathBuf>, book: Option<&Path>) -> Vec<PathBuf> {
+    let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+    let private: Vec<&Path> = book.into_iter().chain(home.as_deref()).collect();
     paths.retain(|path| {
-        let holds_private = |real: PathBuf| private.iter().any(|folder| folder.starts_with(&real));
-        path.is_absolute() && !path.canonicalize().is_ok_and(holds_private)
+        let is_public = |real: PathBuf| !private.iter().any(|folder| folder.starts_with(&real));
+        path.is_absolute() && path.canonicalize().is_ok_and(is_public)
     });
     paths
 }
 
-fn items_where(folder: impl AsRef<Path>, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+pub fn items_where(folder: impl AsRef<Path>, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     items(folder.as_ref()).into_iter().filter(|item| is_wanted(name_of(item))).collect()
 }
 
 fn system() -> Vec<PathBuf> {
     let is_installed = |name: &str| !matches!(name, "etc" | "local" | "src" | "tmp" | "var");
     [
-        SYSTEM.iter().chain(ACCOUNTS).map(PathBuf::from).collect(),
+        SYSTEM.iter().map(PathBuf::from).collect(),
+        HARDWARE.iter().map(|part| Path::new("/sys").join(part)).collect(),
         items_where("/usr", is_installed),
         items_where("/usr/local", is_installed),
         items_where("/etc", |name| SETTINGS.iter().any(|start| name.starts_with(start))),
-        items_where("/dev", |name| name.starts_with("nvidia") || DEVICES.contains(&name)),
     ]
     .concat()
 }
@@ -63,21 +66,18 @@ fn tools() -> Vec<PathBuf> {
     let programs = names.flat_map(|name| [toolkit::program(&name), toolkit::on_path(&name)]);
     let environments =
         ["CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME"].into_iter().filter_map(env::var_os);
-    let user_packages = toolkit::pip_user_folder()
-        .map(|folder| items_where(folder.join("lib"), |name| name.starts_with("python")));
     let nvrtc = toolkit::nvrtc_candidates().into_iter().flat_map(|files| {
         let folder = files.library.parent().map(Path::to_owned);
         files.includes.into_iter().chain(folder).chain([files.library]).chain(files.builtins)
     });
-    (programs.chain([toolkit::python()]).flatten().flat_map(|program| installation_of(&program)))
+    (programs.flatten().flat_map(|program| installation_of(&program)))
         .chain(environments.flat_map(|prefix| parts(Path::new(&prefix))))
-        .chain(user_packages.unwrap_or_default())
         .chain(nvrtc)
         .collect()
 }
 
 /// The program, and what was installed with it.
-fn installation_of(program: &Path) -> Vec<PathBuf> {
+pub fn installation_of(program: &Path) -> Vec<PathBuf> {
     let mut paths = vec![program.to_owned()];
     // The `python` of a virtual environment is a link out of it.
     let prefix = program.ancestors().nth(2);

@@ -1,116 +1,256 @@
-//! The sandbox around a shell: `cargo test sandbox:: -- --ignored`.
+//! Each backend around a shell or Python: `cargo test sandbox:: -- --ignored`.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{BufRead, BufReader, ErrorKind};
 use std::net::{TcpListener, UdpSocket};
-use std::os::unix::net::UnixListener;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
+use ::landlock::ABI;
+
+use super::{Backend, Sandbox, landlock};
 use crate::experiment::table::gpu::RunError;
-use crate::measure::process::{Deadline, Exited, Launcher, Scratch, run_to_end};
+use crate::measure::process::{Access, Child, Deadline, Exited, Scratch, run_to_end};
 
-fn launcher() -> Launcher {
-    Launcher::with_worker("/bin/sh", &["-c", ":"]).sandboxed(Path::new(".")).unwrap()
+/// Ubuntu 22.04 has the first version of Landlock, and 24.04 the fourth.
+const BACKENDS: [Backend; 4] = [
+    Backend::Namespaces,
+    Backend::Landlock(ABI::V1),
+    Backend::Landlock(ABI::V4),
+    Backend::Landlock(landlock::NEWEST_ABI),
+];
+
+fn sandboxes() -> [Sandbox; BACKENDS.len()] {
+    BACKENDS.map(|backend| Sandbox::untried(backend, Path::new("/bin/sh"), None).unwrap())
 }
 
-fn bash(launcher: &Launcher, script: &str) -> Exited {
-    let mut command = launcher.command("bash");
-    command.args(["-c", script]);
-    run_to_end(command, Deadline::after(Duration::from_secs(60))).unwrap()
+fn run_script(mut bash: Command, script: &str) -> Exited {
+    bash.args(["-c", script]).env("PATH", "/usr/bin:/bin");
+    run_to_end(bash, Deadline::after(Duration::from_secs(60))).unwrap()
 }
 
-/// The script succeeds outside the sandbox and fails inside.
+fn bash(sandbox: &Sandbox, access: &Access, script: &str) -> Exited {
+    run_script(sandbox.command("bash".as_ref(), access).unwrap(), script)
+}
+
+/// A shell command that runs Python code, which must have no double quote.
+fn python(code: &str) -> String {
+    format!("python3 -S -c \"import os, fcntl, ctypes, resource\nfrom socket import *\n{code}\"")
+}
+
+/// The script fails in every sandbox, and succeeds outside.
 #[track_caller]
-fn is_stopped(script: &str) {
-    let inside = bash(&launcher(), script);
-    assert!(!inside.status.success(), "`{script}` printed {}", inside.stdout);
-    let outside = bash(&Launcher::with_worker("unused", &[]), script);
+fn is_stopped(access: &Access, script: &str) {
+    for sandbox in sandboxes() {
+        let inside = bash(&sandbox, access, &format!("echo started; {script}"));
+        assert!(inside.stdout.starts_with("started"), "{:?}: {}", sandbox.backend, inside.stderr);
+        assert!(!inside.status.success(), "{:?} allows `{script}`", sandbox.backend);
+    }
+    let outside = run_script(Command::new("bash"), script);
     assert!(outside.status.success(), "`{script}` printed {}", outside.stderr);
 }
 
-#[test]
-#[ignore = "needs namespaces"]
-fn the_users_files_are_not_there() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("notes");
-    fs::write(&file, "private").unwrap();
-    let _socket = UnixListener::bind(folder.path().join("socket")).unwrap();
-    for action in ["cat", "chmod 600", "echo more >>"] {
-        is_stopped(&format!("{action} {}", file.display()));
+#[track_caller]
+fn works(script: &str) {
+    for sandbox in sandboxes() {
+        let inside = bash(&sandbox, &Access::default(), script);
+        assert!(inside.status.success(), "{:?}: `{script}`: {}", sandbox.backend, inside.stderr);
     }
-    assert_eq!(fs::read_to_string(&file).unwrap(), "privatemore\n");
-    is_stopped(&format!("test -S {}/socket", folder.path().display()));
-    is_stopped(concat!("cat ", env!("CARGO_MANIFEST_DIR"), "/Cargo.toml"));
 }
 
 #[test]
-#[ignore = "needs namespaces"]
-fn only_scratch_folders_keep_what_is_written() {
-    let (launcher, scratch) = (launcher(), Scratch::new().unwrap());
-    let mut command = launcher.command("sh");
-    command.args(["-c", "echo $0 $ADDED >kept && : >$HOME/a && : >$TMPDIR/b && : >/dev/shm/c"]);
-    command.arg0("./named").env("ADDED", "too").current_dir(scratch.path());
-    assert!(command.status().unwrap().success());
-    assert_eq!(fs::read_to_string(scratch.path().join("kept")).unwrap(), "./named too\n");
-
-    let places = "/ /usr/bin /etc /dev /sys/kernel /proc/sys/kernel/core_pattern /dev/shm/c";
-    let script = format!("for it in {places}; do test -w $it && echo $it; done");
-    assert_eq!(bash(&launcher, &script).stdout, "");
-    is_stopped(&format!("ln -s kept {}/link", scratch.path().display()));
+#[ignore = "needs namespaces and Landlock"]
+fn other_files_and_scratch_folders_cannot_be_read() {
+    let (folder, scratch) = (tempfile::tempdir().unwrap(), Scratch::new().unwrap());
+    let shared = tempfile::tempdir_in("/dev/shm").unwrap();
+    for folder in [folder.path(), scratch.path(), shared.path()] {
+        fs::write(folder.join("notes"), "private").unwrap();
+        let name = folder.display();
+        for script in [
+            format!("cat {name}/notes"),
+            format!("ls {name}"),
+            format!("cat /proc/self/root{name}/notes"),
+            format!("cat /proc/sys/../..{name}/notes"),
+            format!("echo >{name}/new"),
+        ] {
+            is_stopped(&Access::default(), &script);
+        }
+    }
 }
 
 #[test]
-#[ignore = "needs namespaces"]
-fn a_local_server_hears_nothing() {
+#[ignore = "needs namespaces, Landlock and Python"]
+fn a_readable_file_cannot_be_changed() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("library");
+    fs::write(&file, "text").unwrap();
+    let access = Access { readable: vec![folder.path().to_owned()], ..Access::default() };
+    for sandbox in sandboxes() {
+        assert_eq!(bash(&sandbox, &access, &format!("cat {}", file.display())).stdout, "text");
+    }
+    for script in [
+        "chmod 600 $F",
+        "touch -c -d 2001-01-01 $F",
+        "chown $(id -u) $F",
+        "echo more >>$F",
+        "L=$(mktemp -u) && ln $F $L && rm $L",
+        "L=$(mktemp -u) && ln -s $F $L && rm $L",
+        &python("os.fchmod(os.open('$F', os.O_RDONLY), 0o644)"),
+        &python("os.chmod('/proc/self/fd/%d' % os.open('$F', os.O_PATH), 0o644)"),
+        &python("os.utime(os.open('$F', os.O_RDONLY))"),
+        &python("os.truncate('$F', 1)"),
+        &python("os.open('$F', os.O_RDONLY | os.O_TRUNC)"),
+        &python("os.rename('$F', '$F.moved')"),
+    ] {
+        is_stopped(&access, &format!("F={}; {script}", file.display()));
+    }
+}
+
+#[test]
+#[ignore = "needs namespaces, Landlock and Python"]
+fn its_own_files_work_as_usual() {
+    for sandbox in sandboxes() {
+        let scratch = Scratch::new().unwrap();
+        let mut command = sandbox.command("sh".as_ref(), &Access::writing(scratch.path())).unwrap();
+        command.args(["-c", "echo $0 $ADDED >kept"]).arg0("./named").env("ADDED", "too");
+        assert!(command.current_dir(scratch.path()).status().unwrap().success());
+        assert_eq!(fs::read_to_string(scratch.path().join("kept")).unwrap(), "./named too\n");
+    }
+    works("mkdir a b && cp /bin/true a/x && chmod 700 a/../a/x && ln a/x b/y && b/y");
+    works("touch -d 2001-01-01 $TMPDIR/x && test $(date -r x +%Y) = 2001");
+    works("cat <(echo) /dev/null >/dev/stdout");
+    works(&python("os.mkdir('a'); open('a/x', 'w'); os.rename('a/x', 'x'); os.truncate('x', 9)"));
+    works(&python("assert ctypes.CDLL(None).tmpfile()"));
+    works(&python("import multiprocessing\nassert multiprocessing.Pool(1).map(abs, [-1]) == [1]"));
+    works("echo >/dev/shm/glossgen-test && rm /dev/shm/glossgen-test && : >/dev/shm/glossgen-test");
+    assert!(!Path::new("/dev/shm/glossgen-test").exists());
+}
+
+#[test]
+#[ignore = "needs namespaces, Landlock and Python"]
+fn no_server_of_the_machine_can_be_reached() {
+    let access = &Access::default();
     let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
-    is_stopped(&format!("echo >/dev/tcp/127.0.0.1/{}", tcp.local_addr().unwrap().port()));
+    is_stopped(access, &format!("echo >/dev/tcp/127.0.0.1/{}", tcp.local_addr().unwrap().port()));
 
     let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
     udp.set_nonblocking(true).unwrap();
     let send = format!("echo >/dev/udp/127.0.0.1/{}", udp.local_addr().unwrap().port());
-    assert!(bash(&launcher(), &send).status.success());
+    for sandbox in sandboxes() {
+        bash(&sandbox, access, &send);
+    }
     assert_eq!(udp.recv(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
+
+    let folder = tempfile::tempdir().unwrap();
+    let name = folder.path().to_str().unwrap();
+    let _servers = (
+        UnixListener::bind(format!("{name}/stream")).unwrap(),
+        UnixDatagram::bind(format!("{name}/datagram")).unwrap(),
+        UnixListener::bind_addr(&SocketAddr::from_abstract_name(name).unwrap()).unwrap(),
+    );
+    for code in [
+        format!("socket(AF_UNIX).connect('{name}/stream')"),
+        format!("socket(AF_UNIX).connect(os.environ['HOME'] + '/..' * 6 + '{name}/stream')"),
+        format!("os.chdir('{name}'); socket(AF_UNIX).connect('stream')"),
+        format!("socket(AF_UNIX).connect(chr(0) + '{name}')"),
+        format!("socket(AF_UNIX, SOCK_DGRAM).sendto(b'x', '{name}/datagram')"),
+        format!("socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', '{name}/datagram')"),
+    ] {
+        is_stopped(access, &python(&code));
+    }
 }
 
 #[test]
-#[ignore = "needs namespaces"]
-fn neither_this_process_nor_its_environment_can_be_seen() {
-    is_stopped("printenv CARGO_MANIFEST_DIR");
-    is_stopped(&format!("kill -0 {}", std::process::id()));
-    is_stopped(&format!("test -e /proc/{}/environ", std::process::id()));
-    let launcher = launcher();
-    assert_eq!(bash(&launcher, "echo /proc/[0-9]*").stdout, "/proc/2\n");
-    assert!(!bash(&launcher, "test -r /proc/1/environ").status.success());
-    let status = bash(&launcher, "cat /proc/self/status").stdout;
-    let has_privileges = |set: &str| status.contains(&format!("CapPrm:\t{set}"));
-    assert!(has_privileges("0000000000000000") || has_privileges("0000004000000000"), "{status}");
-    // The driver does this as it starts.
-    assert!(bash(&launcher, "echo name >/proc/self/task/2/comm").status.success());
+#[ignore = "needs namespaces, Landlock and Python"]
+fn its_own_processes_can_talk_over_unix_sockets() {
+    for address in ["chr(0) + 'name'", "os.getcwd() + '/name'", "'name'"] {
+        works(&python(&format!(
+            "server, client = socket(AF_UNIX), socket(AF_UNIX)\n\
+            server.bind({address}); server.listen(); client.connect({address})\n\
+            client.send(b'x'); client.close(); accepted = server.accept()[0]\n\
+            assert accepted.recv(9) + accepted.recv(9) == b'x'"
+        )));
+    }
 }
 
 #[test]
-#[ignore = "needs namespaces"]
+#[ignore = "needs namespaces, Landlock and Python"]
+fn other_processes_cannot_be_read_signalled_or_changed() {
+    let mut sleep = Command::new("sleep");
+    sleep.arg("300");
+    let mut other = sleep.spawn().unwrap();
+    for script in [
+        "cat /proc/$P/environ",
+        "cat /proc/$P/cmdline",
+        "cat /proc/self/../$P/cmdline",
+        "cd /proc/$P && cat environ",
+        "echo 500 >/proc/$P/oom_score_adj",
+        "kill -CONT $P",
+        &python("import signal; signal.pidfd_send_signal(os.pidfd_open($P), 0)"),
+        &python("fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, $P)"),
+        &python("resource.prlimit($P, resource.RLIMIT_CORE, (0, 0))"),
+        &python("os.sched_setaffinity($P, os.sched_getaffinity(0))"),
+        &python("os.setpriority(os.PRIO_PROCESS, $P, 19)"),
+    ] {
+        is_stopped(&Access::default(), &format!("P={}; {script}", other.id()));
+    }
+    other.kill().and_then(|()| other.wait()).unwrap();
+
+    // The parent is a copy of glossgen, with the user's environment.
+    works("! cat /proc/$PPID/environ");
+    works("kill -KILL $PPID; sleep 0.1");
+    works("grep -Eq '^CapPrm:.000000[04]000000000$' /proc/self/status");
+    // The driver does this as it starts, in a child of the profiler too.
+    works(&python("open('/proc/self/task/%d/comm' % os.getpid(), 'r+').write('name')"));
+    works("sleep 300 & kill $!; wait $!; test $? = 143");
+}
+
+#[test]
+#[ignore = "needs namespaces, Landlock and Python"]
+fn a_terminal_cannot_be_opened() {
+    let (printed, stdout) = std::io::pipe().unwrap();
+    let hold = "import time\nprint(os.ttyname(os.openpty()[1]), flush=True)\ntime.sleep(300)";
+    let mut holder = Command::new("bash");
+    holder.args(["-c", &python(hold)]).stdout(stdout);
+    let _holder = Child::spawn(holder).unwrap();
+    let terminal = BufReader::new(printed).lines().next().unwrap().unwrap();
+    for mode in ["os.O_RDONLY", "os.O_WRONLY", "3"] {
+        is_stopped(
+            &Access::default(),
+            &python(&format!("os.open('{terminal}', {mode} | os.O_NOCTTY)")),
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs namespaces and Landlock"]
 fn a_program_ends_as_it_would_outside_and_leaves_nothing_running() {
-    let launcher = launcher();
-    assert_eq!(bash(&launcher, "exit 7").status.code(), Some(7));
-    assert_eq!(bash(&launcher, "kill -TERM $$").status.signal(), Some(libc::SIGTERM));
-    assert_eq!(launcher.command("no-such-tool").status().unwrap_err().kind(), ErrorKind::NotFound);
-    // The output ends only when the last process that holds it does.
-    assert_eq!(bash(&launcher, "setsid sleep 300 & echo done").stdout, "done\n");
+    for sandbox in sandboxes() {
+        let scratch = Scratch::new().unwrap();
+        let (access, lock) = (&Access::writing(scratch.path()), scratch.path().join("lock"));
+        assert_eq!(bash(&sandbox, access, "exit 7").status.code(), Some(7));
+        assert_eq!(bash(&sandbox, access, "kill -TERM $$").status.signal(), Some(libc::SIGTERM));
+        let missing = sandbox.command("/usr/bin/no-such-tool".as_ref(), access).unwrap();
+        assert_eq!(Child::spawn(missing).err().unwrap().kind(), ErrorKind::NotFound);
 
-    let scratch = Scratch::new().unwrap();
-    let mut command = launcher.command("setsid");
-    command.args(["flock", "lock", "sleep", "300"]).current_dir(scratch.path());
-    let ended = run_to_end(command, Deadline::after(Duration::from_secs(1)));
-    assert!(matches!(ended, Err(RunError::Timeout(_))));
-    fs::File::open(scratch.path().join("lock")).unwrap().try_lock().unwrap();
+        let daemon = format!("exec 3>{}; flock 3; (setsid sleep 300 &)", lock.display());
+        assert!(bash(&sandbox, access, &daemon).status.success());
+        fs::File::open(&lock).unwrap().try_lock().unwrap();
+
+        let mut command = sandbox.command("bash".as_ref(), access).unwrap();
+        command.args(["-c", &format!("{daemon}; sleep 300")]);
+        let ended = run_to_end(command, Deadline::after(Duration::from_millis(500)));
+        assert!(matches!(ended, Err(RunError::Timeout(_))));
+        fs::File::open(&lock).unwrap().try_lock().unwrap();
+    }
 }
 
 #[test]
-fn a_failed_trial_gives_no_launcher() {
-    let failing = Launcher::with_worker("/bin/sh", &["-c", "exit 1"]);
-    let error = failing.sandboxed(Path::new(".")).err().unwrap();
-    assert!(error.message.starts_with("this machine cannot make a sandbox: "), "{error:?}");
+fn a_failed_trial_gives_no_sandbox() {
+    let cause = Sandbox::new(&["/bin/sh", "-c", "exit 1"].map(Into::into), None).err().unwrap();
+    assert!(cause.starts_with("neither with namespaces ("), "{cause}");
 }

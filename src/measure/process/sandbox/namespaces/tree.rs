@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
+use crate::measure::process::sandbox::Policy;
 use crate::measure::tools::toolkit::{items, name_of};
 
 /// Each process gets empty ones, in memory, which vanish with it.
@@ -28,10 +29,10 @@ pub enum Action {
     MakeFolder,
     MakeFile,
     LinkTo(CString),
-    MountMemory,
+    MountTmpfs,
     MountProc,
-    ShowReadOnly(CString),
-    ShowWritable(CString),
+    BindReadOnly(CString),
+    BindWritable(CString),
     /// Leaves what is mounted below the place as it is.
     MakeReadOnly,
 }
@@ -41,29 +42,30 @@ pub fn c_path(path: &Path) -> io::Result<CString> {
 }
 
 /// The steps that build the tree in the folder `stage`. Every path keeps its name there.
-pub fn steps(stage: &Path, readable: &[PathBuf], writable: &Path) -> io::Result<Vec<Step>> {
+pub fn steps(stage: &Path, policy: &Policy) -> io::Result<Vec<Step>> {
     let mut links: BTreeMap<PathBuf, PathBuf> =
         DEVICE_LINKS.iter().map(|(link, target)| (link.into(), target.into())).collect();
-    let existing = readable.iter().filter(|path| path.exists());
+    let existing = policy.readable.iter().chain(&policy.devices).filter(|path| path.exists());
     let real: BTreeSet<PathBuf> = existing.map(|path| follow(path, &mut links)).collect();
-    let writable = follow(writable, &mut links);
     let is_inside_another = |path: &Path| path.ancestors().skip(1).any(|it| real.contains(it));
 
     let mut tree = Tree { stage, steps: Vec::new(), folders: BTreeSet::new() };
-    tree.add(Path::new("/"), Action::MountMemory)?;
+    tree.add(Path::new("/"), Action::MountTmpfs)?;
     for folder in PRIVATE_FOLDERS.map(Path::new) {
         tree.make_folders(folder)?;
-        tree.add(folder, Action::MountMemory)?;
+        tree.add(folder, Action::MountTmpfs)?;
     }
     for (link, target) in links.iter().filter(|(link, _)| !is_inside_another(link)) {
         tree.make(link, Action::LinkTo(c_path(target)?))?;
     }
     for path in real.iter().filter(|path| !is_inside_another(path)) {
         tree.make(path, if path.is_dir() { Action::MakeFolder } else { Action::MakeFile })?;
-        tree.add(path, Action::ShowReadOnly(c_path(path)?))?;
+        tree.add(path, Action::BindReadOnly(c_path(path)?))?;
     }
-    tree.make_folders(&writable)?;
-    tree.add(&writable, Action::ShowWritable(c_path(&writable)?))?;
+    for folder in &policy.writable {
+        tree.make_folders(folder)?;
+        tree.add(folder, Action::BindWritable(c_path(folder)?))?;
+    }
     tree.add_proc()?;
     tree.add(Path::new("/"), Action::MakeReadOnly)?;
     Ok(tree.steps)
@@ -124,9 +126,9 @@ impl Tree<'_> {
         for item in items(proc).iter().filter(|item| name_of(item).parse::<u32>().is_err()) {
             let about = item.symlink_metadata()?;
             if about.is_dir() || about.is_file() && about.permissions().mode() & 0o222 != 0 {
-                self.add(item, Action::ShowReadOnly(self.staged(item)?))?;
+                self.add(item, Action::BindReadOnly(self.staged(item)?))?;
             } else if about.is_file() && is_private(item, about.permissions().mode()) {
-                self.add(item, Action::ShowReadOnly(c"/dev/null".to_owned()))?;
+                self.add(item, Action::BindReadOnly(c"/dev/null".to_owned()))?;
             }
         }
         Ok(())

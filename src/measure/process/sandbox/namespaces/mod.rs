@@ -1,0 +1,209 @@
+//! The backend that gives each command its own mount, network, process and IPC namespaces.
+//!
+//! One command becomes three processes. The *keeper* is glossgen's child: it stays outside, and
+//! ends as the program did. The *reaper* is process 1 inside, with whose end Linux kills all else
+//! there. The *program* cannot be process 1 itself, which ignores signals such as `abort`'s.
+//! Everything after [`confine`] runs between `fork` and `exec`, and must not allocate.
+
+#![allow(unsafe_code)]
+
+mod tree;
+
+use std::ffi::{CStr, CString, c_int};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::{self, FileType, Mode, OFlags};
+use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
+use rustix::net::{AddressFamily, SocketFlags, SocketType};
+use rustix::pipe::{PipeFlags, pipe_with};
+use rustix::process::{self, Pid, Signal, WaitOptions};
+use rustix::thread::{UnshareFlags, unshare_unsafe};
+use seccompiler::BpfProgram;
+
+use super::system::{self, checked, step};
+use super::{Policy, filter};
+use tree::{Action, Step, c_path};
+
+/// These stay within a network namespace. Others, such as a virtual machine's `AF_VSOCK`, do not.
+const SOCKET_FAMILIES: [c_int; 4] =
+    [libc::AF_UNIX, libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
+
+struct Confinement {
+    steps: Vec<Step>,
+    /// The folder in which the new root is put together.
+    stage: CString,
+    /// The files that keep the user's ids in a user namespace, and their text.
+    id_maps: [(&'static CStr, String); 3],
+    filters: [BpfProgram; 2],
+}
+
+pub fn confine(command: &mut Command, policy: &Policy) -> io::Result<()> {
+    let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
+    let denied = filter::denied_calls(&SOCKET_FAMILIES).returning(libc::EPERM)?;
+    let confinement = Confinement {
+        steps: tree::steps(&policy.private, policy)?,
+        stage: c_path(&policy.private)?,
+        id_maps: [
+            (c"/proc/self/setgroups", "deny".to_owned()),
+            (c"/proc/self/uid_map", format!("{user} {user} 1")),
+            (c"/proc/self/gid_map", format!("{group} {group} 1")),
+        ],
+        filters: [denied, filter::unknown_calls()],
+    };
+    // SAFETY: `enter` makes only system calls: it neither allocates nor takes a lock.
+    unsafe { command.pre_exec(move || confinement.enter()) };
+    Ok(())
+}
+
+impl Confinement {
+    /// Returns in the program's process, or with an error.
+    fn enter(&self) -> io::Result<()> {
+        let glossgen = system::watch_parent()?;
+        self.make_namespaces()?;
+        system::become_helper()?;
+        let (status_reader, status_writer) = step(c"making a pipe", pipe_with(PipeFlags::CLOEXEC))?;
+        if let Some(reaper) = system::fork()? {
+            run_keeper(reaper, &glossgen, &status_reader);
+        }
+        step(c"watching the keeper", process::set_parent_process_death_signal(Some(Signal::KILL)))?;
+        self.change_root()?;
+        start_loopback()?;
+        if let Some(program) = system::fork()? {
+            run_reaper(program, &status_writer);
+        }
+        // Otherwise `kill(0, ...)` would reach the keeper, which is in the same process group.
+        step(c"leaving the terminal", process::setsid())?;
+        system::close_files_on_exec()?;
+        system::drop_privileges()?;
+        filter::install(&self.filters)
+    }
+
+    /// Root does without a user namespace, in which it could not read the GPU's counters.
+    fn make_namespaces(&self) -> io::Result<()> {
+        let namespaces = UnshareFlags::NEWNS
+            | UnshareFlags::NEWNET
+            | UnshareFlags::NEWPID
+            | UnshareFlags::NEWIPC;
+        // SAFETY: the flags do not include `FILES`, so every file descriptor stays valid.
+        let unshare = |flags| unsafe { unshare_unsafe(flags) };
+        if unshare(namespaces).is_ok() {
+            return Ok(());
+        }
+        step(c"unshare", unshare(namespaces | UnshareFlags::NEWUSER))?;
+        for (path, text) in &self.id_maps {
+            let file =
+                step(path, fs::open(*path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty()))?;
+            step(path, rustix::io::write(file, text.as_bytes()))?;
+        }
+        Ok(())
+    }
+
+    /// Returns to the working folder, which has the same path in the new tree.
+    fn change_root(&self) -> io::Result<()> {
+        let mut buffer = [0; libc::PATH_MAX as usize];
+        let length = step(
+            c"reading the working folder",
+            fs::readlinkat_raw(
+                fs::CWD,
+                c"/proc/self/cwd",
+                &mut buffer[..libc::PATH_MAX as usize - 1],
+            ),
+        )?;
+        let working = CStr::from_bytes_until_nul(&buffer[..=length]).unwrap_or_default();
+        let private = MountPropagationFlags::REC | MountPropagationFlags::PRIVATE;
+        step(c"mounting", mount::mount_change(c"/", private))?;
+        self.steps.iter().try_for_each(|it| step(&it.place, perform(it)))?;
+        step(&self.stage, process::chdir(&*self.stage))?;
+        step(c"changing the root", process::pivot_root(c".", c"."))?;
+        step(c"dropping the old root", mount::unmount(c".", UnmountFlags::DETACH))?;
+        step(working, process::chdir(working))
+    }
+}
+
+fn perform(Step { place, action }: &Step) -> rustix::io::Result<()> {
+    let (place, plain) = (place.as_c_str(), MountFlags::NOSUID | MountFlags::NODEV);
+    match action {
+        // The folder may exist. If it is still missing, a later step fails.
+        Action::MakeFolder => fs::mkdir(place, Mode::from(0o755)).or(Ok(())),
+        Action::MakeFile => {
+            fs::mknodat(fs::CWD, place, FileType::RegularFile, Mode::from(0o644), 0)
+        }
+        Action::LinkTo(target) => fs::symlink(target.as_c_str(), place),
+        Action::MountTmpfs => mount::mount(c"tmpfs", place, c"tmpfs", plain, None),
+        // The option hides the reaper.
+        Action::MountProc => {
+            mount::mount(c"proc", place, c"proc", plain | MountFlags::NOEXEC, c"hidepid=ptraceable")
+        }
+        Action::BindReadOnly(source) => {
+            mount::mount_bind_recursive(source.as_c_str(), place)?;
+            make_read_only(place, libc::AT_RECURSIVE)
+        }
+        Action::BindWritable(source) => mount::mount_bind(source.as_c_str(), place),
+        Action::MakeReadOnly => make_read_only(place, 0),
+    }
+}
+
+fn make_read_only(place: &CStr, flags: c_int) -> rustix::io::Result<()> {
+    let change = libc::mount_attr {
+        attr_set: libc::MOUNT_ATTR_RDONLY,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
+    let (call, size) = (libc::SYS_mount_setattr, size_of_val(&change));
+    // SAFETY: `place` is a C string, and `size` is the size of `change`.
+    checked(unsafe { libc::syscall(call, libc::AT_FDCWD, place.as_ptr(), flags, &change, size) })
+        .map(drop)
+}
+
+/// Lets the command's own processes use TCP. The interface leads nowhere outside the namespace.
+fn start_loopback() -> io::Result<()> {
+    let name = c"starting the loopback interface";
+    let socket = rustix::net::socket_with(
+        AddressFamily::INET,
+        SocketType::DGRAM,
+        SocketFlags::CLOEXEC,
+        None,
+    );
+    let socket = step(name, socket)?;
+    // SAFETY: `ifreq` holds only integers and pointers, for which zero is valid.
+    let mut request: libc::ifreq = unsafe { std::mem::zeroed() };
+    request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+    request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
+    // SAFETY: `SIOCSIFFLAGS` reads one `ifreq`.
+    let result = unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) };
+    step(name, checked(result)).map(drop)
+}
+
+/// Waits for the program's status or for the end of glossgen, and then ends the namespace.
+fn run_keeper(reaper: Pid, glossgen: &OwnedFd, status_reader: &OwnedFd) -> ! {
+    // SAFETY: this function uses no other file, and never returns.
+    unsafe { system::close_all_but([glossgen.as_raw_fd(), status_reader.as_raw_fd()]) };
+    let mut watched = [status_reader, glossgen].map(|file| PollFd::new(file, PollFlags::IN));
+    while poll(&mut watched, None).is_err() {}
+    let mut status = libc::SIGKILL.to_ne_bytes();
+    if !watched[0].revents().is_empty() {
+        let _ = rustix::io::read(status_reader, &mut status);
+    }
+    let _ = process::kill_process(reaper, Signal::KILL);
+    let _ = process::waitpid(Some(reaper), WaitOptions::empty());
+    system::exit_like(c_int::from_ne_bytes(status))
+}
+
+/// Waits for the program, and passes its status to the keeper.
+fn run_reaper(program: Pid, status_writer: &OwnedFd) -> ! {
+    // SAFETY: this function uses no other file, and never returns.
+    unsafe { system::close_all_but([status_writer.as_raw_fd()]) };
+    loop {
+        if let Ok(Some((ended, status))) = process::wait(WaitOptions::empty())
+            && ended == program
+        {
+            let _ = rustix::io::write(status_writer, &status.as_raw().to_ne_bytes());
+            system::exit_like(0);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! The part of a transcript that describes the runs of a program.
+
+use rustc_hash::FxHashSet;
+
+use crate::experiment::record::results::Results;
+use crate::experiment::spec::Shown;
+
+pub struct TranscribedRun {
+    pub command: String,
+    pub stdout: Vec<String>,
+    pub stderr: Vec<String>,
+    pub status: Option<i32>,
+}
+
+/// A transcript is published, and nobody reviews it. So it repeats only those printed lines that
+/// are among the `results`, which `measure` and the page show.
+pub fn lines(runs: &[TranscribedRun], results: &Results) -> Vec<String> {
+    let shown =
+        |kind: Shown| results.shown.values().filter_map(move |it| it.get(kind.name())).flatten();
+    let shown_stdout: FxHashSet<&String> = shown(Shown::Output).chain(&results.output).collect();
+    let shown_stderr: FxHashSet<&String> = shown(Shown::Stderr).collect();
+    let mut lines = Vec::new();
+    for TranscribedRun { command, stdout, stderr, status } in runs {
+        lines.push(command.clone());
+        lines.extend(stdout.iter().filter(|line| shown_stdout.contains(line)).cloned());
+        let stderr = stderr.iter().filter(|line| shown_stderr.contains(line));
+        lines.extend(stderr.map(|line| format!("stderr: {line}")));
+        lines.extend(status.map(|status| format!("exit status {status}")));
+    }
+    lines
+}

@@ -1,0 +1,83 @@
+//! Runs glossgen as on machines that allow less than this one, with a fake driver.
+
+use std::process::Command;
+
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+use crate::scratch::{Book, Run};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Host {
+    WithNamespaces,
+    /// Denies what Docker's default profile does.
+    Container,
+    /// A container on a kernel without Landlock.
+    WithoutSandbox,
+}
+
+/// One host for each backend of the sandbox.
+pub const SANDBOXED: [Host; 2] = [Host::WithNamespaces, Host::Container];
+
+impl Host {
+    pub fn run(self, mut command: Command) -> Run {
+        let denied = [libc::SYS_unshare, libc::SYS_pidfd_getfd, libc::SYS_landlock_create_ruleset];
+        let denied = match self {
+            Self::WithNamespaces => return command.output().unwrap().into(),
+            Self::Container => &denied[..2],
+            Self::WithoutSandbox => &denied[..],
+        };
+        let rules = denied.iter().map(|&call| (call, Vec::new())).collect();
+        let (refusal, architecture) =
+            (SeccompAction::Errno(libc::EPERM as u32), std::env::consts::ARCH.try_into().unwrap());
+        let filter = SeccompFilter::new(rules, SeccompAction::Allow, refusal, architecture);
+        let filter: BpfProgram = filter.unwrap().try_into().unwrap();
+        // A filter binds only its thread, and what that thread starts.
+        let thread = std::thread::spawn(move || {
+            seccompiler::apply_filter(&filter).unwrap();
+            command.output().unwrap().into()
+        });
+        thread.join().unwrap()
+    }
+}
+
+/// `.ci/run` copies the binary to where an ordinary user can run it, and sets the variable.
+pub fn binary() -> String {
+    std::env::var("CARGO_BIN_EXE_glossgen").unwrap_or(env!("CARGO_BIN_EXE_glossgen").to_owned())
+}
+
+pub fn glossgen(book: &Book, arguments: &[&str]) -> Command {
+    in_book(book, &binary(), arguments)
+}
+
+/// A command that uses the book's fake driver if it has one, and a cache folder beside the book.
+pub fn in_book(book: &Book, program: &str, arguments: &[&str]) -> Command {
+    let outer = book.root().parent().unwrap().to_owned();
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(book.root()).env_remove("GLOSSGEN_NO_SANDBOX");
+    command.env("LD_LIBRARY_PATH", outer.join("driver")).env("XDG_CACHE_HOME", outer.join("cache"));
+    command
+}
+
+/// Builds the fake driver beside the book, with these flags for the C compiler.
+pub fn with_driver(book: Book, flags: &[&str]) -> Book {
+    book.write("../driver/driver.c", include_str!("driver.c"));
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "driver.c", "-o", "libcuda.so"]).args(flags);
+    Run::from(cc.current_dir(book.path("../driver")).output().unwrap()).exits(0);
+    book
+}
+
+/// The text of every stored file.
+pub fn stored(book: &Book) -> String {
+    book.files("measurements").values().map(|bytes| String::from_utf8_lossy(bytes)).collect()
+}
+
+pub fn python(script: &str, keys: &str) -> String {
+    let blocks =
+        format!("```python name=s\n{script}\n```\n\n```measure\nid: t\npython: s\n{keys}\n```");
+    crate::scratch::draft("A", "", &blocks)
+}
+
+pub fn compiled(code: &str, keys: &str) -> String {
+    super::program(code, keys).replace("program: k", "compile: k")
+}
