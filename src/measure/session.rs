@@ -251,8 +251,9 @@ impl<'a> Session<'a> {
             TaskResult::Ran(new, retries, warnings) => (new, retries, warnings),
         };
         let (outline, results) = (&job.runs.outline, &retries.last().unwrap_or(&new).run.results);
-        report.table =
-            Some((view::row_heading(outline, Some(results)), view::body(outline, results)));
+        // Hidden columns are stored and published too, so a run that is saved shows them.
+        let body = if self.options.action == Action::Save { view::whole_body } else { view::body };
+        report.table = Some((view::row_heading(outline, Some(results)), body(outline, results)));
         match self.options.action {
             Action::Check => {
                 report.ending = check::judge(job, &new, &retries, &mut problems);
