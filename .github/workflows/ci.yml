@@ -21,7 +21,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      # The tests of `measure --sandbox` need user namespaces.
+      # The tests cover both of the sandbox's backends, and one of them needs user namespaces.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 

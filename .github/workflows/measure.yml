@@ -50,6 +50,7 @@ jobs:
           ref: ${{ inputs.commit }}
           path: contribution
           persist-credentials: false
+      # `--sandbox` overrides a GLOSSGEN_NO_SANDBOX in the runner's environment.
       - name: Measure
         env:
           ONLY: ${{ !inputs.everything && '--stale' || '' }}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::process::{Command, ExitStatus};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, mpsc};
 use std::time::Duration;
 
 #[cfg(unix)]
@@ -13,6 +13,8 @@ use shared_child::SharedChild;
 type Children = BTreeMap<u32, Arc<SharedChild>>;
 
 static CHILDREN: Mutex<Children> = Mutex::new(BTreeMap::new());
+/// Held for reading while a child starts, so that several can start at once and none is missed.
+static STARTING: RwLock<()> = RwLock::new(());
 
 fn children() -> MutexGuard<'static, Children> {
     CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
@@ -21,6 +23,7 @@ fn children() -> MutexGuard<'static, Children> {
 /// Ends every child. The caller must then exit: any thread that goes on to start or to drop a
 /// child blocks for ever, and so reports nothing false.
 pub fn end_all() {
+    std::mem::forget(STARTING.write());
     let children = children();
     children.values().for_each(|child| kill_group(child));
     children.values().for_each(|child| reap_group(child));
@@ -35,9 +38,9 @@ impl Child {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut children = children();
+        let _starting = STARTING.read();
         let child = Arc::new(SharedChild::spawn(&mut command)?);
-        children.insert(child.id(), Arc::clone(&child));
+        children().insert(child.id(), Arc::clone(&child));
         Ok(Self(child))
     }
 

@@ -46,9 +46,14 @@ impl NvrtcWorker {
 impl NvrtcPool {
     /// Starts up to `size` workers, and waits for the first.
     pub fn start(launcher: &Launcher, size: usize) -> Result<Self, HintedError> {
-        let mut first = NvrtcWorker::start(launcher)?;
-        let mut idle: Vec<_> =
-            (1..size).filter_map(|_| NvrtcWorker::start(launcher).ok()).collect();
+        let (first, mut idle) = rayon::join(
+            || NvrtcWorker::start(launcher),
+            || {
+                let others = (1..size).into_par_iter();
+                others.filter_map(|_| NvrtcWorker::start(launcher).ok()).collect::<Vec<_>>()
+            },
+        );
+        let mut first = first?;
         let compiler = first.wait()?;
         idle.push(first);
         Ok(Self { compiler, idle: Mutex::new(idle) })

@@ -129,9 +129,9 @@ fn flags_and_file_names_stay_text() {
         .entry("a", program(code, &keys))
         .entry("b", compiled("", &format!("flags: '-Xptxas={touch}'")))
         .entry("c", compiled("", "flags: -Xcompiler=-wrapper,true"));
-    for (host, flag) in [(Host::WithNamespaces, "--no-sandbox"), (Host::Container, "--sandbox")] {
-        let mut command = glossgen(&book, &["measure", flag]);
-        command.env("TOKEN", "secret");
+    for (host, no_sandbox) in [(Host::WithNamespaces, "1"), (Host::Container, "0")] {
+        let mut command = glossgen(&book, &["measure"]);
+        command.env("TOKEN", "secret").env("GLOSSGEN_NO_SANDBOX", no_sandbox);
         host.run(command)
             .exits(1)
             .says(&format!("| $TOKEN {touch} 6"))
@@ -219,12 +219,16 @@ fn a_version_managers_shim_works_and_is_confined_too() {
 }
 
 #[test]
-#[ignore = "needs namespaces, Landlock and a machine with no NVIDIA driver"]
+#[ignore = "needs namespaces and Landlock"]
 fn doctor_opens_the_gpu_inside_the_sandbox_on_a_machine_that_has_just_booted() {
     for (host, backend) in SANDBOXED.into_iter().zip(["namespaces", "Landlock"]) {
         let book = Book::new();
         let device = book.path("..").canonicalize().unwrap().join("driver/device");
         let book = with_driver(book, &[&format!("-DDEVICE_FILE={device:?}")]);
+        // Where a real driver has made its device files, the fake one has too.
+        if std::path::Path::new("/dev/nvidia-uvm").exists() {
+            book.write("../driver/device", "");
+        }
         let mut command = glossgen(&book, &["doctor"]);
         command.env("PATH", "").env("CUDA_HOME", book.path("none"));
         squeezed(host.run(command))

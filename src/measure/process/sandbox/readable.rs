@@ -1,5 +1,6 @@
 //! The files and folders that every sandboxed command can read.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -32,10 +33,12 @@ pub fn paths() -> Vec<PathBuf> {
     [system(), tools(), libraries()].concat()
 }
 
-/// Drops the paths that would expose the whole of the book or of the user's home.
+/// Drops repeated and missing paths, and those that would expose the whole of the book or of the user's home.
 pub fn without_private(mut paths: Vec<PathBuf>, book: Option<&Path>) -> Vec<PathBuf> {
     let home = env::home_dir().and_then(|home| home.canonicalize().ok());
     let private: Vec<&Path> = book.into_iter().chain(home.as_deref()).collect();
+    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths.dedup();
     paths.retain(|path| {
         let is_public = |real: PathBuf| !private.iter().any(|folder| folder.starts_with(&real));
         path.is_absolute() && path.canonicalize().is_ok_and(is_public)
@@ -70,7 +73,8 @@ fn tools() -> Vec<PathBuf> {
         let folder = files.library.parent().map(Path::to_owned);
         files.includes.into_iter().chain(folder).chain([files.library]).chain(files.builtins)
     });
-    (programs.flatten().flat_map(|program| installation_of(&program)))
+    let programs: BTreeSet<PathBuf> = programs.flatten().collect();
+    (programs.iter().flat_map(|program| installation_of(program)))
         .chain(environments.flat_map(|prefix| parts(Path::new(&prefix))))
         .chain(nvrtc)
         .collect()

@@ -1,11 +1,13 @@
 //! Plans the tree of files that a sandboxed process has for its root.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
+
+use rustc_hash::FxHashSet;
 
 use crate::measure::process::sandbox::Policy;
 use crate::measure::tools::toolkit::{items, name_of};
@@ -45,11 +47,13 @@ pub fn c_path(path: &Path) -> io::Result<CString> {
 pub fn steps(stage: &Path, policy: &Policy) -> io::Result<Vec<Step>> {
     let mut links: BTreeMap<PathBuf, PathBuf> =
         DEVICE_LINKS.iter().map(|(link, target)| (link.into(), target.into())).collect();
-    let existing = policy.readable.iter().chain(&policy.devices).filter(|path| path.exists());
-    let real: BTreeSet<PathBuf> = existing.map(|path| follow(path, &mut links)).collect();
+    let (paths, mut plain) = (policy.readable.iter().chain(&policy.devices), FxHashSet::default());
+    let existing = paths.filter(|path| path.exists());
+    let real: FxHashSet<PathBuf> =
+        existing.map(|path| follow(path, &mut links, &mut plain)).collect();
     let is_inside_another = |path: &Path| path.ancestors().skip(1).any(|it| real.contains(it));
 
-    let mut tree = Tree { stage, steps: Vec::new(), folders: BTreeSet::new() };
+    let mut tree = Tree { stage, steps: Vec::new(), folders: FxHashSet::default() };
     tree.add(Path::new("/"), Action::MountTmpfs)?;
     for folder in PRIVATE_FOLDERS.map(Path::new) {
         tree.make_folders(folder)?;
@@ -71,8 +75,12 @@ pub fn steps(stage: &Path, policy: &Policy) -> io::Result<Vec<Step>> {
     Ok(tree.steps)
 }
 
-/// The real path of one that exists. Notes every link on the way.
-fn follow(path: &Path, links: &mut BTreeMap<PathBuf, PathBuf>) -> PathBuf {
+/// The real path of one that exists. Notes every link on the way, and in `plain` every other path.
+fn follow(
+    path: &Path,
+    links: &mut BTreeMap<PathBuf, PathBuf>,
+    plain: &mut FxHashSet<PathBuf>,
+) -> PathBuf {
     let mut real = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {
@@ -80,10 +88,15 @@ fn follow(path: &Path, links: &mut BTreeMap<PathBuf, PathBuf>) -> PathBuf {
             continue;
         }
         real.push(component);
+        if plain.contains(&real) {
+            continue;
+        }
         if let Ok(target) = real.read_link() {
             links.insert(real.clone(), target.clone());
             real.pop();
-            real = follow(&real.join(target), links);
+            real = follow(&real.join(target), links, plain);
+        } else {
+            plain.insert(real.clone());
         }
     }
     real
@@ -92,7 +105,7 @@ fn follow(path: &Path, links: &mut BTreeMap<PathBuf, PathBuf>) -> PathBuf {
 struct Tree<'a> {
     stage: &'a Path,
     steps: Vec<Step>,
-    folders: BTreeSet<PathBuf>,
+    folders: FxHashSet<PathBuf>,
 }
 
 impl Tree<'_> {
