@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time builds and previews beside Hugo and beside the first release, and judge the targets.
+"""Time builds and previews beside Hugo, and judge the targets.
 
 Needs a Unix system, git, cargo and `hugo` on PATH. docs/performance.md has the method and the figures.
 """
@@ -24,31 +24,24 @@ def find_hugo() -> str:
     return shutil.which("hugo") or sys.exit("hugo is not on PATH; conda-forge has it")
 
 
-def compile_first_release(scratch: Path) -> str:
-    realistic.check_out(scratch / "release")
-    return compile_release(scratch / "release")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     parser.add_argument("--entries", type=int, nargs="+", default=[1_000, 10_000], metavar="N")
     parser.add_argument("--pairs", type=int, default=5)
     parser.add_argument("--glossgen", type=Path, help="a binary to time [default: build this checkout]")
-    parser.add_argument("--released", type=Path, help=f"a binary of {realistic.RELEASE} [default: build it]")
     args = parser.parse_args()
     targets = Targets()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        # A copy, since the release may be compiled into the same target folder.
+        # A copy, so that a build in another terminal cannot replace the binary.
         glossgen = str(shutil.copy(args.glossgen or compile_release(REPOSITORY), scratch / "glossgen"))
         if "build" in args.only:
             plain.builds(glossgen, find_hugo(), args.entries, args.pairs, scratch, targets)
         if "preview" in args.only:
             plain.previews(glossgen, find_hugo(), args.entries, scratch, targets)
         if "realistic" in args.only:
-            released = str(args.released.resolve()) if args.released else compile_first_release(scratch)
-            realistic.run(glossgen, released, args.pairs, scratch, targets)
+            realistic.run(glossgen, args.pairs, scratch, targets)
         if "scale" in args.only:
             scale.run(glossgen, scratch, targets)
     if targets.missed:

@@ -119,12 +119,12 @@ def with_glossgen(binary: Path) -> tuple[str, Medians]:
         (folder / "book.toml").write_text('[book]\ntitle = "Benchmark"\n')
         (folder / "entries/timings.md").write_text(entry())
         run([str(binary), "measure"], folder)
-        record = json.loads(next(folder.glob("measurements/*/*.json")).read_text())
-    return f"{record['gpu']}, CUDA {record['cuda']}", {
-        name: row["time"]["median"]
-        for experiment in record["experiments"].values()
-        for name, row in experiment["results"]["rows"].items()
-    }
+        records = [json.loads(path.read_text()) for path in folder.glob("measurements/*/*.json")]
+    rows = [row for record in records for row in record["results"]["rows"]]
+    medians = {row["id"]: row["cells"]["time"]["median"] for row in rows}
+    # A record tags a float that has no fraction.
+    times = {name: float(it["real"] if isinstance(it, dict) else it) for name, it in medians.items()}
+    return f"{records[0]['gpu']}, CUDA {records[0]['cuda']}", times
 
 
 def be_nvbench(report: str) -> None:

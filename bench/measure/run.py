@@ -21,7 +21,7 @@ from pathlib import Path
 
 TABLES = 20
 ELEMENTS = 2000
-LEAST_LEAD = 3
+MIN_SPEEDUP = 3
 LAUNCHES = [(7, 256), (8, 256), (2, 1024)]
 NO_CACHES = {"CUDA_CACHE_DISABLE": "1", "CUPY_CACHE_IN_MEMORY": "1"}
 
@@ -110,8 +110,8 @@ def records(folder: Path) -> list[Path]:
 
 def with_glossgen(binary: Path, folder: Path) -> Results:
     run([str(binary), "measure"], folder)
-    tables = (json.loads(path.read_text())["experiments"]["table"] for path in records(folder))
-    return [[row["unwritten"], row["sum"]] for table in tables for row in table["results"]["rows"].values()]
+    tables = (json.loads(path.read_text())["results"] for path in records(folder))
+    return [[row["cells"]["unwritten"], row["cells"]["sum"]] for table in tables for row in table["rows"]]
 
 
 def with_cupy(folder: Path) -> Results:
@@ -178,8 +178,8 @@ def main() -> None:
             ratio = median / statistics.median(times["glossgen"])
             each = " ".join(f"{one:.2f}" for one in seconds)
             print(f"{name:9}{median:7.2f} s {ratio:6.1f}x   runs: {each}")
-    if statistics.median(times["CuPy"]) < LEAST_LEAD * statistics.median(times["glossgen"]):
-        sys.exit(f"Missed: {LEAST_LEAD} times as fast as CuPy")
+    if statistics.median(times["CuPy"]) < MIN_SPEEDUP * statistics.median(times["glossgen"]):
+        sys.exit(f"Missed: {MIN_SPEEDUP} times as fast as CuPy")
 
 
 if __name__ == "__main__":
