@@ -33,17 +33,26 @@ pub fn table(code: &str, keys: &str) -> String {
     )
 }
 
-fn record_path(book: &Book, slug: &str) -> String {
-    let name = book
-        .files(&format!("measurements/{slug}"))
-        .into_keys()
-        .find(|name| name.ends_with(".json"));
-    format!("measurements/{slug}/{}", name.unwrap())
+/// The stored runs of an entry by their ids, with each run's cells as `run["cells"][row][column]`.
+fn experiments(book: &Book, slug: &str) -> Value {
+    let run = |bytes: Vec<u8>| {
+        let mut run: Value = serde_json::from_slice(&bytes).unwrap();
+        let rows = run["results"]["rows"].as_array().into_iter().flatten();
+        run["cells"] =
+            rows.map(|row| (row["id"].as_str().unwrap(), untagged(&row["cells"]))).collect();
+        (run["experiment"].as_str().unwrap().to_owned(), run)
+    };
+    book.files(&format!("measurements/{slug}")).into_values().map(run).collect()
 }
 
-fn experiments(book: &Book, slug: &str) -> Value {
-    serde_json::from_str::<Value>(&book.read(&record_path(book, slug))).unwrap()["experiments"]
-        .take()
+/// Turns each tagged number that JSON can hold into a plain number.
+fn untagged(json: &Value) -> Value {
+    let digits = json["real"].as_str().or(json["whole"].as_str());
+    match (digits.and_then(|digits| serde_json::from_str(digits).ok()), json.as_object()) {
+        (Some(number), _) => number,
+        (None, Some(object)) => object.iter().map(|(key, value)| (key, untagged(value))).collect(),
+        (None, None) => json.clone(),
+    }
 }
 
 /// Runs with a toolkit that has this machine's NVRTC and headers, and no nvcc.
@@ -89,9 +98,11 @@ fn a_changed_kernel_is_stale_until_it_is_measured_again() {
     let (_turn, book) = (turn(), book("features"));
     book.run(&["measure", "--check", "buffers"]).exits(1).says("has no fresh record on");
     book.run(&["measure", "buffers"]).exits(0);
-    let record = record_path(&book, "buffers");
 
     let before = book.files("measurements");
+    let has_cell = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains("\"wrong\": 2000");
+    let (name, _) = before.iter().find(|(_, bytes)| has_cell(bytes)).unwrap();
+    let record = format!("measurements/{name}");
     book.replace(&record, "\"wrong\": 2000", "\"wrong\": 1999");
     book.run(&["measure", "--check", "buffers"]).exits(1).says("was changed after");
     book.replace(&record, "\"wrong\": 1999", "\"wrong\": 2000");
@@ -146,9 +157,7 @@ fn each_failure_has_its_message_and_the_rest_are_saved() {
         saved.as_object().unwrap().keys().collect::<Vec<_>>(),
         ["after_fault", "after_timeout", "last"]
     );
-    assert!(
-        saved.as_object().unwrap().values().all(|run| run["results"]["rows"]["result"]["sum"] == 7)
-    );
+    assert!(saved.as_object().unwrap().values().all(|run| run["cells"]["result"]["sum"] == 7));
 }
 
 #[test]
@@ -216,8 +225,8 @@ fn a_timing_is_within_2_percent_of_an_independent_program() {
     let (_turn, book) = (turn(), book("timing"));
     book.run(&["measure"]).exits(0).never_says("warning");
     let saved = experiments(&book, "copy");
-    let ours = saved["ours"]["results"]["rows"]["copy"]["time"]["median"].as_f64().unwrap();
-    let theirs = saved["theirs"]["results"]["rows"]["copy"]["time"].as_f64().unwrap();
+    let ours = saved["ours"]["cells"]["copy"]["time"]["median"].as_f64().unwrap();
+    let theirs = saved["theirs"]["cells"]["copy"]["time"].as_f64().unwrap();
     println!("a 1 GiB float4 copy: glossgen {ours} us, the program {theirs} us");
     assert!((ours / theirs - 1.0).abs() < 0.02, "{ours} against {theirs}");
 }
@@ -329,8 +338,8 @@ mod interruption {
             interrupt(child);
             assert_eq!(processes(&book), [""; 0]);
             assert_eq!(book.path("scratch").read_dir().unwrap().count(), 0);
-            assert_has(&book.read(&record_path(&book, "a")), "\"quick\"");
-            crate::scratch::assert_lacks(&book.read(&record_path(&book, "a")), "\"slow\"");
+            let saved = experiments(&book, "a");
+            assert_eq!(Vec::from_iter(saved.as_object().unwrap().keys()), ["quick"]);
         }
     }
 

@@ -335,7 +335,9 @@ fn without_the_device_measure_changes_nothing() {
         let run = book.run(&[&["measure", "--device", "99"], flags].concat());
         run.exits(3).says("help:");
         assert!(
-            ["no NVIDIA driver", "no device 99"].iter().any(|lack| run.stderr.contains(lack)),
+            ["no NVIDIA driver", "no device 99", "cannot make a sandbox"]
+                .iter()
+                .any(|lack| run.stderr.contains(lack)),
             "{}",
             run.all()
         );

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::pairs::{Pair, Side};
 use crate::experiment::measured::{Body, Freshness, Measured, Quoted};
+use crate::experiment::view;
 use crate::support::maps::{IndexMap, IndexSet};
 
 #[derive(Serialize)]
@@ -79,6 +80,7 @@ pub(super) fn changes(pairs: &[Pair]) -> Vec<ValueChange> {
 fn in_tables<'a>(Pair { old, new }: Pair<'a>, pages: &QuotingPages<'a>) -> Vec<ValueChange> {
     /// Stands for all the cells of a record that is new or gone.
     const WHOLE_RECORD: &str = "measured";
+    const PRINTED: [&str; 3] = [".output", ".stderr", ".log"];
     let slug = new.entry.slug.as_str();
     let (before, after) = (old.map(records).unwrap_or_default(), records(new));
     let awaits_run =
@@ -103,7 +105,15 @@ fn in_tables<'a>(Pair { old, new }: Pair<'a>, pages: &QuotingPages<'a>) -> Vec<V
                     }
                 }
             }
-            (None, _) => changes.push(change(id, None, Some(WHOLE_RECORD))),
+            (None, Some(after)) => {
+                changes.push(change(id, None, Some(WHOLE_RECORD)));
+                // Free text that the code printed is published too, so a person should read it.
+                let texts = texts(id, after);
+                let printed =
+                    texts.iter().filter(|(name, _)| PRINTED.iter().any(|end| name.ends_with(end)));
+                changes.extend(printed.map(|(name, text)| change(name, None, Some(text))));
+            }
+            (None, None) => {}
             (_, None) if awaits_run(id) => {}
             (_, None) => changes.push(change(id, Some(WHOLE_RECORD), None)),
         }
@@ -144,17 +154,14 @@ fn tables(side: Side<'_>) -> impl Iterator<Item = &Measured> {
     side.entry.measurements.measured.iter().flatten()
 }
 
-/// Each fresh result, by its experiment and its GPU.
+/// Each fresh result with its hidden columns, by its experiment and its GPU.
 fn records(side: Side<'_>) -> IndexMap<(&str, String), Body> {
     let mut records = IndexMap::default();
-    for table in tables(side) {
-        for (variant, body) in table.variants.iter().zip(side.entry.measurements.bodies(table)) {
-            for run in &variant.runs {
-                records.insert(
-                    (table.id.as_str(), format!("{}, CUDA {}", run.gpu, run.cuda)),
-                    body.clone(),
-                );
-            }
+    for runs in &side.entry.measurements.runs {
+        for stored in &runs.fresh {
+            let gpu = format!("{}, CUDA {}", stored.platform.gpu, stored.platform.cuda);
+            let body = view::whole_body(&runs.outline, &stored.run.results);
+            records.insert((runs.outline.id.as_str(), gpu), body);
         }
     }
     records
@@ -167,8 +174,19 @@ fn cells(experiment: &str, body: &Body) -> IndexMap<String, String> {
             cells.insert(cell_name(experiment, &row.id, &column.id), cell.text.clone());
         }
     }
-    cells.extend(body.output.clone().map(|output| (cell_name(experiment, "", "output"), output)));
+    cells.extend(texts(experiment, body));
     cells
+}
+
+/// The output and each text that is shown under the table, over all rows.
+fn texts(experiment: &str, body: &Body) -> IndexMap<String, String> {
+    let mut texts = IndexMap::default();
+    texts.extend(body.output.clone().map(|output| (cell_name(experiment, "", "output"), output)));
+    for text in &body.texts {
+        let joined = texts.entry(cell_name(experiment, "", text.kind.name())).or_default();
+        joined.extend(text.lines.iter().flat_map(|line| [&line.text, "\n"]));
+    }
+    texts
 }
 
 fn cell_name(experiment: &str, row: &str, column: &str) -> String {

@@ -3,8 +3,9 @@
 //! Each record names the revision of the measuring method that produced it. A run is outdated if a
 //! later revision corrected a fault that applies to the run's experiment. All other runs stay fresh.
 
-use super::{Run, layout};
-use crate::experiment::spec::{Experiment, Kind, fingerprint};
+use super::{Record, Run, layout};
+use crate::experiment::spec::{Experiment, Kind, Layer, fingerprint};
+use crate::support::machine_failure;
 
 /// The method of glossgen 0.1, which wrote record formats 1 and 2.
 pub const FIRST_METHOD: u32 = 1;
@@ -32,6 +33,11 @@ const CORRECTIONS: &[Correction] = &[
     },
     Correction {
         method: 2,
+        reason: "glossgen 0.1 saved a failure of the machine as its result",
+        applies: reports_machine_failure,
+    },
+    Correction {
+        method: 2,
         reason: "its results depend on line numbers or spacing in the code, which glossgen 0.1 did not record",
         applies: |run, experiment| layout::may_have_changed(experiment, &run.results),
     },
@@ -45,11 +51,37 @@ pub fn find(run: &Run, experiment: &Experiment) -> Option<&'static str> {
 
 /// nvcc passes its flags to a shell. NVRTC and Python have no shell.
 fn has_shell_expansion(_: &Run, experiment: &Experiment) -> bool {
+    const SHELL_CHARACTERS: [char; 3] = ['$', '`', '\\'];
     let layers = experiment.layers();
     let mut flags =
         experiment.flags.iter().chain(layers.iter().flat_map(|layer| &layer.options.flags));
     matches!(experiment.kind, Kind::Program(_) | Kind::Compile)
-        && flags.any(|flag| flag.contains(['$', '`']))
+        && flags.any(|flag| flag.contains(SHELL_CHARACTERS))
+}
+
+/// Only an experiment that expects to fail could store a failure.
+fn reports_machine_failure(run: &Run, experiment: &Experiment) -> bool {
+    let expects_failure = |layer: &&Layer| {
+        layer.variables.contains_key("may_fail")
+            || layer.options.exit_status.is_some()
+            || layer.options.exception.is_some()
+    };
+    let expects_status = experiment.program().is_some_and(|program| program.exit_status != 0);
+    if !expects_status && !experiment.layers().iter().any(expects_failure) {
+        return false;
+    }
+    let text = run.results.all_text() + run.logged_failure.as_deref().unwrap_or_default();
+    let code = experiment.code().map(|code| code.text.as_str());
+    let sources = Vec::from_iter(code.chain([&*experiment.written.yaml]));
+    machine_failure::find_unexpected(&text, &sources).is_some()
+}
+
+/// The value of [`Run::logged_failure`]. The results of a `compile` experiment may say only that
+/// the build failed, and leave the cause to the transcript.
+pub fn logged_failure(record: &Record) -> Option<String> {
+    let is_candidate = record.run.method == FIRST_METHOD && !record.platform.has_gpu();
+    let transcript = record.transcript.as_ref().filter(|_| is_candidate)?;
+    machine_failure::find(&transcript.join("\n")).map(String::from)
 }
 
 fn reads_outside_input(_: &Run, experiment: &Experiment) -> bool {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::checked::Checked;
-use super::{Record, format3, legacy};
+use super::{Record, corrections, format3, legacy};
 use crate::experiment::device::{self, Platform};
 use crate::input::Files;
 use crate::input::files::{Listed, MOST_FILE_BYTES};
@@ -52,6 +52,18 @@ impl RecordFile {
 
 /// Parses the file at `path`, and verifies its digests.
 pub(super) fn parse(
+    json: &str,
+    legacy_transcript: Option<&str>,
+    path: &str,
+) -> Result<Vec<Record>, Diagnostic> {
+    let mut records = parse_any_format(json, legacy_transcript, path)?;
+    for record in &mut records {
+        record.run.logged_failure = corrections::logged_failure(record);
+    }
+    Ok(records)
+}
+
+fn parse_any_format(
     json: &str,
     legacy_transcript: Option<&str>,
     path: &str,

@@ -145,6 +145,7 @@ impl File {
             fingerprint: self.fingerprint,
             layout: self.layout,
             results: self.results.into(),
+            logged_failure: None,
         };
         Ok(Record { id, platform, run, transcript: self.transcript })
     }

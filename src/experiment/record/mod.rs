@@ -51,6 +51,8 @@ pub struct Run {
     /// The digest of the code's [`layout`], if the results depend on the layout.
     pub layout: Option<String>,
     pub results: Results,
+    /// A line of the transcript that reports a failure of the machine. It is derived, not stored.
+    pub logged_failure: Option<String>,
 }
 
 /// How a run came to be in its file, which decides what the file's digest proves.

@@ -146,6 +146,8 @@ fn an_old_run_is_outdated_only_if_a_corrected_fault_applies_to_it() {
         ("int main() { puts(getenv(\"SIZE\")); }", "env: {SIZE: 1}", "", None),
         ("int main() { fopen(\"/home/ada/key\", \"r\"); }", "", "", Some("files")),
         ("int main() { fopen(\"/proc/self/maps\", \"r\"); puts(\"GB/s\"); }", "", "", None),
+        ("int main() {}", "exit_status: 1", "write: No space left on device", Some("machine")),
+        ("int main() {}", "exit_status: 1", "invalid argument", None),
         ("int main() { return __LINE__; }", "", "", Some("line numbers")),
         (&checked, "", "entries/a.md:11: f(a + b) failed", None),
         (&checked, "", "entries/a.md:11: f(a+b) failed", Some("spacing")),

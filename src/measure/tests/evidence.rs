@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::{RECORD, TestBook, block};
+use super::{TestBook, block, record_path};
 use crate::book::{Book, Depth};
 use crate::experiment::spec::Experiment;
 use crate::expr::value::Tolerance;
@@ -107,5 +107,5 @@ fn a_missing_profiler_or_sanitizer_is_named_and_the_rest_run() {
     assert_eq!(ncu.message, "ncu was not found, so 1 experiment was left out: a#counted");
     assert!(ncu.help.contains("install Nsight Compute"));
     assert!(sanitizer.message.starts_with("compute-sanitizer was not found"));
-    assert!(book.read(RECORD).contains("\"plain\"") && !book.read(RECORD).contains("\"counted\""));
+    assert_eq!(Vec::from_iter(book.records().into_keys()), [record_path("plain")]);
 }

@@ -17,7 +17,6 @@ use crate::support::diagnostic::Diagnostic;
 use crate::support::progress::Silent;
 
 const KERNELS: [&str; 6] = ["works", "clocks", "faults", "hangs", "crashes", "prints"];
-const RECORD: &str = "measurements/a/fake-gpu-cuda13.0.t.json";
 
 /// The file in which the fake GPU's run of the experiment `id` is stored.
 fn record_path(id: &str) -> String {
@@ -96,9 +95,13 @@ impl TestBook {
 
     /// The stored cells of the experiment `id`, by row and column.
     fn cells(&self, id: &str) -> serde_json::Value {
-        let rows = self.stored(id)["results"]["rows"].take();
-        let rows = rows.as_array().unwrap().iter();
-        rows.map(|row| (row["id"].as_str().unwrap(), row["cells"].clone())).collect()
+        let results = self.stored(id)["results"].take();
+        let id_of = |item: &serde_json::Value| item["id"].as_str().unwrap().to_owned();
+        let cells_of = |row: &serde_json::Value| -> serde_json::Value {
+            let columns = results["columns"].as_array().unwrap().iter().map(id_of);
+            columns.map(|column| (column.clone(), row["cells"][column].clone())).collect()
+        };
+        results["rows"].as_array().unwrap().iter().map(|row| (id_of(row), cells_of(row))).collect()
     }
 
     fn run(&self, options: &Options) -> Told {

@@ -13,14 +13,14 @@ fn a_run_is_saved_once_with_its_transcript() {
     let book = TestBook::new(&[block("t", "works", 2, TIMED)]);
     let first = book.save();
     assert_eq!((first.endings(), first.summary.conclusion()), (vec![Saved], Conclusion::Success));
-    assert_eq!(first.reports[0].record.as_deref(), Some(RECORD));
+    assert_eq!(first.reports[0].record, Some(record_path("t")));
     let stored = book.stored("t");
     assert_eq!(
-        stored["results"]["rows"]["result"]["time"],
-        json!({"median": 200.0, "spread": 0.001})
+        book.cells("t")["result"]["time"],
+        json!({"median": {"real": "200.0"}, "spread": 0.001})
     );
     assert_eq!((&stored["date"], &stored["compiler"]), (&json!("2030-01-02"), &json!("Fake 13.0")));
-    assert!(book.read(&RECORD.replace(".json", ".txt")).contains("result: works<<<2, 1>>>()"));
+    assert!(stored["transcript"].to_string().contains("result: works<<<2, 1>>>()"));
 
     let before = book.records();
     assert_eq!(book.run(&options(Action::Save, &["slowdown=1.02"])).endings(), [Unchanged]);
@@ -84,7 +84,7 @@ fn a_new_worker_follows_a_fault_a_crash_or_a_time_out() {
     ];
     assert_eq!(told.messages(), messages);
     let rows = json!({"bad": {"status": "CUDA_ERROR_ILLEGAL_ADDRESS"}, "good": {"status": "ok"}});
-    assert_eq!(book.stored("shown")["results"]["rows"], rows);
+    assert_eq!(book.cells("shown"), rows);
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn buffers_are_reduced_on_the_host_in_their_own_type() {
     ]);
     assert_eq!(book.save().messages(), ["`size_t` has a `sum(x)` that overflows 64 bits"]);
     let row = |id| {
-        let cells = book.stored(id)["results"]["rows"]["result"].take();
+        let cells = book.cells(id)["result"].take();
         json!(cells.as_object().unwrap().values().collect::<Vec<_>>())
     };
     assert_eq!(row("int"), json!([5, -1, 3, 5, "-1, 0, 1", 1]));

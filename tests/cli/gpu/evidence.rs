@@ -53,9 +53,8 @@ fn host_calls_in_both_languages_are_timed_as_a_kernel_is() {
     book.run(&["measure", "programs", "python"]).exits(0).says("5 experiments: 5 saved.");
     assert_has_no_path(&book);
     let (programs, python) = (experiments(&book, "programs"), experiments(&book, "python"));
-    let time = |run: &serde_json::Value, row: &str| {
-        run["results"]["rows"][row]["time"]["median"].as_f64().unwrap()
-    };
+    let time =
+        |run: &serde_json::Value, row: &str| run["cells"][row]["time"]["median"].as_f64().unwrap();
     let launched = time(&programs["launched"], "result");
     let (in_cpp, in_triton) = (time(&programs["timed"], "kernel"), time(&python["timed"], "copy"));
     println!("one copy: {launched} us as a kernel, {in_cpp} us from C++, {in_triton} us in Triton");
@@ -97,7 +96,7 @@ fn check_catches_a_kernel_made_15_percent_slower() {
 #[ignore = "needs a GPU"]
 fn the_manuals_examples_give_what_they_claim_in_the_sandbox() {
     let (_turn, book) = (turn(), crate::docs::book_of_examples(&["evidence", "programs"]));
-    book.run(&["measure", "--sandbox"]).exits(0).says("8 experiments: 8 saved.");
+    book.run(&["measure"]).exits(0).says("8 experiments: 8 saved.");
     assert_has_no_path(&book);
 }
 

@@ -26,7 +26,7 @@ fn measure(entries: impl Iterator<Item = String>) -> Vec<Value> {
     let add = |book: Book, (index, entry)| book.entry(&format!("e{index}"), entry);
     let book = entries.enumerate().fold(Book::new(), add);
     book.run(&["measure"]).exits(0);
-    let rows = |index| experiments(&book, &format!("e{index}"))["t"]["results"]["rows"].take();
+    let rows = |index| experiments(&book, &format!("e{index}"))["t"]["cells"].take();
     (0..TABLES).map(rows).collect()
 }
 

@@ -191,3 +191,24 @@ fn migrate_lapses_no_seal() {
     assert_has(&book.read(ENTRY), "seal: v2-");
     assert_eq!(book.migrate().check().is_clean().state("buffers"), "published");
 }
+
+#[test]
+fn a_failed_build_whose_transcript_reports_a_full_disk_is_stale() {
+    let book = Book::empty().copy("tests/fixtures/listings", ".");
+    book.check().is_clean();
+    let transcript = "measurements/listings/no-gpu-cuda13.0.txt";
+    book.replace(transcript, "## errors\n", "## errors\n  fatal error: No space left on device\n");
+    let report = book.add_digests().check();
+    assert_eq!(report.codes(), ["stale-measurement"]);
+    assert_has(report.diagnostics()[0]["message"].as_str().unwrap(), "a failure of the machine");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_comparison_shows_the_text_that_a_new_run_printed() {
+    let book = old_run("int main(){return 0;}", "ran");
+    std::fs::rename(book.path("measurements"), book.path("../later")).unwrap();
+    commit(&book);
+    std::fs::rename(book.path("../later"), book.path("measurements")).unwrap();
+    book.run(&["check", "--base", "main"]).says("t.output on Example, CUDA 13.0: (none) -> quokka");
+}

@@ -30,6 +30,8 @@ impl Book {
             platform.each_ref().map(|value| value.to_string().replace('"', ""));
         let heading =
             format!("# {gpu} with CUDA {cuda}: compute capability {capability}, {sm_count} SMs\n");
+        let heading =
+            if gpu == "no GPU" { format!("# CUDA {cuda}, with no GPU\n") } else { heading };
         let transcript = self.read(transcript_path);
         let sections = transcript.find("\n## ").map_or("", |start| &transcript[start..]);
         self.write(transcript_path, heading + sections);
@@ -41,7 +43,14 @@ impl Book {
             run["transcript"] = hash(&lines.collect()).into();
             let mut content = json!([
                 platform,
-                [run["driver"], run["compiler"], {}, run["flags"], run["date"], run["fingerprint"]],
+                [
+                    run["driver"],
+                    run["compiler"],
+                    run.get("tools").unwrap_or(&json!({})),
+                    run["flags"],
+                    run["date"],
+                    run["fingerprint"]
+                ],
                 run["results"],
                 run["transcript"]
             ]);

@@ -113,6 +113,7 @@ impl From<FileRun> for Run {
             fingerprint: run.fingerprint,
             layout: None,
             results: run.results,
+            logged_failure: None,
         }
     }
 }
