@@ -1,18 +1,21 @@
-//! Callouts as other tools write them: `:::tip` to `:::`, and `> [!NOTE] A title`.
+//! Parses the callout syntax of other tools: `:::tip` ... `:::` and `> [!NOTE] A title`.
 //!
-//! Each becomes the events of a GitHub callout, which start with its title if it has one.
+//! Both forms become the events of a GitHub callout. A title, if present, is the callout's first
+//! child, tagged with [`TITLE`].
 
 use pulldown_cmark::{BlockQuoteKind, Event, Tag, TagEnd};
 use rustc_hash::FxHashMap;
 
-use super::events::{DEEPEST, Spanned, split_element};
-use super::masks::{Masked, in_prose};
+use super::events::{MAX_DEPTH, Spanned, split_element};
+use super::masks::{Masked, prose_events};
 
-/// The parser never gives this tag, since definition lists are off.
+/// The tag that marks a callout's title. Definition lists are disabled, so the parser never emits
+/// this tag itself.
 pub const TITLE: Tag = Tag::DefinitionListTitle;
 pub const FENCE: &str = ":::";
 
-fn kind_named(name: &str) -> Option<BlockQuoteKind> {
+/// Maps another tool's callout name to the nearest of GitHub's five kinds.
+fn parse_kind(name: &str) -> Option<BlockQuoteKind> {
     Some(match name.to_ascii_lowercase().trim_start_matches("callout-") {
         "note" | "info" | "abstract" | "summary" | "example" | "question" | "faq" | "quote"
         | "seealso" | "todo" => BlockQuoteKind::Note,
@@ -24,44 +27,46 @@ fn kind_named(name: &str) -> Option<BlockQuoteKind> {
     })
 }
 
-/// The `:::` lines of a text by their offsets, each with the kind that it opens, if it opens one.
+/// Maps the offset of each paired `:::` line to the callout kind that the line opens, or to `None`
+/// for a closing line.
 pub struct Fences(FxHashMap<usize, Option<BlockQuoteKind>>);
 
 /// An opening line such as `:::tip Title`, `::: tip`, `:::tip[Title]` or `:::{tip}`.
 struct Opening {
     kind: BlockQuoteKind,
-    /// The length of what stands before the title.
+    /// The number of bytes before the title.
     marker_length: usize,
     /// The offset in the line of a `]` that ends the title.
     closing_bracket: Option<usize>,
 }
 
 impl Opening {
-    fn read(line: &str) -> Option<Self> {
+    fn parse(line: &str) -> Option<Self> {
         let from_name = line.trim_start_matches(':').trim_start_matches([' ', '{', '.']);
         let rest = from_name.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '-');
-        let kind = kind_named(&from_name[..from_name.len() - rest.len()])?;
+        let kind = parse_kind(&from_name[..from_name.len() - rest.len()])?;
         if rest.starts_with('[') && rest.ends_with(']') {
             let marker_length = line.len() - rest.len() + 1;
             return Some(Self { kind, marker_length, closing_bracket: Some(line.len() - 1) });
         }
         let title = rest.strip_prefix('}').unwrap_or(rest);
-        let is_whole = title.is_empty() || title.starts_with(' ');
+        let is_complete_name = title.is_empty() || title.starts_with(' ');
         let marker_length = line.len() - title.len();
-        is_whole.then_some(Self { kind, marker_length, closing_bracket: None })
+        is_complete_name.then_some(Self { kind, marker_length, closing_bracket: None })
     }
 }
 
 impl Fences {
-    /// Masks each pair of `:::` lines as headings, which end a paragraph and may hold a title.
+    /// Finds the pairs of `:::` lines and masks both lines as headings, because a heading ends a
+    /// paragraph and can hold a title.
     pub fn mask(events: &[Spanned], source: &str, masked: &mut Masked) -> Self {
         let mut fences = FxHashMap::default();
         if !source.contains(FENCE) {
             return Self(fences);
         }
-        // A fence of an unknown kind is kept here too, so that it takes its own closing line.
+        // Fences of unknown kinds go on the stack too, so that each consumes its own closing line.
         let mut open: Vec<(usize, &str, Option<Opening>)> = Vec::new();
-        for (event, range) in in_prose(events) {
+        for (event, range) in prose_events(events) {
             if !matches!(event, Event::Text(text) if text.starts_with(FENCE)) {
                 continue;
             }
@@ -71,7 +76,7 @@ impl Fences {
                 open.push((
                     range.start,
                     indentation,
-                    Opening::read(line).filter(|_| open.len() < DEEPEST),
+                    Opening::parse(line).filter(|_| open.len() < MAX_DEPTH),
                 ));
                 continue;
             }
@@ -81,7 +86,7 @@ impl Fences {
             }
             mask_as_heading(masked, start, opening.marker_length);
             if let Some(bracket) = opening.closing_bracket {
-                masked.cover(start + bracket..start + bracket + 1, ' ');
+                masked.mask(start + bracket..start + bracket + 1, ' ');
             }
             mask_as_heading(masked, range.start, line.len());
             fences.insert(start, Some(opening.kind));
@@ -90,13 +95,13 @@ impl Fences {
         Self(fences)
     }
 
-    /// Turns the masked headings into the starts and ends of callouts.
+    /// Replaces the masked headings with the start and end events of callouts.
     pub fn apply<'a>(&self, events: Vec<Spanned<'a>>) -> Vec<Spanned<'a>> {
         if self.0.is_empty() {
             return events;
         }
         let mut out = Vec::with_capacity(events.len());
-        // For each open element, whether it is one of these callouts.
+        // For each open element, whether the element is a `:::` callout.
         let mut open: Vec<bool> = Vec::new();
         for (event, range) in events {
             let end_of_callout = (Event::End(TagEnd::BlockQuote(None)), range.clone());
@@ -118,7 +123,7 @@ impl Fences {
                     out.push((event, range));
                 }
                 (Event::End(_), _) => {
-                    // A callout ends at the latest with the list item or quote that it is in.
+                    // The end of a list item or block quote also closes any callout inside it.
                     while open.pop() == Some(true) {
                         out.push(end_of_callout.clone());
                     }
@@ -131,7 +136,8 @@ impl Fences {
     }
 }
 
-/// What stands before `offset` on its line, if that is only indentation and quote marks.
+/// Returns the text before `offset` on the same line, if that text is only indentation and `>`
+/// markers.
 pub fn indentation_before(source: &str, offset: usize) -> Option<&str> {
     let before = source.get(..offset)?;
     let earlier = before.trim_end_matches([' ', '\t', '>']);
@@ -139,12 +145,13 @@ pub fn indentation_before(source: &str, offset: usize) -> Option<&str> {
 }
 
 fn mask_as_heading(masked: &mut Masked, start: usize, length: usize) {
-    masked.cover(start..start + FENCE.len(), '#');
-    masked.cover(start + FENCE.len()..start + length, ' ');
+    masked.mask(start..start + FENCE.len(), '#');
+    masked.mask(start + FENCE.len()..start + length, ' ');
 }
 
-/// Makes callouts of the quotes that start with `[!kind]` and a title, or with another tool's kind.
-pub fn read_quoted<'a>(events: Vec<Spanned<'a>>, source: &'a str) -> Vec<Spanned<'a>> {
+/// Converts a block quote to a callout if it starts with `[!kind]` and a title, or with another
+/// tool's callout kind.
+pub fn convert_block_quotes<'a>(events: Vec<Spanned<'a>>, source: &'a str) -> Vec<Spanned<'a>> {
     let mut out = Vec::with_capacity(events.len());
     let mut rest = &events[..];
     while let [first, others @ ..] = rest {
@@ -158,7 +165,7 @@ pub fn read_quoted<'a>(events: Vec<Spanned<'a>>, source: &'a str) -> Vec<Spanned
             out.push((Event::Start(Tag::BlockQuote(Some(kind))), range.clone()));
             out.push((Event::Start(TITLE), paragraph.clone()));
             let title_start = paragraph.start + marker_length;
-            out.extend(title.iter().filter_map(|event| from_offset(event, title_start, source)));
+            out.extend(title.iter().filter_map(|event| clip_before(event, title_start, source)));
             out.push((Event::End(TITLE.to_end()), paragraph.clone()));
             if !text.is_empty() {
                 out.push((Event::Start(Tag::Paragraph), paragraph.clone()));
@@ -173,11 +180,11 @@ pub fn read_quoted<'a>(events: Vec<Spanned<'a>>, source: &'a str) -> Vec<Spanned
     out
 }
 
-/// The kind and length of `[!tip] `, or of Obsidian's foldable `[!tip]- `.
+/// Parses `[!tip] ` or Obsidian's foldable `[!tip]- `. Returns the kind and the marker's length.
 fn quoted_marker(text: &str) -> Option<(BlockQuoteKind, usize)> {
     let from_name = text.strip_prefix("[!")?;
     let after_name = from_name.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-    let kind = kind_named(&from_name[..from_name.len() - after_name.len()])?;
+    let kind = parse_kind(&from_name[..from_name.len() - after_name.len()])?;
     let after_bracket = after_name.strip_prefix(']')?;
     if after_bracket.starts_with(['(', '[']) {
         return None;
@@ -201,8 +208,8 @@ fn split_first_line<'e, 'a>(events: &'e [Spanned<'a>]) -> (&'e [Spanned<'a>], &'
     (events, &[])
 }
 
-/// The part of an event that lies at or after `offset`.
-fn from_offset<'a>(spanned: &Spanned<'a>, offset: usize, source: &'a str) -> Option<Spanned<'a>> {
+/// Drops the part of an event that lies before `offset`.
+fn clip_before<'a>(spanned: &Spanned<'a>, offset: usize, source: &'a str) -> Option<Spanned<'a>> {
     let (event, range) = spanned;
     if range.start >= offset {
         return Some(spanned.clone());

@@ -1,24 +1,26 @@
-//! Gives back the characters that Markdown takes out of CUDA written without backticks:
+//! Restores the characters that Markdown would consume in CUDA code written without backticks:
 //! `__global__`, `a*b*c`, `vector<float>`, `<std::size_t>`.
 
 use std::ops::Range;
 
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
-use super::events::{DEEPEST, Spanned};
-use super::raw_html::{self, Shape};
+use super::events::{MAX_DEPTH, Spanned};
+use super::raw_html::{self, TagKind};
 
 const TYPE_NAMES: &[&str] =
     &["char", "const", "double", "float", "half", "int", "T", "unsigned", "void"];
 
-/// A raw tag such as `<b>` that nothing has closed yet.
+/// A raw HTML tag such as `<b>` that is not yet closed.
 struct OpenTag {
     name: &'static str,
+    /// The index of the tag's event.
     event: usize,
 }
 
+/// Replaces markup events with literal text wherever the markup is more likely to be code.
 pub fn restore<'a>(events: &mut [Spanned<'a>], source: &'a str) {
-    // For each open element, the text that stands for its end if it turned out to be no element.
+    // For each open element, its closing delimiter if the element was turned into literal text.
     let mut closers: Vec<Option<&'a str>> = Vec::new();
     let mut open_tags: Vec<OpenTag> = Vec::new();
     for index in 0..events.len() {
@@ -35,7 +37,7 @@ pub fn restore<'a>(events: &mut [Spanned<'a>], source: &'a str) {
             }
             Event::End(tag) => {
                 if ends_text_block(*tag) {
-                    // A tag that nothing closes is C++, as in `pair<a>` or `#include <span>`.
+                    // An unclosed tag is C++, as in `pair<a>` or `#include <span>`.
                     for tag in open_tags.drain(..) {
                         show_as_text(&mut events[tag.event].0);
                     }
@@ -45,8 +47,8 @@ pub fn restore<'a>(events: &mut [Spanned<'a>], source: &'a str) {
                 }
             }
             Event::InlineHtml(html) => {
-                let follows_chevron = source[..range.start].ends_with('<');
-                if !track_tag(html, index, follows_chevron, &mut open_tags) {
+                let follows_angle_bracket = source[..range.start].ends_with('<');
+                if !track_tag(html, index, follows_angle_bracket, &mut open_tags) {
                     show_as_text(&mut events[index].0);
                 }
             }
@@ -59,30 +61,30 @@ fn ends_text_block(tag: TagEnd) -> bool {
     matches!(tag, TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell)
 }
 
-/// Updates `open_tags` for one raw tag. Returns false if it cannot be markup.
+/// Updates `open_tags` for one raw tag. Returns false if the tag must be shown as text.
 fn track_tag(
     html: &str,
     event: usize,
-    follows_chevron: bool,
+    follows_angle_bracket: bool,
     open_tags: &mut Vec<OpenTag>,
 ) -> bool {
-    match raw_html::shape(html) {
-        Some(Shape::Close(name)) => {
+    match raw_html::classify_tag(html) {
+        Some(TagKind::Close(name)) => {
             if let Some(position) = open_tags.iter().rposition(|open| open.name == name) {
                 open_tags.remove(position);
             }
             true
         }
-        // The writer warns of an active tag such as `<script>`, so it has to see it as a tag.
+        // Keep an active tag such as `<script>` as a tag, so that the writer can warn about it.
         None => raw_html::is_active(html),
         // As in `kernel<<<b>>>`.
-        Some(_) if follows_chevron => false,
-        Some(Shape::Bare(_)) if open_tags.len() >= DEEPEST => false,
-        Some(Shape::Bare(name)) => {
+        Some(_) if follows_angle_bracket => false,
+        Some(TagKind::Bare(_)) if open_tags.len() >= MAX_DEPTH => false,
+        Some(TagKind::Bare(name)) => {
             open_tags.push(OpenTag { name, event });
             true
         }
-        Some(Shape::Certain) => true,
+        Some(TagKind::Unambiguous) => true,
     }
 }
 
@@ -92,27 +94,28 @@ fn show_as_text(event: &mut Event) {
     }
 }
 
-/// The opening and closing characters of an element that the editor cannot have meant as one.
+/// Returns the opening and closing delimiters of an element that is really code, or `None` for
+/// intended markup.
 fn literal_delimiters(
     tag: &Tag,
     source: &str,
     range: &Range<usize>,
     in_code: bool,
 ) -> Option<(&'static str, &'static str)> {
-    let written = source.get(range.clone())?;
+    let raw = source.get(range.clone())?;
     let delimiter = match tag {
         Tag::Link { link_type: LinkType::Autolink, dest_url, .. } => {
             let is_url = dest_url.contains("://") || dest_url.starts_with("mailto:");
             return (!is_url).then_some(("<", ">"));
         }
-        Tag::Strikethrough => return (!written.starts_with("~~")).then_some(("~", "~")),
-        Tag::Strong if written.starts_with('_') => "__",
+        Tag::Strikethrough => return (!raw.starts_with("~~")).then_some(("~", "~")),
+        Tag::Strong if raw.starts_with('_') => "__",
         Tag::Strong => "**",
-        Tag::Emphasis if written.starts_with('_') => "_",
+        Tag::Emphasis if raw.starts_with('_') => "_",
         Tag::Emphasis => "*",
         _ => return None,
     };
-    let inside = written.strip_prefix(delimiter)?.strip_suffix(delimiter)?;
+    let inside = raw.strip_prefix(delimiter)?.strip_suffix(delimiter)?;
     let (before, after) = (&source[..range.start], &source[range.end..]);
     let is_code = match delimiter {
         _ if in_code => true,
@@ -124,7 +127,8 @@ fn literal_delimiters(
     is_code.then_some((delimiter, delimiter))
 }
 
-/// Whether the asterisks around `inside` multiply, declare pointers, or belong to a comment or a glob.
+/// Whether the asterisks around `inside` are multiplications, pointer declarators, or part of a
+/// comment or glob.
 fn are_operators(before: &str, inside: &str, after: &str) -> bool {
     let is_comment = before.ends_with('/') && after.starts_with('/');
     let is_two_globs = inside.ends_with('/') && inside.contains(' ');
@@ -136,7 +140,8 @@ fn are_operators(before: &str, inside: &str, after: &str) -> bool {
     !in_italics && (follows_operand || precedes_operand(inside, after))
 }
 
-/// `*warp*s` and `**G**PU` are emphasis; `*p*2` and `*ptr at i*stride` are not.
+/// Whether the closing asterisk is followed by an operand, as in `*p*2` and `*ptr at i*stride`. In
+/// `*warp*s` and `**G**PU`, the asterisks are emphasis.
 fn precedes_operand(inside: &str, after: &str) -> bool {
     let is_prose = inside.chars().all(|c| c.is_alphabetic() || matches!(c, ' ' | '-' | '*'));
     let suffix = after.split(|c| !is_word_character(c)).next().unwrap_or("");
@@ -156,17 +161,18 @@ fn precedes_operand(inside: &str, after: &str) -> bool {
     !completes_word
 }
 
-/// `**28**x`, `**up to 3**x`, `**80**GB` and `**H100**s`.
+/// Whether the text is an emphasised quantity or label with a suffix, such as `**28**x`,
+/// `**up to 3**x`, `**80**GB` or `**H100**s`.
 fn is_quantity(inside: &str, suffix: &str) -> bool {
     let is_number_or_model = inside.starts_with(|c: char| c.is_ascii_digit() || c.is_uppercase())
         && inside.chars().all(|c| c.is_alphanumeric() || ".,%-".contains(c));
-    let is_lead_in = inside.ends_with([':', '!', '?']) || !inside.is_ascii();
+    let is_label = inside.ends_with([':', '!', '?']) || !inside.is_ascii();
     let is_factor =
         suffix == "x" && inside.contains(' ') && inside.ends_with(|c: char| c.is_ascii_digit());
-    (is_number_or_model && inside.contains(|c: char| c.is_ascii_digit())) || is_lead_in || is_factor
+    (is_number_or_model && inside.contains(|c: char| c.is_ascii_digit())) || is_label || is_factor
 }
 
-/// As in `float *in, float* out`.
+/// Whether both asterisks follow type names, as in `float *in, float* out`.
 fn declares_pointers(before: &str, inside: &str) -> bool {
     let Some(before) = before.strip_suffix(' ') else { return false };
     ends_with_type(before) && ends_with_type(inside) && inside.contains(' ')

@@ -1,4 +1,4 @@
-//! Numbers footnotes in order of first use, and gathers their definitions for the end of the page.
+//! Numbers footnotes in order of first use, and collects their definitions for the end of the page.
 
 use std::fmt::Write;
 
@@ -7,15 +7,18 @@ use rustc_hash::FxHashMap;
 
 use super::events::{Spanned, split_element};
 
+/// The footnotes of one document. Names are case-insensitive.
 #[derive(Default)]
 pub struct Footnotes<'e, 'a> {
     definitions: FxHashMap<String, &'e [Spanned<'a>]>,
     numbers: FxHashMap<String, usize>,
+    /// The content of each referenced footnote, in order of number.
     used: Vec<&'e [Spanned<'a>]>,
 }
 
 impl<'e, 'a> Footnotes<'e, 'a> {
-    pub fn defined_in(events: &'e [Spanned<'a>]) -> Self {
+    /// Collects the definitions in `events`. The first definition of a name wins.
+    pub fn from_events(events: &'e [Spanned<'a>]) -> Self {
         let mut definitions = FxHashMap::default();
         for (index, (event, _)) in events.iter().enumerate() {
             if let Event::Start(Tag::FootnoteDefinition(name)) = event {
@@ -27,6 +30,7 @@ impl<'e, 'a> Footnotes<'e, 'a> {
         Self { definitions, ..Self::default() }
     }
 
+    /// Appends the superscript link to the footnote `name`, numbering the footnote on first use.
     pub fn push_reference(&mut self, html: &mut String, name: &str) {
         let name = name.to_lowercase();
         // Only the first reference has an id, which the footnote links back to.

@@ -1,10 +1,10 @@
-//! Warns of other tools' markup, which a page would show as it is typed.
+//! Warns about other tools' markup, which would appear on the page as literal text.
 
 use pulldown_cmark::Event;
 
 use super::callouts::{FENCE, indentation_before};
 use super::events::Spanned;
-use super::masks::in_prose;
+use super::masks::prose_events;
 use crate::input::text::{Locator, lines};
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
@@ -12,14 +12,16 @@ use crate::support::hinted::HintedError;
 const CALLOUT_HELP: &str = "write a callout as `> [!NOTE]`, or between `:::note` and `:::` lines \
                             that are indented alike; the kinds are note, tip, important, warning \
                             and caution";
-const TEMPLATE_HELP: &str = "write it in Markdown, or put it in backticks if it is meant as text";
+const TEMPLATE_HELP: &str =
+    "rewrite the tag as Markdown, or put it in backticks to show it as text";
 const LIQUID_TAGS: &[&str] =
     &["include", "include_relative", "highlight", "link", "post_url", "raw", "hint", "embed"];
-/// Most texts have none of these, and need no closer look.
-const SIGNS: [&str; 6] = [FENCE, "!!!", "???", "{{", "{%", "%%"];
-/// How far a `%%` remark is followed in search of its end.
-const LONGEST_REMARK: usize = 2000;
+/// A text with none of these markers and no HTML block can skip the check.
+const MARKERS: [&str; 6] = [FENCE, "!!!", "???", "{{", "{%", "%%"];
+/// How many bytes to search for the end of a `%%` comment.
+const MAX_COMMENT_BYTES: usize = 2000;
 
+/// Reports template tags, unsupported callouts, `%%` comments and code fences inside HTML blocks.
 pub fn check(
     events: &[Spanned],
     source: &str,
@@ -27,18 +29,19 @@ pub fn check(
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let has_html = events.iter().any(|(event, _)| matches!(event, Event::Html(_)));
-    let has_sign = |sign: &&str| memchr::memmem::find(source.as_bytes(), sign.as_bytes()).is_some();
-    if !has_html && !SIGNS.iter().any(has_sign) {
+    let has_marker =
+        |marker: &&str| memchr::memmem::find(source.as_bytes(), marker.as_bytes()).is_some();
+    if !has_html && !MARKERS.iter().any(has_marker) {
         return;
     }
     let mut warn = |offset: usize, HintedError { message, help }| {
         diagnostics.push(Diagnostic::warning(Code::Markdown, &locator.at(offset), message, help));
     };
-    let mut remark_end = 0;
+    let mut comment_end = 0;
     let mut fence_is_open = false;
     let mut in_pre = false;
-    for (event, range) in in_prose(events) {
-        let Some(written) = source.get(range.clone()) else { continue };
+    for (event, range) in prose_events(events) {
+        let Some(raw) = source.get(range.clone()) else { continue };
         match event {
             Event::Text(_) => {}
             Event::Html(line) => {
@@ -59,22 +62,22 @@ pub fn check(
                 continue;
             }
         }
-        if written.starts_with([':', '!', '?'])
+        if raw.starts_with([':', '!', '?'])
             && indentation_before(source, range.start).is_some()
-            && let Some(mistake) = at_line_start(&source[range.start..])
+            && let Some(error) = unparsed_callout(&source[range.start..])
         {
-            warn(range.start, mistake);
+            warn(range.start, error);
         }
-        for index in memchr::memchr2_iter(b'{', b'%', written.as_bytes()) {
+        for index in memchr::memchr2_iter(b'{', b'%', raw.as_bytes()) {
             let offset = range.start + index;
             let (before, from_here) = source.split_at(offset);
-            if before.ends_with('\\') || offset < remark_end {
+            if before.ends_with('\\') || offset < comment_end {
                 continue;
             }
-            if let Some(mistake) = template_tag(before, from_here) {
-                warn(offset, mistake);
-            } else if let Some(length) = remark_length(before, from_here) {
-                remark_end = offset + length;
+            if let Some(error) = template_tag(before, from_here) {
+                warn(offset, error);
+            } else if let Some(length) = comment_length(before, from_here) {
+                comment_end = offset + length;
                 let message = "this `%%` remark is shown to readers";
                 warn(offset, HintedError::new(message, "write it as `<!-- remark -->`"));
             }
@@ -89,7 +92,8 @@ fn fence_in_html() -> HintedError {
     )
 }
 
-fn at_line_start(text: &str) -> Option<HintedError> {
+/// Detects an unparsed `:::` callout or a MkDocs admonition at the start of `text`.
+fn unparsed_callout(text: &str) -> Option<HintedError> {
     let (_, line) = lines(text).next()?;
     let opens_fence = line.starts_with(FENCE) && !line.trim_start_matches(':').trim().is_empty();
     let opens_admonition = ["!!! ", "??? ", "???+ "].iter().any(|marker| {
@@ -100,8 +104,9 @@ fn at_line_start(text: &str) -> Option<HintedError> {
         .then(|| HintedError::new("this is shown as text, not as a callout", CALLOUT_HELP))
 }
 
+/// Detects a Hugo shortcode, mdBook directive or Liquid tag at the start of `text`.
 fn template_tag(before: &str, text: &str) -> Option<HintedError> {
-    // As a link's target it is reported as a link that failed.
+    // `lints` already reports a template tag in a link target, as a malformed link.
     if before.ends_with("](") {
         return None;
     }
@@ -120,15 +125,17 @@ fn template_tag(before: &str, text: &str) -> Option<HintedError> {
     LIQUID_TAGS.iter().any(is_known).then(|| HintedError::new(message, TEMPLATE_HELP))
 }
 
-/// The length of Obsidian's `%%remark%%`. `100%%` in a format and PTX's `%%tid.x` are none.
-fn remark_length(before: &str, text: &str) -> Option<usize> {
+/// Returns the length of an Obsidian `%%comment%%` at the start of `text`. `100%%` in a format
+/// string and `%%tid.x` in inline PTX are not comments.
+fn comment_length(before: &str, text: &str) -> Option<usize> {
     let inside = text.strip_prefix("%%")?;
     if before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '%') {
         return None;
     }
-    let (remark, after) = inside[..inside.floor_char_boundary(LONGEST_REMARK)].split_once("%%")?;
-    let is_block = remark.starts_with('\n');
-    let opens_a_register = after.starts_with(|c: char| c.is_ascii_alphabetic());
-    let is_remark = !opens_a_register && (is_block || !remark.contains("\n\n"));
-    is_remark.then_some(remark.len() + 2 * "%%".len())
+    let (comment, after) =
+        inside[..inside.floor_char_boundary(MAX_COMMENT_BYTES)].split_once("%%")?;
+    let is_block = comment.starts_with('\n');
+    let starts_register = after.starts_with(|c: char| c.is_ascii_alphabetic());
+    let is_comment = !starts_register && (is_block || !comment.contains("\n\n"));
+    is_comment.then_some(comment.len() + 2 * "%%".len())
 }

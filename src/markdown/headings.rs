@@ -1,4 +1,4 @@
-//! Headings, and the ids by which links reach them.
+//! Headings and their anchor ids.
 
 use pulldown_cmark::{Event, HeadingLevel, Tag};
 use rustc_hash::FxHashMap;
@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::events::{Spanned, plain_text, split_element};
 use crate::support::html::label_text;
 
+/// A heading in an entry's body, as templates see it.
 #[derive(Debug, serde::Serialize)]
 pub struct Heading {
     pub level: u8,
@@ -13,7 +14,7 @@ pub struct Heading {
     pub text: String,
 }
 
-/// The id of a heading, made as GitHub makes it, so that links work in both places.
+/// Derives a heading's id from its text as GitHub does, so that links work on both sites.
 pub fn anchor_for(text: &str) -> String {
     let kept = text.trim().chars().filter(|&c| {
         c.is_alphanumeric()
@@ -23,17 +24,17 @@ pub fn anchor_for(text: &str) -> String {
     kept.flat_map(char::to_lowercase).map(|c| if c == ' ' { '-' } else { c }).collect()
 }
 
-/// GitHub's id for each heading that has another here, with that other. Sorted.
+/// Returns sorted `(GitHub's id, our id)` pairs for the headings whose two ids differ.
 ///
-/// They differ where the theme has taken the id, and where the text has a sign such as `²`, which
-/// GitHub drops. Ours stay as they are, since other sites may link to them.
+/// The ids differ when the theme has reserved the id, or when the text has a character such as `²`,
+/// which GitHub drops. Our ids must not change, since other sites may link to them.
 pub fn aliases(headings: &[Heading]) -> Vec<(String, String)> {
     let mut on_github = Anchors::new(&[]);
     let mut aliases = Vec::new();
     for heading in headings {
         let mut wanted = anchor_for(&heading.text);
-        wanted.retain(|character| !is_number_sign(character));
-        let id = on_github.number_if_taken(wanted);
+        wanted.retain(|character| !is_numeric_symbol(character));
+        let id = on_github.make_unique(wanted);
         if id != heading.id {
             aliases.push((id, heading.id.clone()));
         }
@@ -42,15 +43,15 @@ pub fn aliases(headings: &[Heading]) -> Vec<(String, String)> {
     aliases
 }
 
-/// A superscript, subscript, fraction or circled number.
-fn is_number_sign(character: char) -> bool {
+/// Whether `character` is a superscript, subscript, fraction or circled number.
+fn is_numeric_symbol(character: char) -> bool {
     matches!(character, '²' | '³' | '¹' | '¼'..='¾' | '⁰' | '⁴'..='⁹' | '₀'..='₉' | '⅐'..='⅟' | '①'..='⒛')
 }
 
-/// Hands out ids that are unique in their page.
+/// Allocates ids that are unique within a page.
 pub struct Anchors<'a> {
     reserved: &'a [&'a str],
-    /// How many times each was asked for.
+    /// Each allocated id, with the last numeric suffix that was tried for a duplicate.
     taken: FxHashMap<String, usize>,
 }
 
@@ -59,16 +60,18 @@ impl<'a> Anchors<'a> {
         Self { reserved, taken: FxHashMap::default() }
     }
 
+    /// Allocates an id based on `wanted`, adding a numeric suffix if the id is taken. The `gg-`
+    /// prefix is reserved for generated ids.
     pub fn claim(&mut self, wanted: &str) -> String {
         let wanted = match wanted {
             "" => "section".to_owned(),
             _ if wanted.starts_with("gg-") => format!("section-{wanted}"),
             _ => wanted.replace(char::is_whitespace, "-"),
         };
-        self.number_if_taken(wanted)
+        self.make_unique(wanted)
     }
 
-    fn number_if_taken(&mut self, wanted: String) -> String {
+    fn make_unique(&mut self, wanted: String) -> String {
         let mut id = wanted.clone();
         while self.reserved.contains(&id.as_str()) || self.taken.contains_key(&id) {
             let count = self.taken.entry(wanted.clone()).or_default();
@@ -79,6 +82,7 @@ impl<'a> Anchors<'a> {
         id
     }
 
+    /// Returns the allocated ids, sorted, without the reserved ids.
     pub fn into_ids(self) -> Vec<String> {
         let mut ids: Vec<String> = self.taken.into_keys().collect();
         ids.retain(|id| !self.reserved.contains(&id.as_str()));
@@ -95,7 +99,8 @@ pub fn split_id(text: &str) -> Option<(&str, &str)> {
     Some((before.trim_end(), attributes.split_whitespace().next()?))
 }
 
-/// Removes an opening `# Heading` that only repeats the title. With no title, returns the first heading.
+/// Removes the first heading if it is a `# Heading` that repeats or supplies the title. If `title`
+/// is `None`, returns the text of the first heading.
 pub fn take_title(events: &mut Vec<Spanned>, title: Option<&str>) -> Option<String> {
     let start =
         events.iter().position(|(event, _)| matches!(event, Event::Start(Tag::Heading { .. })))?;
@@ -106,8 +111,8 @@ pub fn take_title(events: &mut Vec<Spanned>, title: Option<&str>) -> Option<Stri
     }
     let (content, after) = split_element(&events[start + 1..]);
     let end = events.len() - after.len();
-    let written = plain_text(content);
-    let text = split_id(&written).map_or(written.as_str(), |(text, _)| text);
+    let full_text = plain_text(content);
+    let text = split_id(&full_text).map_or(full_text.as_str(), |(text, _)| text);
     if is_top_level && title.is_none_or(|title| label_text(title) == text) {
         events.drain(start..end);
     }

@@ -1,18 +1,19 @@
-//! Finds valid Markdown that loses text, or shows what was meant to be markup.
+//! Lints for valid Markdown that loses text, or that shows intended markup as literal text.
 
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Tag, TagEnd};
 use rustc_hash::FxHashSet;
 
-use super::QUOTE_MARK;
+use super::QUOTE_PREFIX;
 use super::events::{Spanned, split_element};
 use crate::input::text::Locator;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 
-const LONGEST_TARGET_SEARCHED: usize = 300;
+const MAX_TARGET_SEARCH_BYTES: usize = 300;
 
+/// Runs every lint over `events`.
 pub fn check(
     events: &[Spanned],
     source: &str,
@@ -23,14 +24,14 @@ pub fn check(
     let mut in_code = false;
     let mut footnotes = FxHashSet::default();
     for (index, (event, range)) in events.iter().enumerate() {
-        let (written, rest) = (source.get(range.clone()).unwrap_or(""), &events[index + 1..]);
-        let mistake = match event {
+        let (raw, rest) = (source.get(range.clone()).unwrap_or(""), &events[index + 1..]);
+        let warning = match event {
             Event::Start(Tag::Table(alignments)) => {
                 columns = alignments.len();
                 None
             }
             Event::Start(Tag::TableRow) => {
-                diagnostics.extend(split_row(written, split_element(rest).0, columns).map(|message| {
+                diagnostics.extend(check_row(raw, split_element(rest).0, columns).map(|message| {
                     let help =
                         "escape a `|` inside a cell as `\\|`, between backticks and in `[[links]]` too";
                     Diagnostic::error(Code::TableCell, &locator.at(range.start), message, help)
@@ -42,8 +43,8 @@ pub fn check(
                 let is_fenced = matches!(kind, CodeBlockKind::Fenced(_));
                 (is_fenced && !is_closed(range, split_element(rest).0, source)).then(|| {
                     HintedError::new(
-                        "this code block is never closed, so it takes in what follows",
-                        "end it with a line of as many backticks",
+                        "this code block is never closed, so it includes the text after it",
+                        "close the block with as many backticks as opened it",
                     )
                 })
             }
@@ -56,23 +57,23 @@ pub fn check(
             {
                 Some(HintedError::new(
                     "this footnote is defined twice, and only the first is shown",
-                    "give it a name of its own",
+                    "rename one of the two footnotes",
                 ))
             }
             Event::Start(Tag::HtmlBlock) => {
-                (written.rfind("<!--") > written.rfind("-->")).then(open_comment)
+                (raw.rfind("<!--") > raw.rfind("-->")).then(unclosed_comment)
             }
-            Event::Text(text) if !in_code => in_text(text, source, range, rest),
+            Event::Text(text) if !in_code => check_text(text, source, range, rest),
             _ => None,
         };
-        if let Some(HintedError { message, help }) = mistake {
+        if let Some(HintedError { message, help }) = warning {
             let at = locator.at(range.start);
             diagnostics.push(Diagnostic::warning(Code::Markdown, &at, message, help));
         }
     }
 }
 
-fn open_comment() -> HintedError {
+fn unclosed_comment() -> HintedError {
     HintedError::new(
         "this comment is shown to readers, since it does not end in its own block",
         "close it with `-->` before the next blank line, or start it on a line of its own after a \
@@ -80,7 +81,8 @@ fn open_comment() -> HintedError {
     )
 }
 
-fn in_text(
+/// Lints one text event. `rest` holds the events that follow it.
+fn check_text(
     text: &str,
     source: &str,
     range: &Range<usize>,
@@ -90,18 +92,18 @@ fn in_text(
     if before.ends_with('\\') {
         None
     } else if text.starts_with('<') && from_here.starts_with("<!--") {
-        Some(open_comment())
-    } else if is_marker_with_odd_space(before, from_here) {
+        Some(unclosed_comment())
+    } else if is_marker_with_unicode_space(before, from_here) {
         Some(HintedError::new(
             "this is shown as text, since the space after its marker is not a plain one",
             "delete that space and type it again",
         ))
-    } else if text.starts_with(']') && is_failed_link(from_here) {
+    } else if text.starts_with(']') && is_malformed_link(from_here) {
         Some(HintedError::new(
             "this is shown as text, not as a link or an image",
-            "write only a path between the brackets, with `%20` for a space",
+            "write only a path between the parentheses, with `%20` for a space",
         ))
-    } else if text.ends_with(QUOTE_MARK) && matches!(rest.first(), Some((Event::Code(_), _))) {
+    } else if text.ends_with(QUOTE_PREFIX) && matches!(rest.first(), Some((Event::Code(_), _))) {
         Some(HintedError::new(
             "this `{measured}` quotes nothing",
             "put it inside the backticks: `{measured} table.row.column`",
@@ -111,8 +113,9 @@ fn in_text(
     }
 }
 
-/// A heading or list item with a no-break space, as Option+Space and pasted text leave.
-fn is_marker_with_odd_space(before: &str, text: &str) -> bool {
+/// Whether `text` starts with a heading or list marker followed by a non-ASCII space. Option+Space
+/// and pasted text both produce no-break spaces.
+fn is_marker_with_unicode_space(before: &str, text: &str) -> bool {
     let before = before.trim_end_matches(' ');
     if !(before.is_empty() || before.ends_with('\n')) {
         return false;
@@ -126,17 +129,19 @@ fn is_marker_with_odd_space(before: &str, text: &str) -> bool {
     after_marker.is_some_and(|rest| rest.starts_with(|c: char| c.is_whitespace() && !c.is_ascii()))
 }
 
-/// `](Other Page.md)` or another generator's `]({{< ref >}})`, but not `table[i](a, b)`.
-fn is_failed_link(text: &str) -> bool {
+/// Whether `text` is the tail of a link that did not parse, such as `](Other Page.md)` or Hugo's
+/// `]({{< ref >}})`. Code such as `table[i](a, b)` does not match.
+fn is_malformed_link(text: &str) -> bool {
     let target = text.strip_prefix("](").and_then(|rest| {
-        rest[..rest.floor_char_boundary(LONGEST_TARGET_SEARCHED)].split([')', '\n']).next()
+        rest[..rest.floor_char_boundary(MAX_TARGET_SEARCH_BYTES)].split([')', '\n']).next()
     });
     target.is_some_and(|target| {
         [".md", ".svg", ".png", ".jpg", "://", "{{", "{%"].iter().any(|mark| target.contains(mark))
     })
 }
 
-/// Whether the block has a closing fence of its own, rather than none or the next block's.
+/// Whether a code block has its own closing fence. An unclosed block runs to the end of its
+/// container, or to the closing fence of the next block.
 fn is_closed(block: &Range<usize>, content: &[Spanned], source: &str) -> bool {
     let opening_end = source[block.start..].find('\n').map_or(block.end, |end| block.start + end);
     let content_end = content.last().map_or(opening_end, |(_, range)| range.end);
@@ -157,11 +162,12 @@ fn leading_backticks(line: &str) -> usize {
     line.len() - line.trim_start_matches('`').len()
 }
 
-/// The parser cuts a long row short in silence, and splits a cell even between backticks.
-fn split_row(row: &str, cells: &[Spanned], columns: usize) -> Option<String> {
+/// Returns an error message if a `|` splits a table row by accident. The parser silently drops
+/// extra cells, and splits cells even inside backticks.
+fn check_row(row: &str, cells: &[Spanned], columns: usize) -> Option<String> {
     let bytes = row.trim().as_bytes();
-    let divides = |&at: &usize| at > 0 && at + 1 < bytes.len() && bytes[at - 1] != b'\\';
-    let count = memchr::memchr_iter(b'|', bytes).filter(divides).count() + 1;
+    let is_separator = |&at: &usize| at > 0 && at + 1 < bytes.len() && bytes[at - 1] != b'\\';
+    let count = memchr::memchr_iter(b'|', bytes).filter(is_separator).count() + 1;
     let stray_backticks = || {
         cells
             .iter()

@@ -1,8 +1,8 @@
-//! Makes the parser read some characters otherwise, without changing any offset.
+//! Changes how the parser reads selected characters, without changing any offset.
 //!
-//! The parser has no option for prices beside maths, `:::` callouts or bold in Chinese. So a text
-//! that has one of them is parsed again with a few characters masked by others of the same length,
-//! and the events then get the real characters back.
+//! pulldown-cmark has no option for prices next to maths, `:::` callouts or bold in Chinese. A text
+//! with one of these is parsed again, with a few characters replaced (masked) by others of the same
+//! byte length. The original characters are then restored in the events.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 use super::events::Spanned;
 
-/// A text with masks in it. It is copied only once there is one.
+/// A source text with some characters masked. The text is copied when the first mask is applied.
 pub struct Masked<'a> {
     source: &'a str,
     copy: Option<String>,
@@ -21,31 +21,33 @@ impl<'a> Masked<'a> {
         Self { source, copy: None }
     }
 
-    /// `None` if nothing is masked.
+    /// Returns the masked text, or `None` if nothing is masked.
     pub fn text(&self) -> Option<&str> {
         self.copy.as_deref()
     }
 
-    /// Puts copies of `mask` in place of `range`, whose length must be a multiple of the mask's.
-    pub fn cover(&mut self, range: Range<usize>, mask: char) {
+    /// Overwrites `range` with copies of `mask`. The range's length must be a multiple of the
+    /// mask's UTF-8 length.
+    pub fn mask(&mut self, range: Range<usize>, mask: char) {
         let masks = mask.to_string().repeat(range.len() / mask.len_utf8());
         self.copy.get_or_insert_with(|| self.source.to_owned()).replace_range(range, &masks);
     }
 
-    /// An event of the masked text as one of the source.
+    /// Restores the original characters in an event that was parsed from the masked text.
     pub fn unmask(&self, (event, range): Spanned) -> Spanned<'a> {
         if let Event::Text(text) = &event
             && self.text().and_then(|masked| masked.get(range.clone())) == Some(&**text)
-            && let Some(real) = self.source.get(range.clone())
+            && let Some(original) = self.source.get(range.clone())
         {
-            return (Event::Text(real.into()), range);
+            return (Event::Text(original.into()), range);
         }
         (event.into_static(), range)
     }
 }
 
-/// The events in which a mask is safe: not code, and no link whose text is also its target.
-pub fn in_prose<'e, 'a>(events: &'e [Spanned<'a>]) -> impl Iterator<Item = &'e Spanned<'a>> {
+/// Returns the events that are safe to mask: those outside code blocks and outside links whose text
+/// may also be their target.
+pub fn prose_events<'e, 'a>(events: &'e [Spanned<'a>]) -> impl Iterator<Item = &'e Spanned<'a>> {
     let mut verbatim_until = 0;
     events.iter().filter(move |(event, range)| {
         match event {

@@ -1,7 +1,8 @@
-//! Markdown to HTML, with slots for what depends on the rest of the book.
+//! Renders Markdown to HTML, with placeholders ([`Slot`]s) for content that depends on the rest of
+//! the book.
 //!
-//! An entry is parsed once. Its links, images and quoted values are collected as [`References`],
-//! and `edition` fills their slots when the gate has said which entries may be shown.
+//! An entry is parsed once. Its links, images and quoted values are collected as [`References`].
+//! `edition` fills the slots after the publication gate has decided which entries may be shown.
 
 mod bare_urls;
 mod bold;
@@ -14,6 +15,7 @@ mod headings;
 mod lints;
 mod masks;
 mod maths;
+mod parser;
 mod raw_html;
 mod summary;
 mod writer;
@@ -26,18 +28,19 @@ use crate::input::text::Locator;
 use crate::support::diagnostic::{Diagnostic, Location};
 use writer::Writer;
 
-/// Opens inline code that quotes a measured value.
-const QUOTE_MARK: &str = "{measured}";
+/// The prefix of a code span that quotes a measured value.
+const QUOTE_PREFIX: &str = "{measured}";
 
-/// Safe HTML with holes in it.
+/// Sanitised HTML, with slots that are filled in later.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Fragment {
     pub html: String,
-    /// Each with its offset in `html`, ascending.
+    /// Each slot with its byte offset in `html`, in ascending order.
     pub slots: Vec<(usize, Slot)>,
 }
 
-/// The numbers index the lists of [`References`] and [`Document`].
+/// A placeholder in a [`Fragment`]. The payload indexes the matching list in [`References`] or
+/// [`Document`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
     LinkStart(usize),
@@ -51,87 +54,95 @@ pub enum Slot {
     Definitions,
 }
 
-/// What all the fragments of one entry refer to.
+/// The links, images, quoted values and formulas of all the fragments of one entry.
 #[derive(Debug, Default)]
 pub struct References {
     pub links: Vec<Link>,
     pub images: Vec<Image>,
+    /// The expression of each `{measured}` code span.
     pub quotes: Vec<Passage>,
-    /// The indices of the links that were plain addresses in the text, ascending.
+    /// The indices in `links` of the links that were written as bare URLs, in ascending order.
     pub bare_links: Vec<usize>,
     pub formulas: Vec<Formula>,
 }
 
+/// A link whose target is not yet resolved.
 #[derive(Debug)]
 pub struct Link {
     pub target: Passage,
-    /// Whether it was written `[[name]]`.
+    /// Whether this is a wiki link, written `[[name]]`.
     pub by_name: bool,
     pub title: String,
 }
 
+/// An image whose target is not yet resolved.
 #[derive(Debug)]
 pub struct Image {
     pub target: Passage,
     pub alt: Fragment,
-    /// Further attributes as safe HTML, each after a space.
+    /// Extra attributes as sanitised HTML, each preceded by a space.
     pub attributes: String,
 }
 
+/// A fenced or indented code block.
 #[derive(Debug)]
 pub struct Fence {
+    /// The info string: the text after the opening backticks.
     pub info: Passage,
     pub content: Passage,
 }
 
-/// The body of an entry.
+/// The parsed body of an entry.
 #[derive(Debug, Default)]
 pub struct Document {
     pub body: Fragment,
-    /// The first sentence, if it was asked for.
+    /// The first sentence of the body. Set only if the front matter has no summary.
     pub summary: Option<Fragment>,
-    /// The first heading, if there was no title.
+    /// The text of the first heading. Set only if the front matter has no title.
     pub title: Option<String>,
     pub headings: Vec<Heading>,
     /// Every `id` in the body, sorted.
     pub anchors: Vec<String>,
-    /// The ids that GitHub gives to headings which have another here, each with ours. Sorted.
+    /// Sorted `(GitHub's id, our id)` pairs, for the headings whose two ids differ.
     pub anchor_aliases: Vec<(String, String)>,
     pub code_blocks: Vec<Fence>,
     pub measure_blocks: Vec<Passage>,
     pub figure_blocks: Vec<Passage>,
 }
 
-/// What the page around the body already has.
+/// Facts about the enclosing page that affect how the body is parsed.
 pub struct Surroundings<'a> {
     pub title: Option<&'a str>,
     pub has_summary: bool,
+    /// The ids that the page already uses, which headings must avoid.
     pub anchors: &'a [&'a str],
 }
 
+/// Parses the body of an entry. `start` is the location of `text` in its file.
 pub fn parse_document(
     text: &str,
     start: &Location,
-    around: &Surroundings,
+    context: &Surroundings,
     references: &mut References,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Document {
     let locator = Locator::new(text, start);
-    let mut events = events::read(text, &locator, diagnostics);
-    let title = headings::take_title(&mut events, around.title);
-    let sentence = (!around.has_summary).then(|| summary::first_sentence(&events)).flatten();
+    let mut events = parser::parse_events(text, &locator, diagnostics);
+    let title = headings::take_title(&mut events, context.title);
+    let sentence = (!context.has_summary).then(|| summary::first_sentence(&events)).flatten();
     let summary = sentence
         .map(|sentence| Writer::new(&locator, &[], references, diagnostics).finish(&sentence).body);
-    let mut writer = Writer::new(&locator, around.anchors, references, diagnostics);
+    let mut writer = Writer::new(&locator, context.anchors, references, diagnostics);
     writer.reserve(2 * text.len());
     let mut document = Document { summary, title, ..writer.finish(&events) };
     document.anchor_aliases = headings::aliases(&document.headings);
-    // Every body is held until the site is written, and shrinking in place may free nothing.
+    // Every body stays in memory until the site is written. Copy the string to drop its spare
+    // capacity, since shrinking in place may free nothing.
     document.body.html = document.body.html.as_str().to_owned();
     document
 }
 
-/// Parses a summary, caption or note, in which nothing starts a block.
+/// Parses a summary, caption or note as inline Markdown, with no block syntax.
 pub fn parse_inline(
     passage: &Passage,
     references: &mut References,
@@ -139,18 +150,18 @@ pub fn parse_inline(
 ) -> Fragment {
     let words = passage.text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
     let has_markup = words.contains(['`', '*', '_', '[', '<', '&', '\\', '~', '$']);
-    if !has_markup && !bare_urls::may_have_one(&words) {
+    if !has_markup && !bare_urls::may_contain_url(&words) {
         return Fragment { html: crate::support::html::escape(&words), slots: Vec::new() };
     }
-    // After an opening word, `#`, `-` or `>` is only a character.
-    const OPENING: &str = "x ";
-    let text = format!("{OPENING}{words}");
+    // A dummy first word stops a leading `#`, `-` or `>` from starting a block.
+    const PREFIX: &str = "x ";
+    let text = format!("{PREFIX}{words}");
     let start = Location {
-        column: passage.at.column.saturating_sub(OPENING.len() as u32).max(1),
+        column: passage.at.column.saturating_sub(PREFIX.len() as u32).max(1),
         ..passage.at.clone()
     };
     let locator = Locator::new(&text, &start);
-    let mut events = events::read(&text, &locator, diagnostics);
-    events::unwrap_paragraph(&mut events, OPENING);
+    let mut events = parser::parse_events(&text, &locator, diagnostics);
+    events::unwrap_paragraph(&mut events, PREFIX);
     Writer::new(&locator, &[], references, diagnostics).finish(&events).body
 }

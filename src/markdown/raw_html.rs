@@ -1,5 +1,7 @@
-//! The HTML that an entry may contain. Nothing is copied through: tags and attributes on the
-//! lists here are written anew, and everything else becomes text.
+//! The allowlist and tokeniser for raw HTML in entries.
+//!
+//! No HTML is copied through. The writer regenerates the allowed tags and attributes, and shows
+//! other tags as text.
 
 use html5gum::{Token, Tokenizer};
 use rustc_hash::FxHashMap;
@@ -39,24 +41,27 @@ const BLOCKS: &[&str] = &[
     "ul",
 ];
 const VOID: &[&str] = &["br", "hr", "img", "wbr"];
-/// What an editor would expect to work, and so must be told about.
+/// Forbidden tags that an author would expect to work, and that therefore get a warning.
 const ACTIVE: &[&str] =
     &["audio", "embed", "form", "iframe", "object", "script", "style", "svg", "video"];
-/// Without `class` and `style`, no text can hide from its reviewer or pose as a Measured table.
+/// The allowed attributes. `class` and `style` are excluded, so that text cannot hide from a
+/// reviewer or imitate a Measured table.
 pub const ATTRIBUTES: &[&str] = &[
     "align", "colspan", "dir", "height", "lang", "open", "rowspan", "scope", "start", "title",
     "width",
 ];
 
-pub enum Shape {
-    /// A comment, a void element or a tag with attributes, none of which C++ looks like.
-    Certain,
-    /// `<name>`, which is markup only if something closes it.
+/// The kind of an allowed tag, which decides whether the tag could be C++ instead.
+pub enum TagKind {
+    /// A comment, a void element or a tag with attributes. None of these looks like C++.
+    Unambiguous,
+    /// `<name>`, which counts as markup only if a closing tag follows.
     Bare(&'static str),
     Close(&'static str),
 }
 
-pub enum Piece {
+/// A token of raw HTML: text or an allowed tag.
+pub enum HtmlToken {
     Text(String),
     Open { name: &'static str, attributes: Vec<(String, String)>, closed: bool },
     Close(&'static str),
@@ -77,14 +82,15 @@ fn allowed(name: &str) -> Option<&'static str> {
         .find(|known| known.eq_ignore_ascii_case(name))
 }
 
+/// Whether `html` starts with a tag for scripts, styles, forms or embedded content.
 pub fn is_active(html: &str) -> bool {
     tag_name(html).is_some_and(|name| ACTIVE.iter().any(|known| known.eq_ignore_ascii_case(name)))
 }
 
-/// What `html` starts with, or `None` if that is not markup which an entry may use.
-pub fn shape(html: &str) -> Option<Shape> {
+/// Classifies the tag at the start of `html`. Returns `None` if the tag is not allowed.
+pub fn classify_tag(html: &str) -> Option<TagKind> {
     if html.starts_with("<!--") {
-        return Some(Shape::Certain);
+        return Some(TagKind::Unambiguous);
     }
     let name = allowed(tag_name(html)?)?;
     let length = html[1..].find(['<', '>'])? + 1;
@@ -93,22 +99,23 @@ pub fn shape(html: &str) -> Option<Shape> {
         return None;
     }
     if html.starts_with("</") {
-        return Some(Shape::Close(name));
+        return Some(TagKind::Close(name));
     }
-    Some(if is_void(name) || has_attribute { Shape::Certain } else { Shape::Bare(name) })
+    Some(if is_void(name) || has_attribute { TagKind::Unambiguous } else { TagKind::Bare(name) })
 }
 
-/// `html` with `&lt;` for each `<` that starts no allowed markup.
-fn escape_stray_chevrons(html: &str, is_block: bool) -> String {
+/// Escapes each `<` that does not start allowed markup.
+fn escape_stray_angle_brackets(html: &str, is_block: bool) -> String {
     let lower = html.to_ascii_lowercase();
-    // Where each is last closed. Searching again for every tag would take quadratic time.
+    // Caches the offset of the last closing tag for each name. Searching again for every tag would
+    // take quadratic time.
     let mut last_closes: FxHashMap<&str, Option<usize>> = FxHashMap::default();
     let last_comment_end = html.rfind("-->");
-    let mut is_markup = |offset: usize| match shape(&html[offset..]) {
+    let mut is_markup = |offset: usize| match classify_tag(&html[offset..]) {
         None => false,
-        Some(Shape::Close(_)) => true,
+        Some(TagKind::Close(_)) => true,
         Some(_) if html[..offset].ends_with('<') => false,
-        Some(Shape::Bare(name)) if is_block && PHRASING.contains(&name) => {
+        Some(TagKind::Bare(name)) if is_block && PHRASING.contains(&name) => {
             let last_close =
                 last_closes.entry(name).or_insert_with(|| lower.rfind(&format!("</{name}>")));
             *last_close > Some(offset)
@@ -128,24 +135,25 @@ fn escape_stray_chevrons(html: &str, is_block: bool) -> String {
     escaped
 }
 
-/// Splits raw HTML into pieces. In a block, a bare tag such as `<b>` counts only if it is closed.
-pub fn pieces(html: &str, is_block: bool) -> Vec<Piece> {
-    let prepared = escape_stray_chevrons(html, is_block);
+/// Tokenises raw HTML. In an HTML block, a bare tag such as `<b>` counts only if it is closed.
+pub fn tokenise(html: &str, is_block: bool) -> Vec<HtmlToken> {
+    let prepared = escape_stray_angle_brackets(html, is_block);
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let to_piece = |token: Token| match token {
-        Token::String(string) => Some(Piece::Text(text(&string))),
+    let convert = |token: Token| match token {
+        Token::String(string) => Some(HtmlToken::Text(text(&string))),
         Token::StartTag(tag) => {
             let name = allowed(&text(&tag.name))?;
             let attributes =
                 tag.attributes.iter().map(|(key, value)| (text(key), text(value))).collect();
-            Some(Piece::Open { name, attributes, closed: tag.self_closing })
+            Some(HtmlToken::Open { name, attributes, closed: tag.self_closing })
         }
-        Token::EndTag(tag) => allowed(&text(&tag.name)).map(Piece::Close),
+        Token::EndTag(tag) => allowed(&text(&tag.name)).map(HtmlToken::Close),
         _ => None,
     };
-    Tokenizer::new(&prepared).flatten().filter_map(to_piece).collect()
+    Tokenizer::new(&prepared).flatten().filter_map(convert).collect()
 }
 
+/// Whether `name` is an element with no closing tag, such as `br`.
 pub fn is_void(name: &str) -> bool {
     VOID.contains(&name)
 }

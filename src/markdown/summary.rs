@@ -1,15 +1,17 @@
-//! Finds the first sentence, which defines the term where the front matter has no `summary`.
+//! Extracts the first sentence of an entry, which is the default for `summary` in the front matter.
 
 use pulldown_cmark::{Event, Tag};
 
 use super::events::{Spanned, split_element};
 
-/// These end a sentence only before a space, since they also occur in numbers and code.
-const SPACED_STOPS: &[char] = &['.', '!', '?'];
-/// The full stops and question marks of other scripts.
-const STOPS: &[char] = &['。', '！', '？', '।', '॥', '؟', '۔', '։', '።', '။', '។'];
+/// Punctuation that ends a sentence only before a space, since it also occurs in numbers and code.
+const ASCII_TERMINATORS: &[char] = &['.', '!', '?'];
+/// The full stops and question marks of other scripts, which always end a sentence.
+const OTHER_TERMINATORS: &[char] = &['。', '！', '？', '।', '॥', '؟', '۔', '։', '።', '။', '។'];
 const ABBREVIATIONS: &[&str] = &["e.g.", "i.e.", "vs.", "cf.", "a.k.a.", "approx.", "Dr.", "Fig."];
 
+/// Returns the first sentence of the first top-level paragraph that does not start with an image or
+/// a display formula.
 pub fn first_sentence<'a>(mut events: &[Spanned<'a>]) -> Option<Vec<Spanned<'a>>> {
     while let [(first, _), rest @ ..] = events {
         events = rest;
@@ -53,14 +55,18 @@ fn up_to_sentence_end<'a>(paragraph: &[Spanned<'a>]) -> Vec<Spanned<'a>> {
     sentence
 }
 
-/// The offset after the first sentence's last character. `at_break` says that a line break or a
-/// footnote follows `text`.
+/// Returns the offset just past the first sentence. `at_break` is true if a line break or a
+/// footnote reference follows `text`.
 fn sentence_end(text: &str, at_break: bool) -> Option<usize> {
-    for (offset, mark) in text.match_indices(|c| SPACED_STOPS.contains(&c) || STOPS.contains(&c)) {
+    for (offset, mark) in
+        text.match_indices(|c| ASCII_TERMINATORS.contains(&c) || OTHER_TERMINATORS.contains(&c))
+    {
         let end = offset + mark.len();
         let is_before_gap = text[end..].starts_with(' ') || (end == text.len() && at_break);
         let last_word = text[..end].rsplit([' ', '(']).next().unwrap_or("");
-        if mark.starts_with(STOPS) || (is_before_gap && !ABBREVIATIONS.contains(&last_word)) {
+        if mark.starts_with(OTHER_TERMINATORS)
+            || (is_before_gap && !ABBREVIATIONS.contains(&last_word))
+        {
             return Some(end);
         }
     }

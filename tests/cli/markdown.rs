@@ -1,4 +1,4 @@
-//! What the reader sees of the Markdown that editors write.
+//! How Markdown is rendered, and which Markdown gets a diagnostic.
 
 use crate::scratch::{Book, assert_has, draft, signed};
 
@@ -10,6 +10,7 @@ fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
+/// Code that must keep every character when it is written without backticks.
 const BARE_CODE: &[&str] = &[
     "k<<<grid>>>(a)",
     "k<<<b>>>(a)",
@@ -60,7 +61,7 @@ fn cuda_survives_in_prose_headings_titles_and_summaries() {
     let home = book.read("public/index.html").replace("&#39;", "'");
     for (index, code) in BARE_CODE.iter().enumerate() {
         let (page, code) = (book.read(&format!("public/e{index}/index.html")), escaped(code));
-        for place in [
+        for expected in [
             format!("T {code}</h1>"),
             format!("S {code}<"),
             format!("<p>P {code}</p>"),
@@ -68,7 +69,7 @@ fn cuda_survives_in_prose_headings_titles_and_summaries() {
             format!("<li>L {code}</li>"),
             format!("F {code}\n"),
         ] {
-            assert_has(&page, &place);
+            assert_has(&page, &expected);
         }
         assert_has(&home, &format!("S {code}"));
     }
@@ -94,7 +95,7 @@ fn real_markup_still_works() {
 }
 
 #[test]
-fn callouts_footnotes_and_headings() {
+fn callouts_footnotes_and_heading_ids_are_rendered() {
     let page = page(
         "# A\n\nOne[^b] two[^a] three[^b].\n\n> [!TIP]\n> Read it.\n\n## Same\n\n## Same\n\n## Content\n\n[^a]: First defined.\n[^b]: First used.",
     );
@@ -148,7 +149,7 @@ fn summary_and_term_have_defaults() {
 }
 
 #[test]
-fn a_glossary_written_for_another_generator_opens_unchanged() {
+fn a_glossary_written_for_another_generator_builds_unchanged() {
     let body = "<!-- note -->\n\nA [warp](/gpu-glossary/device/warp) and <small>small</small>.\n\n![A die. From [the paper](https://example.org/p).](themed-image://die.svg)\n\n![Gone](/img/gone.png)\n\n<pre>  art</pre>\n\n```ptx\nmov.u32 %r1, %tid.x;\n```\n\n```sass\nIMAD R1, R2, R3, RZ\n```\n\n```nonesuch\nplain\n```";
     let book = Book::new()
         .with(
@@ -197,7 +198,7 @@ fn emphasis_beside_code_and_punctuation_still_works() {
 }
 
 #[test]
-fn markdown_that_is_not_shown_as_meant_is_reported() {
+fn markdown_that_renders_unexpectedly_is_reported() {
     for (body, heading, text) in [
         (
             "a[^1]\n\n[^1]: one\n\n[^1]: two",

@@ -1,4 +1,4 @@
-//! Formulas, and the dollar signs that are none.
+//! Formulas, and dollar signs that do not delimit a formula.
 
 use crate::scratch::{Book, assert_has, draft, signed};
 
@@ -13,7 +13,7 @@ fn page(body: &str) -> String {
 }
 
 #[test]
-fn each_way_to_write_a_formula_gives_mathml() {
+fn every_formula_syntax_renders_as_mathml() {
     let inline = "<math><msub><mi>a</mi><mi>i</mi></msub></math>";
     for (written, before) in [("So $a_i$.", "So "), ("So $`a_i`$.", "So "), ("每$a_i$个", "每")]
     {
@@ -33,7 +33,7 @@ fn each_way_to_write_a_formula_gives_mathml() {
 }
 
 #[test]
-fn markdown_leaves_a_formula_alone() {
+fn markdown_is_not_parsed_inside_a_formula() {
     let html =
         page("$a*b*c$ and $\\{x\\}$\n\n$$\n\\begin{aligned}a &= 1 \\\\ b &< 2\\end{aligned}\n$$");
     assert_eq!(html.matches("<math").count(), 3);
@@ -80,14 +80,14 @@ fn a_formula_that_does_not_parse_is_a_warning_and_is_shown_as_typed() {
 }
 
 #[test]
-fn a_formula_cannot_carry_markup() {
+fn a_formula_cannot_inject_markup() {
     let html = page("$\\text{<script>x</script>}$ $\\color{red}y$");
     assert_has(&html, "<math><mtext>&lt;script&gt;x&lt;/script&gt;</mtext></math>");
     assert_has(&html, "<math><mrow><mi>y</mi></mrow></math>");
 }
 
 #[test]
-fn deep_or_long_formulas_end_in_a_page() {
+fn deep_or_long_formulas_do_not_crash_the_build() {
     let deep = |open: &str, count: usize, close: &str| {
         format!("```math\n{} x{}\n```\n", open.repeat(count), close.repeat(count))
     };

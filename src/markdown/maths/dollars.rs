@@ -1,45 +1,48 @@
-//! Tells formulas from prices and shell variables.
+//! Distinguishes formulas from prices and shell variables.
 //!
-//! The parser takes `$a$` for maths wherever no space is just inside the signs. That also fits
-//! `$5-$10` and `$HOME/$USER`, so each such find is judged here.
+//! The parser treats `$a$` as maths whenever there is no space just inside the dollar signs. That
+//! rule also matches `$5-$10` and `$HOME/$USER`, so this module checks each match.
 
 use pulldown_cmark::Event;
 
-use crate::markdown::QUOTE_MARK;
+use crate::markdown::QUOTE_PREFIX;
 use crate::markdown::callouts::indentation_before;
 use crate::markdown::events::Spanned;
-use crate::markdown::masks::{Masked, in_prose};
+use crate::markdown::masks::{Masked, prose_events};
 
-/// What may follow a formula with no space, as in `$n$th`.
+/// The suffixes that may follow a formula directly, as in `$n$th`.
 const SUFFIXES: [&str; 6] = ["th", "st", "nd", "rd", "s", "x"];
-/// No formula ends in one of these, but the text between two variables or prices often does.
+/// Characters that never end a formula, but often end the text between two variables or prices.
 const JOINERS: &[char] = &['/', '=', ':', '(', '[', '{', '&', '–', '—', '~'];
 /// Markdown that a formula must not swallow.
 const MARKDOWN: [&str; 5] = ["](", "[[", "[^", "<a ", "<img "];
 
-/// Masks the opening sign of each find that is no formula. Returns whether there was one.
-pub fn mask_other_dollars(events: &[Spanned], source: &str, masked: &mut Masked) -> bool {
+/// Masks the opening delimiter of each maths event that is not a formula. Returns whether anything
+/// was masked.
+pub fn mask_non_formulas(events: &[Spanned], source: &str, masked: &mut Masked) -> bool {
     let mut found = false;
-    for spanned in in_prose(events) {
+    for spanned in prose_events(events) {
         let (event, range) = spanned;
-        let signs = match event {
+        let delimiter = match event {
             Event::InlineMath(_) => "$",
             Event::DisplayMath(_) => "$$",
             _ => continue,
         };
         if !is_formula(spanned, source) {
-            masked.cover(range.start..range.start + signs.len(), '%');
+            masked.mask(range.start..range.start + delimiter.len(), '%');
             found = true;
         }
     }
     found
 }
 
+/// Whether a maths event is a real formula, judging by its content and the text around it.
 pub fn is_formula((event, range): &Spanned, source: &str) -> bool {
     let (Some(before), Some(after)) = (source.get(..range.start), source.get(range.end..)) else {
         return false;
     };
-    // In `$a and $(b)$`, the parser pairs the first sign with the last and loses what is between.
+    // In `$a and $(b)$`, the parser pairs the first dollar sign with the last, and the text between
+    // them would be lost.
     if super::has_dollar_sign(source[range.clone()].trim_matches('$')) {
         return false;
     }
@@ -48,23 +51,23 @@ pub fn is_formula((event, range): &Spanned, source: &str) -> bool {
         Event::DisplayMath(tex) => {
             let starts_line = indentation_before(source, range.start).is_some();
             let ends_line = after.trim_start_matches(' ').starts_with('\n') || after.is_empty();
-            // A shell's `$$` is its process id, and stands between words.
+            // In a shell, `$$` is the process id, and has spaces around it.
             let is_tight = tex.trim() == &**tex && is_inline_formula(before, tex, after);
             let looks_like_tex = tex.contains(['\\', '^', '=']);
-            let is_meant = (starts_line && ends_line) || is_tight || looks_like_tex;
-            is_meant && !tex.trim().is_empty() && !has_markdown(tex)
+            let is_intended = (starts_line && ends_line) || is_tight || looks_like_tex;
+            is_intended && !tex.trim().is_empty() && !has_markdown(tex)
         }
         _ => false,
     }
 }
 
 fn has_markdown(tex: &str) -> bool {
-    // GitHub also writes a formula as code between dollar signs.
+    // GitHub also accepts a code span between dollar signs as a formula.
     let code = tex.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
     if let Some(code) = code {
-        return code.contains('`') || code.trim_start().starts_with(QUOTE_MARK);
+        return code.contains('`') || code.trim_start().starts_with(QUOTE_PREFIX);
     }
-    // `a[i](x)` and `[[1, 2]]` can be TeX, but then it nearly always has a command too.
+    // `a[i](x)` and `[[1, 2]]` can be TeX, but such TeX nearly always has a backslash command too.
     tex.contains('`') || (!tex.contains('\\') && MARKDOWN.iter().any(|mark| tex.contains(mark)))
 }
 
@@ -73,7 +76,8 @@ fn is_inline_formula(before: &str, tex: &str, after: &str) -> bool {
     if before.ends_with(|c: char| c.is_ascii_alphanumeric()) {
         return false;
     }
-    // The closing sign opens a price or a variable: `$10`, `$USER`, `${B}`, `$(b)`, `$@`.
+    // The closing dollar sign may start a price or a variable: `$10`, `$USER`, `${B}`, `$(b)`,
+    // `$@`.
     let next_word = after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
     let opens_name = next_word
         .is_some_and(|word| !word.trim_matches('_').is_empty() && !SUFFIXES.contains(&word));

@@ -1,24 +1,26 @@
-//! Formulas: which dollar signs enclose one, and its MathML.
+//! Detects formulas between dollar signs, and converts them to MathML.
 
 mod dollars;
 mod mathml;
 
-pub use dollars::{is_formula, mask_other_dollars};
+pub use dollars::{is_formula, mask_non_formulas};
 pub use mathml::typeset;
 
 /// TeX from `$...$`, `$$...$$` or a `math` fence.
 #[derive(Debug)]
 pub struct Formula {
     pub tex: String,
-    /// Whether it stands on a line of its own.
+    /// Whether this is display maths, which is set on its own line.
     pub is_display: bool,
+    /// The sanitised MathML.
     pub html: String,
 }
 
 impl Formula {
-    /// The TeX with one space for each run of spaces and line breaks. Seals store this.
+    /// Returns the TeX with each run of whitespace collapsed to one space, unless the TeX contains
+    /// `%`. Seals store this form.
     pub fn on_one_line(&self) -> String {
-        // A `%` comment ends with its line, so the line breaks of such a formula count.
+        // A `%` comment runs to the end of its line, so line breaks are significant.
         if self.tex.contains('%') {
             return self.tex.clone();
         }

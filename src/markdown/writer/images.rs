@@ -1,4 +1,4 @@
-//! Images, and the figure that one makes when it has a paragraph to itself.
+//! Writes images. An image that is alone in its paragraph becomes a `<figure>`.
 
 use pulldown_cmark::{Event, Tag};
 
@@ -8,20 +8,23 @@ use crate::markdown::events::{Spanned, split_element};
 use crate::markdown::{Fragment, Image, Slot};
 use crate::support::html::escape;
 
-pub fn stands_alone(paragraph: &[Spanned]) -> bool {
+/// Whether `paragraph` contains one image and nothing else.
+pub fn is_lone_image(paragraph: &[Spanned]) -> bool {
     matches!(paragraph, [(Event::Start(Tag::Image { .. }), _), rest @ ..] if split_element(rest).1.is_empty())
 }
 
-/// Other generators show the alt text as a caption, and their authors put links in it.
+/// Whether the alt text contains a link, and so should also be shown as a caption. Other generators
+/// show alt text as a caption, and their authors put links in it.
 fn is_caption(alt: &[Spanned]) -> bool {
     let has = |wanted: fn(&Tag) -> bool| {
         alt.iter().any(|(event, _)| matches!(event, Event::Start(tag) if wanted(tag)))
     };
-    // Writing nested images twice at each level would double the work at each level.
+    // A caption renders the alt text twice, so nested images would take exponential time.
     has(|tag| matches!(tag, Tag::Link { .. })) && !has(|tag| matches!(tag, Tag::Image { .. }))
 }
 
 impl<'e, 'a> Writer<'e, 'a> {
+    /// Writes a lone image as a `<figure>`, with its title as the caption.
     pub(super) fn figure(&mut self, paragraph: &'e [Spanned<'a>]) {
         let [(Event::Start(Tag::Image { dest_url, title, .. }), range), alt @ .., _] = paragraph
         else {
@@ -67,6 +70,7 @@ impl<'e, 'a> Writer<'e, 'a> {
         self.push_image(target, alt, attributes, offset);
     }
 
+    /// Records the image in the references, and leaves a slot for it.
     pub(super) fn push_image(
         &mut self,
         target: &str,

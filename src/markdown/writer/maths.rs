@@ -1,4 +1,4 @@
-//! Writes formulas, or their source where they cannot be typeset.
+//! Writes formulas. A formula that cannot be typeset is written as source text.
 
 use super::{Writer, append};
 use crate::markdown::Slot;
@@ -6,16 +6,17 @@ use crate::markdown::maths::{self, Formula};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 impl Writer<'_, '_> {
-    /// A formula between dollar signs.
-    pub(super) fn dollar_formula(&mut self, written: &str, is_display: bool, offset: usize) {
-        // GitHub also writes a formula as code between dollar signs.
-        if !self.formula(written.trim_matches('`'), is_display, offset) {
-            let signs = if is_display { "$$" } else { "$" };
-            self.text(&format!("{signs}{written}{signs}"));
+    /// Writes a formula that was delimited by dollar signs.
+    pub(super) fn dollar_formula(&mut self, raw: &str, is_display: bool, offset: usize) {
+        // GitHub also accepts a code span between dollar signs as a formula.
+        if !self.formula(raw.trim_matches('`'), is_display, offset) {
+            let delimiter = if is_display { "$$" } else { "$" };
+            self.text(&format!("{delimiter}{raw}{delimiter}"));
         }
     }
 
-    /// Returns false, having written nothing but a warning, if `tex` cannot be typeset.
+    /// Typesets `tex` and leaves a slot for it. On failure, reports a warning, writes nothing and
+    /// returns false.
     pub(super) fn formula(&mut self, tex: &str, is_display: bool, offset: usize) -> bool {
         let tex = tex.trim();
         match maths::typeset(tex, is_display) {

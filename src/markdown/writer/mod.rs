@@ -1,4 +1,5 @@
-//! Writes events as HTML, leaving a slot for each link, image, quote and fence.
+//! Writes events as HTML, leaving a slot for each link, image, quoted value, formula and code
+//! fence.
 
 mod images;
 mod maths;
@@ -9,15 +10,16 @@ use std::fmt::Write;
 
 use pulldown_cmark::{Alignment, BlockQuoteKind, CodeBlockKind, Event, LinkType, Tag};
 
-use super::events::{Spanned, is_unspaced, plain_text, split_element};
+use super::events::{Spanned, is_chinese_or_japanese, plain_text, split_element};
 use super::footnotes::Footnotes;
 use super::headings::{self, Anchors, Heading};
-use super::{Document, Fence, Link, QUOTE_MARK, References, Slot, bare_urls, callouts};
+use super::{Document, Fence, Link, QUOTE_PREFIX, References, Slot, bare_urls, callouts};
 use crate::input::Passage;
 use crate::input::text::Locator;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::html::push_escaped;
 
+/// Renders a list of events as a [`Document`].
 pub struct Writer<'e, 'a> {
     locator: &'e Locator<'a>,
     references: &'e mut References,
@@ -25,14 +27,17 @@ pub struct Writer<'e, 'a> {
     document: Document,
     anchors: Anchors<'e>,
     footnotes: Footnotes<'e, 'a>,
-    open_raw: Vec<raw::Open>,
-    /// How many of `open_raw` belong to enclosing Markdown elements, and so cannot be closed here.
+    /// The stack of open raw HTML tags.
+    open_raw: Vec<raw::OpenTag>,
+    /// How many tags in `open_raw` belong to enclosing Markdown elements. The current element
+    /// cannot close those tags.
     enclosing_raw_tags: usize,
-    /// How many Markdown links and images enclose what is being written.
+    /// How many Markdown links and images enclose the current position.
     enclosing_links: usize,
 }
 
 impl<'e, 'a> Writer<'e, 'a> {
+    /// `reserved` lists the ids that the page already uses.
     pub fn new(
         locator: &'e Locator<'a>,
         reserved: &'e [&'e str],
@@ -56,8 +61,9 @@ impl<'e, 'a> Writer<'e, 'a> {
         self.document.body.html.reserve(bytes);
     }
 
+    /// Writes `events` and their footnotes, and returns the document.
     pub fn finish(mut self, events: &'e [Spanned<'a>]) -> Document {
-        self.footnotes = Footnotes::defined_in(events);
+        self.footnotes = Footnotes::from_events(events);
         self.write(events);
         self.write_footnotes(events);
         Document { anchors: self.anchors.into_ids(), ..self.document }
@@ -107,8 +113,8 @@ impl<'e, 'a> Writer<'e, 'a> {
                     self.footnotes.push_reference(&mut self.document.body.html, name)
                 }
                 Event::SoftBreak => {
-                    let joins = self.document.body.html.ends_with(is_unspaced)
-                        && matches!(rest.first(), Some((Event::Text(next), _)) if next.starts_with(is_unspaced));
+                    let joins = self.document.body.html.ends_with(is_chinese_or_japanese)
+                        && matches!(rest.first(), Some((Event::Text(next), _)) if next.starts_with(is_chinese_or_japanese));
                     if !joins {
                         self.push(" ");
                     }
@@ -130,7 +136,7 @@ impl<'e, 'a> Writer<'e, 'a> {
 
     fn element(&mut self, tag: &'e Tag<'a>, offset: usize, content: &'e [Spanned<'a>]) {
         match tag {
-            Tag::Paragraph if images::stands_alone(content) => self.figure(content),
+            Tag::Paragraph if images::is_lone_image(content) => self.figure(content),
             Tag::Paragraph => self.wrap("<p>", content, "</p>\n"),
             Tag::Heading { level, .. } => self.heading((*level as u8).max(2), content),
             Tag::BlockQuote(None) => self.wrap("<blockquote>", content, "</blockquote>\n"),
@@ -159,7 +165,7 @@ impl<'e, 'a> Writer<'e, 'a> {
     }
 
     fn code_span(&mut self, code: &str, offset: usize) {
-        match code.strip_prefix(QUOTE_MARK).filter(|quote| !quote.trim().is_empty()) {
+        match code.strip_prefix(QUOTE_PREFIX).filter(|quote| !quote.trim().is_empty()) {
             Some(quote) => {
                 self.slot(Slot::Quote(self.references.quotes.len()));
                 self.references.quotes.push(Passage::new(quote.trim(), self.locator.at(offset)));
@@ -173,19 +179,19 @@ impl<'e, 'a> Writer<'e, 'a> {
     }
 
     fn heading(&mut self, level: u8, content: &'e [Spanned<'a>]) {
-        let written = plain_text(content);
-        // The parser splits text at `_` and `*`, so an id may be spread over several last pieces.
+        let full_text = plain_text(content);
+        // The parser splits text at `_` and `*`, so a trailing `{#id}` may span several events.
         let text_count = content.iter().rev().take_while(|(event, _)| is_text(event)).count();
         let (before, last) = content.split_at(content.len() - text_count);
         let last = plain_text(last);
-        let own_id = headings::split_id(&last);
-        let (text, id) = match own_id.and(headings::split_id(&written)) {
+        let explicit_id = headings::split_id(&last);
+        let (text, id) = match explicit_id.and(headings::split_id(&full_text)) {
             Some((text, id)) => (text, self.anchors.claim(id)),
-            None => (&*written, self.anchors.claim(&headings::anchor_for(&written))),
+            None => (&*full_text, self.anchors.claim(&headings::anchor_for(&full_text))),
         };
         let escaped = crate::support::html::escape(&id);
         let _ = write!(self.document.body.html, "<h{level} id=\"{escaped}\">");
-        match own_id {
+        match explicit_id {
             Some((last_words, _)) => {
                 self.write(before);
                 self.text(last_words);
@@ -285,7 +291,7 @@ impl<'e, 'a> Writer<'e, 'a> {
         let by_name = matches!(kind, LinkType::WikiLink { .. });
         let target = match kind {
             LinkType::Email => format!("mailto:{target}"),
-            // In a table, the backslash of `[[a\|b]]` stays behind.
+            // In a table, the parser leaves the backslash of `[[a\|b]]` in the target.
             _ if by_name => target.trim_end_matches('\\').trim().to_owned(),
             _ => target.to_owned(),
         };
@@ -304,20 +310,20 @@ impl<'e, 'a> Writer<'e, 'a> {
         self.enclosing_links -= 1;
     }
 
-    /// Writes neighbouring pieces of text, in which a web address becomes a link.
+    /// Writes adjacent text events, turning bare URLs into links.
     fn prose(&mut self, pieces: &[Spanned]) {
         let text = match pieces {
             [(Event::Text(only), _)] => Cow::Borrowed(&**only),
             _ => Cow::Owned(plain_text(pieces)),
         };
-        let mut done = 0;
+        let mut written_to = 0;
         if self.enclosing_links == 0
             && !self.is_in_raw_link_or_code()
-            && bare_urls::may_have_one(&text)
+            && bare_urls::may_contain_url(&text)
         {
             for found in bare_urls::find(&text) {
-                self.text(&text[done..found.start]);
-                done = found.end;
+                self.text(&text[written_to..found.start]);
+                written_to = found.end;
                 let at = self.locator.at(pieces[0].1.start + found.start);
                 let target = Passage::new(bare_urls::target(&text[found.clone()]), at);
                 let link = self.start_link(Link { target, by_name: false, title: String::new() });
@@ -326,7 +332,7 @@ impl<'e, 'a> Writer<'e, 'a> {
                 self.slot(Slot::LinkEnd(link));
             }
         }
-        self.text(&text[done..]);
+        self.text(&text[written_to..]);
     }
 
     fn is_in_raw_link_or_code(&self) -> bool {
@@ -342,7 +348,7 @@ impl<'e, 'a> Writer<'e, 'a> {
     fn write_footnotes(&mut self, events: &[Spanned]) {
         if self.footnotes.content(1).is_some() {
             self.push("<section class=\"footnotes\" aria-label=\"Footnotes\"><ol>");
-            // A footnote may refer to another, so the list can grow while it is written.
+            // A footnote may refer to another footnote, so the list can grow during this loop.
             let mut number = 1;
             while let Some(content) = self.footnotes.content(number) {
                 let back = format!(
@@ -375,6 +381,7 @@ fn is_text(event: &Event) -> bool {
     matches!(event, Event::Text(_))
 }
 
+/// Pushes `item` and returns its index.
 fn append<T>(list: &mut Vec<T>, item: T) -> usize {
     list.push(item);
     list.len() - 1

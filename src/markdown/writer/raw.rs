@@ -1,41 +1,44 @@
-//! Writes an entry's own HTML tags, balanced, with their links and images checked like any other.
+//! Writes the raw HTML of an entry. Tags are balanced, and links and images are checked like their
+//! Markdown forms.
 
 use super::Writer;
 use crate::input::Passage;
-use crate::markdown::events::DEEPEST;
-use crate::markdown::raw_html::{self, Piece};
+use crate::markdown::events::MAX_DEPTH;
+use crate::markdown::raw_html::{self, HtmlToken};
 use crate::markdown::{Fragment, Link, Slot};
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::html::escape;
 
-pub struct Open {
+/// A raw HTML tag that is not yet closed.
+pub struct OpenTag {
     pub name: &'static str,
+    /// For `<a href>`, the link's index in the references.
     link: Option<usize>,
 }
 
 impl Writer<'_, '_> {
     pub(super) fn raw_html(&mut self, html: &str, offset: usize, is_block: bool) {
-        self.warn_of_active_tag(html, offset);
-        let pieces = raw_html::pieces(html, is_block);
-        let only_text = pieces.iter().all(|piece| matches!(piece, Piece::Text(_)));
+        self.warn_about_active_tag(html, offset);
+        let tokens = raw_html::tokenise(html, is_block);
+        let only_text = tokens.iter().all(|token| matches!(token, HtmlToken::Text(_)));
         let is_paragraph = is_block
             && only_text
-            && pieces
+            && tokens
                 .iter()
-                .any(|piece| matches!(piece, Piece::Text(text) if !text.trim().is_empty()));
+                .any(|token| matches!(token, HtmlToken::Text(text) if !text.trim().is_empty()));
         if is_paragraph {
             self.push("<p>");
         }
-        for piece in pieces {
-            match piece {
-                Piece::Text(text) => self.text(&text),
-                Piece::Open { name, attributes, closed } => {
+        for token in tokens {
+            match token {
+                HtmlToken::Text(text) => self.text(&text),
+                HtmlToken::Open { name, attributes, closed } => {
                     self.open_tag(name, &attributes, offset);
                     if closed {
                         self.close_tag(name);
                     }
                 }
-                Piece::Close(name) => self.close_tag(name),
+                HtmlToken::Close(name) => self.close_tag(name),
             }
         }
         if is_paragraph {
@@ -43,7 +46,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn warn_of_active_tag(&mut self, html: &str, offset: usize) {
+    fn warn_about_active_tag(&mut self, html: &str, offset: usize) {
         if html.trim_start().starts_with("<!--") {
             return;
         }
@@ -60,14 +63,14 @@ impl Writer<'_, '_> {
     }
 
     fn open_tag(&mut self, name: &'static str, attributes: &[(String, String)], offset: usize) {
-        // HTML lets these end at their next sibling.
+        // In HTML, the next sibling implicitly closes these elements.
         if matches!(name, "p" | "li" | "td" | "th" | "dd" | "dt")
             && self.open_raw.last().is_some_and(|open| open.name == name)
         {
             self.close_tag(name);
         }
-        if self.open_raw.len() >= DEEPEST {
-            let message = format!("this HTML nests over {DEEPEST} deep");
+        if self.open_raw.len() >= MAX_DEPTH {
+            let message = format!("this HTML nests over {MAX_DEPTH} deep");
             return self.diagnostics.push(Diagnostic::error(
                 Code::Limit,
                 &self.locator.at(offset),
@@ -88,7 +91,7 @@ impl Writer<'_, '_> {
                     Code::UnsafeMarkup,
                     &self.locator.at(offset),
                     message,
-                    "delete it: an entry cannot run scripts",
+                    "delete the attribute: an entry cannot run scripts",
                 ));
             }
         }
@@ -110,17 +113,18 @@ impl Writer<'_, '_> {
                     by_name: false,
                     title,
                 });
-                self.open_raw.push(Open { name, link: Some(link) });
+                self.open_raw.push(OpenTag { name, link: Some(link) });
             }
             _ => {
                 if name == "table" {
-                    // As for a Markdown table, so that a wide one scrolls rather than the page.
+                    // Wrap the table like a Markdown table, so that a wide table scrolls instead of
+                    // the page.
                     self.push("<div class=\"table\" tabindex=\"0\">");
                 }
                 let scrollable = if name == "pre" { " tabindex=\"0\"" } else { "" };
                 self.push(&format!("<{name}{id}{kept}{scrollable}>"));
                 if !raw_html::is_void(name) {
-                    self.open_raw.push(Open { name, link: None });
+                    self.open_raw.push(OpenTag { name, link: None });
                 }
             }
         }
@@ -134,12 +138,13 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// Closes raw tags until only `depth` tags are open.
     pub(super) fn close_raw_down_to(&mut self, depth: usize) {
         while self.open_raw.len() > depth {
             match self.open_raw.pop() {
-                Some(Open { link: Some(link), .. }) => self.slot(Slot::LinkEnd(link)),
-                Some(Open { name: "table", .. }) => self.push("</table></div>"),
-                Some(Open { name, .. }) => self.push(&format!("</{name}>")),
+                Some(OpenTag { link: Some(link), .. }) => self.slot(Slot::LinkEnd(link)),
+                Some(OpenTag { name: "table", .. }) => self.push("</table></div>"),
+                Some(OpenTag { name, .. }) => self.push(&format!("</{name}>")),
                 None => {}
             }
         }
