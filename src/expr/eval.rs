@@ -1,76 +1,18 @@
-//! Evaluates [`Term`]s. What a name means is left to a [`Scope`].
+//! Evaluates [`Term`]s with C's arithmetic rules. A [`Scope`] resolves the names.
 
 use super::BinaryOperator::{self, *};
-use super::functions::{self, FUNCTIONS, truth, unsuited};
+use super::functions::{self, FUNCTIONS, invalid_operands, truth};
 use super::real_type::{self, RealType};
-use super::{Name, Term, UnaryOperator, invalid};
+use super::scope::{EvalResult, Scope, Truncation};
+use super::{Term, UnaryOperator, invalid};
 use crate::expr::format::{Format, literal};
 use crate::expr::scalar::{self, Scalar};
 use crate::expr::value::Value;
 use crate::support::diagnostic::{Diagnostic, Location, suggest};
 
-const LONGEST_TEXT: usize = 4096;
+const MAX_TEXT_BYTES: usize = 4096;
 
-type Evaluated = Result<Value, Diagnostic>;
-
-pub trait Scope {
-    fn name(&mut self, name: &Name, at: &Location) -> Evaluated;
-
-    fn element(&mut self, buffer: &str, _index: &Term, at: &Location) -> Evaluated {
-        Err(invalid(
-            at,
-            format!("`{buffer}[...]` cannot be read here"),
-            "read it in a column, and name that cell",
-        ))
-    }
-
-    /// The scope's own functions, which take their arguments unevaluated.
-    fn call(&mut self, _function: &str, _terms: &[Term], _at: &Location) -> Option<Evaluated> {
-        None
-    }
-
-    fn functions(&self) -> Vec<&'static str> {
-        Vec::new()
-    }
-
-    fn buffer_type(&self, _name: &str) -> Option<Scalar> {
-        None
-    }
-
-    /// The definition of a variable.
-    fn formula(&self, _name: &str) -> Option<&Term> {
-        None
-    }
-
-    /// Is told when a division of whole numbers drops a remainder.
-    fn truncated(&mut self, _truncation: Truncation) {}
-
-    /// A record holds a `float` in its shortest spelling, and `0.1f` has to equal that where one is read.
-    fn has_exact_floats(&self) -> bool {
-        false
-    }
-}
-
-/// What divisions of whole numbers have dropped while an expression was evaluated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Truncation {
-    #[default]
-    Nothing,
-    Remainder,
-    /// The quotient was 0.
-    Everything,
-}
-
-impl Truncation {
-    /// Whether `value` is likely to be a mistake in `format`. In `(n / block) * 1.5` it is not.
-    pub fn spoils(self, value: &Value, format: Format) -> bool {
-        let is_whole = matches!(value, Value::Whole(_));
-        format.shows_fraction()
-            && (self == Self::Everything || (self == Self::Remainder && is_whole))
-    }
-}
-
-/// A value, and whether C would give it the type `float`.
+/// A value, and whether its C type is `float`.
 pub struct Typed {
     pub value: Value,
     pub is_float: bool,
@@ -81,7 +23,7 @@ impl Typed {
         Self { value, is_float: false }
     }
 
-    /// Rounds a real number to a `float`, if it is to be one.
+    /// Rounds a real value to `float` precision if `is_float` is set.
     fn new(value: Value, is_float: bool, scope: &dyn Scope) -> Self {
         match value {
             Value::Real(real) if is_float => {
@@ -100,20 +42,23 @@ impl Typed {
         matches!(self.value, Value::Real(_)).then_some(real_type)
     }
 
-    /// Whether C computes with these in `float`: one is a `float`, and none a `double`.
-    fn meet_as_floats(all: &[Self]) -> bool {
-        all.iter().any(|one| one.is_float)
-            && all
-                .iter()
-                .all(|one| one.is_float || matches!(one.value, Value::Whole(_) | Value::Bool(_)))
+    /// Whether C's usual arithmetic conversions give `float`: at least one operand is a `float`,
+    /// and none is a `double`.
+    fn common_type_is_float(operands: &[Self]) -> bool {
+        operands.iter().any(|operand| operand.is_float)
+            && operands.iter().all(|operand| {
+                operand.is_float || matches!(operand.value, Value::Whole(_) | Value::Bool(_))
+            })
     }
 }
 
 impl Term {
-    pub fn evaluate(&self, scope: &mut dyn Scope, at: &Location) -> Evaluated {
+    /// Evaluates the term. Errors are reported at `at`.
+    pub fn evaluate(&self, scope: &mut dyn Scope, at: &Location) -> EvalResult {
         self.typed(scope, at).map(|typed| typed.value)
     }
 
+    /// Like [`Self::evaluate`], but also returns whether the result is a `float`.
     pub fn typed(&self, scope: &mut dyn Scope, at: &Location) -> Result<Typed, Diagnostic> {
         let (value, is_float) = match self {
             Self::Literal(value) => (value.clone(), false),
@@ -125,8 +70,9 @@ impl Term {
             Self::Cast(scalar, term) => match term.operand(scope, at)?.value {
                 Value::None => (Value::None, false),
                 value => {
-                    let cast =
-                        scalar.cast(&value).ok_or_else(|| unsuited(scalar.name(), &[value], at))?;
+                    let cast = scalar
+                        .cast(&value)
+                        .ok_or_else(|| invalid_operands(scalar.name(), &[value], at))?;
                     (cast, *scalar == Scalar::Float(4))
                 }
             },
@@ -138,9 +84,9 @@ impl Term {
                 (logical(*operator, terms, scope, at)?, false)
             }
             Self::Binary(operator, terms) => {
-                let sides = [terms[0].operand(scope, at)?, terms[1].operand(scope, at)?];
-                let is_float = Typed::meet_as_floats(&sides);
-                let [left, right] = sides.map(|Typed { value, .. }| {
+                let operands = [terms[0].operand(scope, at)?, terms[1].operand(scope, at)?];
+                let is_float = Typed::common_type_is_float(&operands);
+                let [left, right] = operands.map(|Typed { value, .. }| {
                     if is_float { Scalar::Float(4).cast(&value).unwrap_or(value) } else { value }
                 });
                 if let (Divide, Value::Whole(a), Value::Whole(b)) = (operator, &left, &right)
@@ -162,8 +108,8 @@ impl Term {
         Ok(Typed::new(value, is_float, scope))
     }
 
-    /// The value in the type that C computes with: a `half` as a `float`, and either branch of
-    /// `?:` in the type of both. Standing alone, each is shown as it is.
+    /// Evaluates the term as an operand, with C's promotions: a `half` becomes a `float`, and `?:`
+    /// yields the common type of its branches. A term that is not an operand is shown unpromoted.
     fn operand(&self, scope: &mut dyn Scope, at: &Location) -> Result<Typed, Diagnostic> {
         let (typed, real_type) = match self {
             Self::Element(..) | Self::Cast(..) => {
@@ -186,17 +132,19 @@ impl Term {
     }
 }
 
-/// The branch of `?:` that is taken, and the other.
+/// Evaluates the condition of `?:`. Returns `(taken, not taken)`, or `None` if the condition has no
+/// value.
 fn branches<'t>(
-    [test, yes, no]: &'t [Term; 3],
+    [condition, if_true, if_false]: &'t [Term; 3],
     scope: &mut dyn Scope,
     at: &Location,
 ) -> Result<Option<(&'t Term, &'t Term)>, Diagnostic> {
-    match truth(&test.evaluate(scope, at)?, at)? {
-        Some(true) => Ok(Some((yes, no))),
-        Some(false) => Ok(Some((no, yes))),
-        // A dry run knows no results, and has to see all that a run may need.
-        None => yes.evaluate(scope, at).and(no.evaluate(scope, at)).map(|_| None),
+    match truth(&condition.evaluate(scope, at)?, at)? {
+        Some(true) => Ok(Some((if_true, if_false))),
+        Some(false) => Ok(Some((if_false, if_true))),
+        // A dry run has no results, so evaluate both branches to find everything that a real run
+        // may need.
+        None => if_true.evaluate(scope, at).and(if_false.evaluate(scope, at)).map(|_| None),
     }
 }
 
@@ -204,19 +152,19 @@ fn is_float_buffer(name: &str, scope: &dyn Scope) -> bool {
     scope.buffer_type(name) == Some(Scalar::Float(4))
 }
 
-/// The value, and whether it is a `float`.
+/// Calls a scope function or a built-in function. Returns the result and whether it is a `float`.
 fn call(
     function: &str,
     terms: &[Term],
     scope: &mut dyn Scope,
     at: &Location,
 ) -> Result<(Value, bool), Diagnostic> {
-    let picks_an_operand = matches!(function, "min" | "max" | "abs");
+    let keeps_operand_type = matches!(function, "min" | "max" | "abs");
     if let Some(value) = scope.call(function, terms, at) {
         let buffer = terms.first().and_then(Term::word);
         return Ok((
             value?,
-            picks_an_operand && buffer.is_some_and(|name| is_float_buffer(name, scope)),
+            keeps_operand_type && buffer.is_some_and(|name| is_float_buffer(name, scope)),
         ));
     }
     if !FUNCTIONS.contains(&function) {
@@ -226,7 +174,7 @@ fn call(
     }
     let operands =
         terms.iter().map(|term| term.operand(scope, at)).collect::<Result<Vec<_>, _>>()?;
-    let is_float = picks_an_operand && Typed::meet_as_floats(&operands);
+    let is_float = keeps_operand_type && Typed::common_type_is_float(&operands);
     let as_number = |operand: Typed| match operand.value {
         Value::Bool(truth) => Value::Whole(truth.into()),
         value => value,
@@ -236,31 +184,32 @@ fn call(
         return Ok((Value::None, false));
     }
     Ok((
-        functions::apply(function, &values).ok_or_else(|| unsuited(function, &values, at))?,
+        functions::apply(function, &values)
+            .ok_or_else(|| invalid_operands(function, &values, at))?,
         is_float,
     ))
 }
 
-/// `&&` or `||`. The right side is not evaluated if the left one decides.
+/// Evaluates `&&` or `||` with short-circuiting.
 fn logical(
     operator: BinaryOperator,
     [left, right]: &[Term; 2],
     scope: &mut dyn Scope,
     at: &Location,
-) -> Evaluated {
-    let decisive = operator == Or;
+) -> EvalResult {
+    let short_circuit = operator == Or;
     let left = truth(&left.evaluate(scope, at)?, at)?;
-    if left == Some(decisive) {
-        return Ok(Value::Bool(decisive));
+    if left == Some(short_circuit) {
+        return Ok(Value::Bool(short_circuit));
     }
     Ok(match (left, truth(&right.evaluate(scope, at)?, at)?) {
-        (_, Some(right)) if right == decisive => Value::Bool(decisive),
-        (Some(_), Some(_)) => Value::Bool(!decisive),
+        (_, Some(right)) if right == short_circuit => Value::Bool(short_circuit),
+        (Some(_), Some(_)) => Value::Bool(!short_circuit),
         _ => Value::None,
     })
 }
 
-fn unary(operator: UnaryOperator, value: Value, at: &Location) -> Evaluated {
+fn unary(operator: UnaryOperator, value: Value, at: &Location) -> EvalResult {
     if value == Value::None {
         return Ok(Value::None);
     }
@@ -272,15 +221,15 @@ fn unary(operator: UnaryOperator, value: Value, at: &Location) -> Evaluated {
     }
 }
 
-fn binary(operator: BinaryOperator, left: Value, right: Value, at: &Location) -> Evaluated {
-    let exact = |value: &Value| value.whole().filter(|_| !matches!(value, Value::Real(_)));
+fn binary(operator: BinaryOperator, left: Value, right: Value, at: &Location) -> EvalResult {
+    let integer = |value: &Value| value.whole().filter(|_| !matches!(value, Value::Real(_)));
     let real = |value: &Value| value.number().or(value.whole().map(|whole| whole as f64));
     let value = match (operator, &left, &right) {
         (Equal | NotEqual, Value::Text(_), other) | (Equal | NotEqual, other, Value::Text(_))
             if !matches!(other, Value::Text(_) | Value::None) =>
         {
             let message = format!(
-                "`{} {operator} {}` compares text with what is not text",
+                "`{} {operator} {}` compares text with a value that is not text",
                 literal(&left),
                 literal(&right)
             );
@@ -295,24 +244,24 @@ fn binary(operator: BinaryOperator, left: Value, right: Value, at: &Location) ->
         (_, Value::None, _) | (_, _, Value::None) => Some(Value::None),
         (Add, Value::Text(_), _) | (Add, _, Value::Text(_)) => {
             let text = Format::Automatic.apply(&left) + &Format::Automatic.apply(&right);
-            (text.len() <= LONGEST_TEXT).then_some(Value::Text(text))
+            (text.len() <= MAX_TEXT_BYTES).then_some(Value::Text(text))
         }
-        _ => match exact(&left).zip(exact(&right)) {
-            Some((a, b)) => return on_wholes(operator, a, b, at),
-            None => real(&left).zip(real(&right)).and_then(|(a, b)| on_reals(operator, a, b)),
+        _ => match integer(&left).zip(integer(&right)) {
+            Some((a, b)) => return integer_binary(operator, a, b, at),
+            None => real(&left).zip(real(&right)).and_then(|(a, b)| real_binary(operator, a, b)),
         },
     };
-    value.ok_or_else(|| unsuited(operator.sign(), &[left, right], at))
+    value.ok_or_else(|| invalid_operands(operator.sign(), &[left, right], at))
 }
 
-fn on_wholes(operator: BinaryOperator, a: i128, b: i128, at: &Location) -> Evaluated {
+fn integer_binary(operator: BinaryOperator, a: i128, b: i128, at: &Location) -> EvalResult {
     let shift = u32::try_from(b).ok().filter(|&shift| shift < 64);
     let whole = match operator {
         Divide | Remainder if b == 0 => {
             return Err(invalid(
                 at,
                 format!("`{a} {operator} 0` divides by zero"),
-                "guard it with `?:`",
+                "guard the division with `?:`",
             ));
         }
         Add => a.checked_add(b),
@@ -336,7 +285,7 @@ fn on_wholes(operator: BinaryOperator, a: i128, b: i128, at: &Location) -> Evalu
     })
 }
 
-fn on_reals(operator: BinaryOperator, a: f64, b: f64) -> Option<Value> {
+fn real_binary(operator: BinaryOperator, a: f64, b: f64) -> Option<Value> {
     match operator {
         Add => Some(Value::Real(a + b)),
         Subtract => Some(Value::Real(a - b)),

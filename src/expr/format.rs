@@ -1,22 +1,31 @@
-//! Values as a reader sees them.
+//! Formats values for display.
 
 use super::value::Value;
 
+/// A display format, as given by a column's `format` or a quote's `as`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
+    /// Three significant digits, and every digit before the decimal point.
     #[default]
     Automatic,
+    /// A fixed number of decimal places.
     Decimals(usize),
+    /// A percentage with a fixed number of decimal places.
     Percent(usize),
+    /// The stored value, with no rounding or separators.
     Plain,
     Hex,
+    /// A size in B, KiB, MiB, GiB or TiB.
     Bytes,
+    /// Like `Plain`, but shown in the code font.
     Code,
 }
 
 impl Format {
+    /// The hint for an invalid format.
     pub const HELP: &str = "write `0`, `0.00`, `0%`, `0.0%`, `plain`, `hex`, `bytes` or `code`";
 
+    /// Parses a format name, or a pattern such as `0.00` or `0%`.
     pub fn parse(text: &str) -> Option<Self> {
         let decimals = |pattern: &str| match pattern.strip_prefix("0.") {
             Some(zeros) if zeros.len() <= 17 && zeros.bytes().all(|byte| byte == b'0') => {
@@ -36,10 +45,12 @@ impl Format {
         }
     }
 
+    /// Whether the format implies that the value can have a fractional part.
     pub fn shows_fraction(self) -> bool {
         matches!(self, Self::Decimals(1..) | Self::Percent(_))
     }
 
+    /// Formats `value`.
     pub fn apply(self, value: &Value) -> String {
         match (self, value) {
             (_, Value::None) => "–".to_owned(),
@@ -51,7 +62,7 @@ impl Format {
             (Self::Plain | Self::Code, Value::Whole(whole)) => whole.to_string(),
             (Self::Hex, Value::Whole(whole)) if *whole >= 0 => format!("{whole:#x}"),
             (Self::Automatic | Self::Hex | Self::Decimals(0), Value::Whole(whole)) => {
-                grouped(&whole.to_string())
+                group_thousands(&whole.to_string())
             }
             (_, Value::Whole(whole)) => self.real(*whole as f64),
             (_, Value::Real(real)) => self.real(*real),
@@ -76,7 +87,7 @@ impl Format {
                     let decimals =
                         [0.001, 0.01, 0.1, 1.0, 10.0, 100.0].iter().filter(|&&step| size < step);
                     let text = fixed(real, decimals.count());
-                    // An exact 0.5 needs no padding, while 0.5001 keeps its `0.500`.
+                    // An exact 0.5 is not padded, while 0.5001 is shown as `0.500`.
                     if text.parse() == Ok(real) { real.to_string() } else { text }
                 }
             },
@@ -84,15 +95,15 @@ impl Format {
     }
 }
 
-/// Halves round away from zero, as readers expect.
+/// Formats with `decimals` decimal places. Halves round away from zero, as readers expect.
 fn fixed(real: f64, decimals: usize) -> String {
     let scale = 10f64.powi(decimals as i32);
     let rounded = if (real * scale).abs() < 1e15 { (real * scale).round() / scale } else { real };
     // Adding zero turns -0 into 0.
-    grouped(&format!("{:.decimals$}", rounded + 0.0))
+    group_thousands(&format!("{:.decimals$}", rounded + 0.0))
 }
 
-fn grouped(number: &str) -> String {
+fn group_thousands(number: &str) -> String {
     let first_digit = usize::from(number.starts_with('-'));
     let point = number.find('.').unwrap_or(number.len());
     let mut text = String::new();
@@ -105,7 +116,8 @@ fn grouped(number: &str) -> String {
     text
 }
 
-/// A value in a message, where text needs its quotes and no digit may be lost.
+/// Formats a value for a diagnostic. Numbers keep every digit, and text is quoted and cut at 200
+/// characters.
 pub fn literal(value: &Value) -> String {
     match value {
         Value::None => "none".to_owned(),
@@ -123,7 +135,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn formats_read_as_documented() {
+    fn formats_match_the_documentation() {
         let cases = [
             (None, Value::Real(1234.567), "1,235"),
             (None, Value::Real(0.896), "0.896"),

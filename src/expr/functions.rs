@@ -1,16 +1,17 @@
-//! The functions that every expression can call.
+//! The built-in functions, which every expression can call.
 
 use super::invalid;
 use crate::expr::format::literal;
 use crate::expr::value::Value;
 use crate::support::diagnostic::{Diagnostic, Location};
 
+/// The names of the built-in functions.
 pub const FUNCTIONS: &[&str] = &[
     "abs", "ceil", "ceil_div", "contains", "dim3", "floor", "log2", "max", "min", "number", "pow",
     "round", "sqrt",
 ];
 
-/// `None` if the function cannot take these arguments.
+/// Calls a built-in function. Returns `None` if the arguments are invalid for the function.
 pub fn apply(function: &str, values: &[Value]) -> Option<Value> {
     let whole = |real: f64| Value::Real(real).whole().and_then(Value::checked);
     match (function, values) {
@@ -49,7 +50,7 @@ pub fn apply(function: &str, values: &[Value]) -> Option<Value> {
     }
 }
 
-/// Whether a value counts as true; `None` if there is no value.
+/// Converts a value to a boolean as C does. Returns `None` for [`Value::None`].
 pub fn truth(value: &Value, at: &Location) -> Result<Option<bool>, Diagnostic> {
     match value {
         Value::None => Ok(None),
@@ -63,8 +64,9 @@ pub fn truth(value: &Value, at: &Location) -> Result<Option<bool>, Diagnostic> {
     }
 }
 
-pub fn unsuited(operation: &str, values: &[Value], at: &Location) -> Diagnostic {
+/// Creates the error for an operator, cast or function that does not accept `values`.
+pub fn invalid_operands(operation: &str, values: &[Value], at: &Location) -> Diagnostic {
     let given = values.iter().map(literal).collect::<Vec<_>>().join(", ");
-    let help = "check the number and kind of its operands; read a part of a shape as `block.x`";
+    let help = "check the number and types of the operands; read a part of a shape as `block.x`";
     invalid(at, format!("`{operation}` cannot take ({given})"), help)
 }

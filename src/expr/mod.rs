@@ -1,7 +1,9 @@
-//! The expressions of `measure` blocks, claims and quotes: C's, with no loops and no assignment.
+//! The expression language of `measure` blocks, claims and quotes: C expressions without
+//! assignment.
 //!
-//! One text can be evaluated here, as a grid size, and on the GPU, as a fill or a reference, and must
-//! mean the same in both. Scripting crates rank `<<` and `&` otherwise than C, hence this parser.
+//! The same expression can be evaluated on the host (as a grid size) and on the GPU (as a fill or a
+//! reference), and must mean the same in both. Scripting crates give `<<` and `&` a different
+//! precedence from C, so this module has its own parser.
 
 mod eval;
 pub mod format;
@@ -11,6 +13,7 @@ mod operator;
 mod parser;
 mod real_type;
 pub mod scalar;
+mod scope;
 pub mod value;
 
 use std::fmt;
@@ -19,43 +22,51 @@ use std::ops::Range;
 use compact_str::CompactString;
 use smallvec::SmallVec;
 
-pub use eval::{Scope, Truncation, Typed};
+pub use eval::Typed;
 pub use functions::{FUNCTIONS, truth};
 pub use operator::{BinaryOperator, UnaryOperator};
+pub use scope::{Scope, Truncation};
 
 use crate::expr::scalar::Scalar;
 use crate::expr::value::Value;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
+/// A parsed expression with its source location.
 #[derive(Clone, Debug)]
 pub struct Expr {
     pub term: Term,
     pub at: Location,
 }
 
+/// A node of an expression's syntax tree.
 #[derive(Clone, Debug)]
 pub enum Term {
     Literal(Value),
     Name(Name),
+    /// `buffer[index]`.
     Element(String, Box<Term>),
     Call(String, Vec<Term>),
     Cast(Scalar, Box<Term>),
     Unary(UnaryOperator, Box<Term>),
     Binary(BinaryOperator, Box<[Term; 2]>),
+    /// `condition ? then : else`.
     Choice(Box<[Term; 3]>),
 }
 
-/// `entry#part.part@record`, of which only a quote may have the entry and the records.
+/// An identifier of the form `entry#part.part@record`. Only quotes may use `entry#` and `@record`.
 #[derive(Clone, Debug, Default)]
 pub struct Name {
+    /// The slug before `#`.
     pub entry: Option<Box<str>>,
-    /// The parts, with full stops between them.
+    /// The dot-separated parts.
     pub path: CompactString,
+    /// The selectors after each `@`, such as `H100` or `cuda13`.
     pub records: Box<[String]>,
-    /// Where it stands in the text that was parsed.
+    /// The name's byte range in the parsed text.
     pub span: Range<usize>,
 }
 
+/// The dot-separated parts of a [`Name`].
 pub type Parts<'a> = SmallVec<[&'a str; 3]>;
 
 impl Name {
@@ -71,18 +82,19 @@ impl Name {
         self.path.rsplit_once('.').map_or(&self.path, |(_, last)| last)
     }
 
-    /// `None` for a name that only a quote can read.
+    /// Returns the path, or `None` if the name has an `entry#` or an `@record`.
     pub fn local_path(&self) -> Option<&str> {
         (self.entry.is_none() && self.records.is_empty()).then_some(&self.path)
     }
 
-    /// The parts, or none at all if the name is one that only a quote can read.
+    /// Returns the parts, or an empty list if the name has an `entry#` or an `@record`.
     pub fn local_parts(&self) -> Parts<'_> {
         self.local_path().map_or_else(Parts::new, |_| self.parts())
     }
 }
 
 impl Term {
+    /// Returns the identifier if this term is a simple name, with no `.`, `#` or `@`.
     pub fn word(&self) -> Option<&str> {
         match self {
             Self::Name(name) => name.local_path().filter(|path| !path.contains('.')),
@@ -90,7 +102,7 @@ impl Term {
         }
     }
 
-    /// In the order in which they are written.
+    /// Returns every name in the term, in source order.
     pub fn names(&self) -> Vec<&Name> {
         let mut names = Vec::new();
         self.walk(&mut |term| {
@@ -101,10 +113,10 @@ impl Term {
         names
     }
 
-    /// Calls `visit` on this term and on every term inside it.
+    /// Calls `visit` on this term and all its descendants, in pre-order.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
         visit(self);
-        let inner: &[Term] = match self {
+        let children: &[Term] = match self {
             Self::Literal(_) | Self::Name(_) => &[],
             Self::Element(_, term) | Self::Cast(_, term) | Self::Unary(_, term) => {
                 std::slice::from_ref(term)
@@ -113,7 +125,7 @@ impl Term {
             Self::Binary(_, terms) => &terms[..],
             Self::Choice(terms) => &terms[..],
         };
-        inner.iter().for_each(|term| term.walk(visit));
+        children.iter().for_each(|term| term.walk(visit));
     }
 }
 
@@ -127,7 +139,7 @@ impl fmt::Display for Name {
     }
 }
 
-/// The term with a bracket around each operation.
+/// Formats the term with parentheses around every operation.
 impl fmt::Display for Term {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -149,14 +161,16 @@ impl fmt::Display for Term {
     }
 }
 
+/// Creates an error with the code [`Code::Experiment`].
 pub fn invalid(at: &Location, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Code::Experiment, at, message, help)
 }
 
-/// The warning for a value that lost its fraction to C's division, though its format shows one.
-pub fn lost_fraction(what: &str, at: &Location) -> Diagnostic {
+/// Creates the warning for an integer division that drops a fraction which the format would show.
+/// `subject` names the column or expression.
+pub fn lost_fraction(subject: &str, at: &Location) -> Diagnostic {
     let message =
-        format!("{what} divides whole numbers, which drops the fraction that its format shows");
+        format!("{subject} divides whole numbers, which drops the fraction that its format shows");
     let help = "make one side real, as in `2.0 * n` or `(double)n`, or use `format: 0`";
     Diagnostic::warning(Code::Division, at, message, help)
 }

@@ -1,14 +1,16 @@
-//! Finds a number in printed text, as `printf` and people write them.
+//! Extracts a number from text that a program printed or a person wrote.
 
 use super::value::Value;
 
+/// Returns the first number in `text`. Accepts a sign, thousands separators, a fraction, an
+/// exponent and `0x` hexadecimal.
 pub fn first_in(text: &str) -> Option<Value> {
     let (mut before, mut rest) = text.split_at(text.find(|next: char| next.is_ascii_digit())?);
     let mut number = String::new();
-    if let Some(earlier) = without_own_mark(before, &['.']) {
+    if let Some(earlier) = strip_number_prefix(before, &['.']) {
         (before, rest) = (earlier, &text[earlier.len()..]);
     }
-    if without_own_mark(before, &['-', '−']).is_some() {
+    if strip_number_prefix(before, &['-', '−']).is_some() {
         number.push('-');
     }
     if let Some(whole) = hexadecimal(rest) {
@@ -36,14 +38,14 @@ pub fn first_in(text: &str) -> Option<Value> {
     number.parse().ok().and_then(Value::checked).or(number.parse().ok().map(Value::Real))
 }
 
-/// `text` without its last character, if that is one of `marks` and does not follow a word: the
-/// hyphen of `block-3` is no sign, and the dot of `Fig.5` no decimal point.
-fn without_own_mark<'a>(text: &'a str, marks: &[char]) -> Option<&'a str> {
+/// Strips a trailing character in `marks`, unless that character follows a letter or a dot. The
+/// hyphen in `block-3` is not a sign, and the dot in `Fig.5` is not a decimal point.
+fn strip_number_prefix<'a>(text: &'a str, marks: &[char]) -> Option<&'a str> {
     text.strip_suffix(marks)
         .filter(|earlier| !earlier.ends_with(|last: char| last.is_alphabetic() || last == '.'))
 }
 
-/// Only with its prefix, and at most 64 bits.
+/// Parses a `0x` number of at most 64 bits at the start of `text`.
 fn hexadecimal(text: &str) -> Option<i128> {
     let digits = text.strip_prefix("0x").or(text.strip_prefix("0X"))?;
     let digits = digits.split(|next: char| !next.is_ascii_hexdigit()).next()?;
@@ -62,7 +64,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_number_is_read_whole() {
+    fn reads_the_first_number_in_full() {
         let cases = [
             ("max error 1.5e-07", Value::Real(1.5e-7)),
             ("x=.5", Value::Real(0.5)),

@@ -1,4 +1,4 @@
-//! C's operators, with their signs and precedence.
+//! C's operators, with their symbols and precedence.
 
 use std::fmt;
 
@@ -11,11 +11,13 @@ pub enum UnaryOperator {
 }
 
 impl UnaryOperator {
+    /// Returns the operator that `text` starts with.
     pub fn at_start_of(text: &str) -> Option<Self> {
         let all = [Self::Plus, Self::Minus, Self::Not, Self::Complement];
         all.into_iter().find(|operator| text.starts_with(operator.sign()))
     }
 
+    /// The operator as written in source.
     pub fn sign(self) -> &'static str {
         match self {
             Self::Plus => "+",

@@ -1,21 +1,22 @@
-//! Text to [`Term`]s, by precedence climbing.
+//! Parses text into [`Term`]s by precedence climbing.
 
 use super::{BinaryOperator, Expr, Name, Term, UnaryOperator, invalid};
 use crate::expr::scalar::Scalar;
 use crate::expr::value::Value;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-const MOST_CHARACTERS: usize = 2000;
-const MOST_DEPTH: usize = 50;
+const MAX_LENGTH: usize = 2000;
+const MAX_DEPTH: usize = 50;
 
 impl Expr {
+    /// Parses `text`, which starts at the location `at`.
     pub fn parse(text: &str, at: &Location) -> Result<Self, Diagnostic> {
         let mut parser =
             Parser { text, rest: text.trim(), at, depth: 0, has_slugs: text.contains('#') };
-        if text.len() > MOST_CHARACTERS {
+        if text.len() > MAX_LENGTH {
             return Err(parser.too_large());
         }
-        let term = parser.choice()?;
+        let term = parser.conditional()?;
         if !parser.rest.is_empty() {
             return Err(parser.expected("an operator"));
         }
@@ -25,27 +26,29 @@ impl Expr {
 
 struct Parser<'a> {
     text: &'a str,
+    /// The input that is not yet consumed.
     rest: &'a str,
     at: &'a Location,
     depth: usize,
-    /// Only a quote has any, and looking for one before each name is slow.
+    /// Whether the text contains `#`. Only quotes have `slug#` prefixes, and searching for a prefix
+    /// before each name is slow.
     has_slugs: bool,
 }
 
 type Parsed = Result<Term, Diagnostic>;
 
 impl<'a> Parser<'a> {
-    fn choice(&mut self) -> Parsed {
-        let test = self.binary(0)?;
+    fn conditional(&mut self) -> Parsed {
+        let condition = self.binary(0)?;
         if !self.accept("?") {
-            return Ok(test);
+            return Ok(condition);
         }
-        let yes = self.nested(Self::choice)?;
+        let if_true = self.nested(Self::conditional)?;
         self.require(":")?;
-        Ok(Term::Choice(Box::new([test, yes, self.nested(Self::choice)?])))
+        Ok(Term::Choice(Box::new([condition, if_true, self.nested(Self::conditional)?])))
     }
 
-    /// Reads operands joined by operators whose precedence is higher than `above`.
+    /// Parses operands joined by operators whose precedence is higher than `above`.
     fn binary(&mut self, above: u8) -> Parsed {
         let depth = self.depth;
         let mut left = self.unary()?;
@@ -62,7 +65,7 @@ impl<'a> Parser<'a> {
             }
             has_compared |= operator.is_comparison();
             self.take(operator.sign().len());
-            // A long chain makes as deep a tree as brackets do.
+            // A long operator chain deepens the tree just as parentheses do.
             self.depth += 1;
             let right = self.nested(|parser| parser.binary(operator.precedence()))?;
             left = Term::Binary(operator, Box::new([left, right]));
@@ -80,13 +83,15 @@ impl<'a> Parser<'a> {
             if let Some(scalar) = self.cast() {
                 return Ok(Term::Cast(scalar, Box::new(self.nested(Self::unary)?)));
             }
-            let term = self.nested(Self::choice)?;
+            let term = self.nested(Self::conditional)?;
             return self.require(")").map(|()| term);
         }
         if self.rest.starts_with('"') {
             let mut texts = serde_json::Deserializer::from_str(self.rest).into_iter::<String>();
-            let text =
-                texts.next().and_then(Result::ok).ok_or_else(|| self.expected("a closed text"))?;
+            let text = texts
+                .next()
+                .and_then(Result::ok)
+                .ok_or_else(|| self.expected("a valid string literal"))?;
             self.take(texts.byte_offset());
             return Ok(Term::Literal(Value::Text(text)));
         }
@@ -96,7 +101,7 @@ impl<'a> Parser<'a> {
         let digits = spelling.trim_end_matches(['l', 'L']);
         let (cause, help) = if spelling.contains(['u', 'U']) {
             (
-                "is unsigned in C, and no number is here",
+                "is unsigned in C, but expressions have no unsigned numbers",
                 "drop the suffix; to wrap a result, cast it: `(unsigned)~0`",
             )
         } else if digits.len() > 1
@@ -110,10 +115,12 @@ impl<'a> Parser<'a> {
         Err(invalid(self.at, format!("`{spelling}` {cause}"), help))
     }
 
+    /// Parses the `type)` of a cast, after the opening parenthesis.
     fn cast(&mut self) -> Option<Scalar> {
         let (inside, after) = self.rest.split_once(')')?;
-        // `(half) - 1` reads a variable.
-        let has_operand = after.trim_start().starts_with(|first| is_word(first) || first == '(');
+        // In `(half) - 1`, `half` is a variable.
+        let has_operand =
+            after.trim_start().starts_with(|first| is_word_character(first) || first == '(');
         let scalar = Scalar::named(inside).filter(|_| has_operand || inside.trim() != "half")?;
         self.take(inside.len() + 1);
         Some(scalar)
@@ -137,6 +144,7 @@ impl<'a> Parser<'a> {
         Some(term)
     }
 
+    /// Returns the slug of an upcoming `slug#name`, without consuming it.
     fn slug(&self) -> Option<&'a str> {
         if !self.has_slugs {
             return None;
@@ -147,6 +155,7 @@ impl<'a> Parser<'a> {
         self.rest[end..].starts_with('#').then(|| &self.rest[..end])
     }
 
+    /// Parses a term that starts with an identifier: a name, call, buffer element or constant.
     fn named(&mut self) -> Parsed {
         let (start, slug) = (self.offset(), self.slug());
         self.take(slug.map_or(0, |slug| slug.len() + 1));
@@ -178,7 +187,7 @@ impl<'a> Parser<'a> {
                 (_, terms) => Term::Call(word.to_owned(), terms),
             },
             Some(word) if self.accept("[") => {
-                let index = self.nested(Self::choice)?;
+                let index = self.nested(Self::conditional)?;
                 self.require("]")?;
                 Term::Element(word.to_owned(), Box::new(index))
             }
@@ -197,13 +206,14 @@ impl<'a> Parser<'a> {
             if !terms.is_empty() && !self.accept(",") {
                 return Err(self.expected("`)`"));
             }
-            terms.push(self.nested(Self::choice)?);
+            terms.push(self.nested(Self::conditional)?);
         }
         Ok(terms)
     }
 
+    /// Runs `parse` one level deeper, enforcing the depth limit.
     fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
-        if self.depth >= MOST_DEPTH {
+        if self.depth >= MAX_DEPTH {
             return Err(self.too_large());
         }
         self.depth += 1;
@@ -212,7 +222,7 @@ impl<'a> Parser<'a> {
         term
     }
 
-    /// Where the rest starts in the text.
+    /// The byte offset of `rest` in `text`.
     fn offset(&self) -> usize {
         self.text.trim_end().len() - self.rest.len()
     }
@@ -235,12 +245,12 @@ impl<'a> Parser<'a> {
         if self.accept(sign) { Ok(()) } else { Err(self.expected(&format!("`{sign}`"))) }
     }
 
-    fn expected(&self, what: &str) -> Diagnostic {
+    fn expected(&self, expectation: &str) -> Diagnostic {
         let text = self.text.trim_end();
         let before = text[..self.offset()].chars().count();
         let at = Location { column: self.at.column + before as u32, ..self.at.clone() };
         let help = match self.rest.chars().next() {
-            None if what == "`)`" => {
+            None if expectation == "`)`" => {
                 "close the bracket; inside `{...}` or `[...]` YAML splits a value at its commas"
             }
             Some('&') => {
@@ -252,25 +262,30 @@ impl<'a> Parser<'a> {
             Some('*') => "write a power as `pow(x, y)` or `1 << n`",
             _ => "write an expression as in C, with any text in double quotes",
         };
-        let place =
+        let position =
             if self.rest.is_empty() { "the end".to_owned() } else { format!("`{}`", self.rest) };
-        invalid(&at, format!("in `{text}`, expected {what} at {place}"), help)
+        invalid(&at, format!("in `{text}`, expected {expectation} at {position}"), help)
     }
 
     fn too_large(&self) -> Diagnostic {
         let message = format!(
-            "this expression has over {MOST_CHARACTERS} characters, or nests over {MOST_DEPTH} deep"
+            "this expression has over {MAX_LENGTH} characters, or nests over {MAX_DEPTH} deep"
         );
-        Diagnostic::error(Code::Limit, self.at, message, "move parts of it into variables")
+        Diagnostic::error(
+            Code::Limit,
+            self.at,
+            message,
+            "move parts of the expression into variables",
+        )
     }
 }
 
-fn is_word(character: char) -> bool {
+fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
 fn path_length(text: &str) -> usize {
-    text.find(|character| !is_word(character) && character != '.').unwrap_or(text.len())
+    text.find(|character| !is_word_character(character) && character != '.').unwrap_or(text.len())
 }
 
 fn number(text: &str) -> Option<Term> {

@@ -1,4 +1,4 @@
-//! The C types that a buffer's elements and a kernel's scalars can have.
+//! The C types of buffer elements and scalar kernel arguments.
 
 use compact_str::CompactStringExt;
 use float8::{F8E4M3, F8E5M2};
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::value::Value;
 
-/// A kind of number, with its size in bytes.
+/// A C scalar type. The payload is the size in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Scalar {
     Bool,
@@ -15,12 +15,12 @@ pub enum Scalar {
     Unsigned(u8),
     Float(u8),
     BFloat16,
-    /// Eight bits, with four of exponent and no infinity.
+    /// An 8-bit float with four exponent bits and no infinity.
     Fp8E4M3,
     Fp8E5M2,
 }
 
-/// The first name of each type is the one that messages and fingerprints use.
+/// The spellings of each type. Messages and fingerprints use the first spelling.
 const NAMES: &[(Scalar, &[&str])] = &[
     (Scalar::Bool, &["bool"]),
     (Scalar::Signed(1), &["signed char", "char", "int8_t"]),
@@ -36,7 +36,8 @@ const NAMES: &[(Scalar, &[&str])] = &[
     (Scalar::Float(8), &["double"]),
 ];
 
-/// Types that only `args` can name. As casts they would hide the code's own functions of these names.
+/// Types that are valid only in `args`. As casts, these names would shadow functions of the same
+/// name in the user's code.
 const ARG_ONLY_NAMES: &[(Scalar, &[&str])] = &[
     (Scalar::BFloat16, &["bf16", "bfloat16", "__nv_bfloat16"]),
     (Scalar::Fp8E4M3, &["fp8_e4m3", "fp8", "__nv_fp8_e4m3"]),
@@ -44,21 +45,24 @@ const ARG_ONLY_NAMES: &[(Scalar, &[&str])] = &[
 ];
 
 impl Scalar {
-    /// The type of an item of `args`.
+    /// Looks up a type name in `args`, which also accepts the `bf16` and `fp8` types.
     pub fn of_arg(name: &str) -> Option<Self> {
         let narrow = ARG_ONLY_NAMES.iter().find(|(_, names)| names.contains(&name));
         Self::named(name).or(narrow.map(|&(scalar, _)| scalar))
     }
 
+    /// Looks up a type name that is valid in a cast.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.split_whitespace().join_compact(" ");
         NAMES.iter().find(|(_, names)| names.contains(&name.as_str())).map(|&(scalar, _)| scalar)
     }
 
+    /// Every spelling of every type.
     pub fn names<'a>() -> impl Iterator<Item = &'a str> {
         NAMES.iter().chain(ARG_ONLY_NAMES).flat_map(|(_, names)| names.iter().copied())
     }
 
+    /// The canonical spelling.
     pub fn name(self) -> &'static str {
         NAMES
             .iter()
@@ -67,6 +71,7 @@ impl Scalar {
             .map_or("", |(_, names)| names[0])
     }
 
+    /// The size in bytes.
     pub fn size(self) -> usize {
         match self {
             Self::Bool | Self::Fp8E4M3 | Self::Fp8E5M2 => 1,
@@ -79,31 +84,34 @@ impl Scalar {
         !matches!(self, Self::Bool | Self::Signed(_) | Self::Unsigned(_))
     }
 
-    /// Whether a kernel that expects `other` reads this type's bytes as the same sort of number.
+    /// Whether a value of this type can be passed to a parameter of type `other`: the types are
+    /// equal, or are non-float types of the same size.
     pub fn passes_for(self, other: Self) -> bool {
         self == other || (self.size() == other.size() && !self.is_float() && !other.is_float())
     }
 
-    /// C's cast, which truncates and wraps.
+    /// Converts `value` as a C cast does, truncating and wrapping. Returns `None` if the value
+    /// cannot be converted.
     pub fn cast(self, value: &Value) -> Option<Value> {
         let real = value.number().or(value.whole().map(|whole| whole as f64))?;
         Some(match self {
             Self::Bool => Value::Bool(real != 0.0),
-            _ if self.is_float() => self.decode(&self.rounded(real)),
+            _ if self.is_float() => self.decode(&self.float_bytes(real)),
             _ => self.decode(&value.whole().or(Value::Real(real.trunc()).whole())?.to_le_bytes()),
         })
     }
 
-    /// The bytes of `value`, or `None` if this type cannot hold it.
+    /// Returns the little-endian bytes of `value`, or `None` if this type cannot represent the
+    /// value.
     pub fn encode(self, value: &Value) -> Option<Vec<u8>> {
         if !self.is_float() {
             let bytes = value.whole()?.to_le_bytes();
             return self.decode(&bytes).same(value).then(|| bytes[..self.size()].into());
         }
         let real = value.number()?;
-        let bytes = self.rounded(real);
+        let bytes = self.float_bytes(real);
         let overflows = match self {
-            // These stop at their largest value.
+            // The fp8 conversions saturate instead of overflowing to infinity.
             Self::Fp8E4M3 => real.abs() > 448.0,
             Self::Fp8E5M2 => real.abs() > 57344.0,
             _ => self.decode(&bytes).number()?.is_finite() != real.is_finite(),
@@ -111,7 +119,7 @@ impl Scalar {
         (!overflows).then_some(bytes)
     }
 
-    fn rounded(self, real: f64) -> Vec<u8> {
+    fn float_bytes(self, real: f64) -> Vec<u8> {
         match self {
             Self::Fp8E4M3 => vec![F8E4M3::from_f64(real).to_bits()],
             Self::Fp8E5M2 => vec![F8E5M2::from_f64(real).to_bits()],
@@ -122,19 +130,20 @@ impl Scalar {
         }
     }
 
-    /// Like [`Self::decode`], for showing and not for arithmetic.
+    /// Like [`Self::decode`], but rounds a `float` to its shortest decimal. Use the result for
+    /// display, not for arithmetic.
     pub fn decode_briefly(self, bytes: &[u8]) -> Value {
         if self == Self::Float(4) { shortest(self.decode(bytes)) } else { self.decode(bytes) }
     }
 
-    /// The value at the start of `bytes`.
+    /// Decodes the little-endian value at the start of `bytes`.
     pub fn decode(self, bytes: &[u8]) -> Value {
         let bits =
             bytes.iter().take(self.size()).rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        let spare = 64 - 8 * self.size();
+        let unused_bits = 64 - 8 * self.size();
         match self {
             Self::Bool => Value::Bool(bits != 0),
-            Self::Signed(_) => Value::Whole(((bits << spare) as i64 >> spare).into()),
+            Self::Signed(_) => Value::Whole(((bits << unused_bits) as i64 >> unused_bits).into()),
             Self::Unsigned(_) => bits.into(),
             Self::Fp8E4M3 => Value::Real(F8E4M3::from_bits(bits as u8).to_f64()),
             Self::Fp8E5M2 => Value::Real(F8E5M2::from_bits(bits as u8).to_f64()),
@@ -146,7 +155,8 @@ impl Scalar {
     }
 }
 
-/// A `float` by way of its shortest spelling, so that 0.1f is stored as 0.1.
+/// Replaces a `float` with the shortest decimal that round-trips, so that `0.1f` is stored as
+/// `0.1`.
 pub fn shortest(float: Value) -> Value {
     match float {
         Value::Real(real) => Value::Real((real as f32).to_string().parse().unwrap_or(real)),
@@ -159,7 +169,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_scalar_refuses_what_it_cannot_hold() {
+    fn encode_rejects_unrepresentable_values() {
         assert_eq!(Scalar::Signed(4).encode(&Value::Whole(-2)), Some(vec![0xFE, 0xFF, 0xFF, 0xFF]));
         assert_eq!(Scalar::Signed(4).encode(&Value::Whole(1 << 31)), None);
         assert_eq!(Scalar::Signed(4).encode(&Value::Real(0.5)), None);

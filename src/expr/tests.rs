@@ -1,11 +1,14 @@
+//! Tests of the expression parser and evaluator.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
 
-struct Names;
+/// A scope in which every name evaluates to its own text.
+struct EchoScope;
 
-impl Scope for Names {
+impl Scope for EchoScope {
     fn name(&mut self, name: &Name, _: &Location) -> Result<Value, Diagnostic> {
         Ok(Value::Text(name.to_string()))
     }
@@ -13,11 +16,11 @@ impl Scope for Names {
 
 fn evaluate(text: &str) -> Result<Value, Diagnostic> {
     let at = Location::new("entry.md", 1, 1);
-    Expr::parse(text, &at)?.term.evaluate(&mut Names, &at)
+    Expr::parse(text, &at)?.term.evaluate(&mut EchoScope, &at)
 }
 
 #[test]
-fn arithmetic_is_that_of_c() {
+fn arithmetic_follows_c() {
     let cases = [
         ("2000 / 256", Value::Whole(7)),
         ("-7 / 2 + -7 % 2", Value::Whole(-4)),
@@ -51,7 +54,7 @@ fn names_may_be_keywords_or_start_with_digits() {
 }
 
 #[test]
-fn mistakes_are_explained_where_they_stand() {
+fn errors_have_a_column_and_an_explanation() {
     let cases = [
         ("a.b = 3", 5, "compare with `==`"),
         ("min(a", 6, "YAML splits"),
@@ -66,9 +69,9 @@ fn mistakes_are_explained_where_they_stand() {
         (&"1+".repeat(500), 1, "nests over"),
     ];
     for (text, column, words) in cases {
-        let problem = evaluate(text).unwrap_err();
-        assert_eq!(problem.at.column, column, "{text}");
-        assert!(format!("{} {}", problem.message, problem.help).contains(words), "{problem:?}");
+        let error = evaluate(text).unwrap_err();
+        assert_eq!(error.at.column, column, "{text}");
+        assert!(format!("{} {}", error.message, error.help).contains(words), "{error:?}");
     }
 }
 
@@ -76,13 +79,13 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..Default::default() })]
 
     #[test]
-    fn no_text_panics(text in r#"( |é|[-+*/%<>=!&|^~?:,.()\[\]"@#\\]|[0-9]{1,20}|e|x|int|min\(|dim3\(|NAN){0,12}"#) {
+    fn arbitrary_input_does_not_panic(text in r#"( |é|[-+*/%<>=!&|^~?:,.()\[\]"@#\\]|[0-9]{1,20}|e|x|int|min\(|dim3\(|NAN){0,12}"#) {
         let _ = evaluate(&text);
     }
 }
 
 #[test]
-fn a_name_knows_where_it_was_written() {
+fn names_record_their_source_spans() {
     let text = "  µ.x+max( a/b#t.row.c @ H100 , \"µ.x\", µ.x )\n";
     let term = Expr::parse(text, &Location::start_of("entry.md")).unwrap().term;
     let written: Vec<&str> = term.names().iter().map(|name| &text[name.span.clone()]).collect();

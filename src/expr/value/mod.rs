@@ -1,22 +1,29 @@
-//! What an expression gives and a cell holds, and how a record spells it in JSON.
+//! The values of expressions and table cells, and their JSON form in records.
+
+mod tolerance;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+pub use tolerance::Tolerance;
+
+/// The result of an expression.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "Json", try_from = "Json")]
 pub enum Value {
-    /// Nothing could be read. Arithmetic on it gives `None` again.
+    /// A missing value. Arithmetic on `None` yields `None`.
     None,
     Bool(bool),
-    /// Wide enough for both `long long` and `unsigned long long`.
+    /// An integer. `i128` covers both `long long` and `unsigned long long`.
     Whole(i128),
     Real(f64),
     Text(String),
+    /// A `dim3`.
     Shape([u32; 3]),
 }
 
 impl Value {
+    /// Returns an integer or a real value as `f64`.
     pub fn number(&self) -> Option<f64> {
         match *self {
             Self::Whole(whole) => Some(whole as f64),
@@ -25,7 +32,8 @@ impl Value {
         }
     }
 
-    /// The value as a whole number, if that loses nothing, so that `1e6` can be a length.
+    /// Returns the value as an integer if the conversion is lossless, so that `1e6` can be a
+    /// length.
     pub fn whole(&self) -> Option<i128> {
         match *self {
             Self::Bool(truth) => Some(truth.into()),
@@ -35,12 +43,12 @@ impl Value {
         }
     }
 
-    /// A whole number, unless it needs over 64 bits.
+    /// Wraps an integer, or returns `None` if the integer needs more than 64 bits.
     pub fn checked(whole: i128) -> Option<Self> {
         (i64::MIN.into()..=u64::MAX.into()).contains(&whole).then_some(Self::Whole(whole))
     }
 
-    /// Equality across kinds of number, in which NaN equals itself.
+    /// Compares values across numeric types. NaN equals NaN.
     pub fn same(&self, other: &Self) -> bool {
         match (self.whole().zip(other.whole()), self.number().zip(other.number())) {
             (Some((a, b)), _) => a == b,
@@ -97,7 +105,7 @@ impl TryFrom<Json> for Value {
     }
 }
 
-/// A cell: its value and, if that came from a timing, the relative spread of the samples.
+/// The content of a table cell: a value and, for a timing, the relative spread of the samples.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "Json", try_from = "Json")]
 pub struct Reading {
@@ -112,10 +120,10 @@ impl From<Value> for Reading {
 }
 
 impl From<Reading> for Json {
-    fn from(reading: Reading) -> Self {
-        match reading.spread {
-            None => reading.value.into(),
-            Some(spread) => json!({ "median": reading.value, "spread": spread }),
+    fn from(cell: Reading) -> Self {
+        match cell.spread {
+            None => cell.value.into(),
+            Some(spread) => json!({ "median": cell.value, "spread": spread }),
         }
     }
 }
@@ -133,58 +141,12 @@ impl TryFrom<Json> for Reading {
     }
 }
 
-/// How far two numbers may differ and still agree.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Tolerance {
-    Amount(f64),
-    Fraction(f64),
-    /// Whichever allows more.
-    Either {
-        fraction: f64,
-        amount: f64,
-    },
-}
-
-impl Tolerance {
-    pub fn parse(text: &str) -> Option<Self> {
-        let size = |text: &str| text.trim().parse().ok().filter(|size: &f64| *size >= 0.0);
-        match text.trim().strip_suffix('%') {
-            Some(percent) => size(percent).map(|percent| Self::Fraction(percent / 100.0)),
-            None => size(text).map(Self::Amount),
-        }
-    }
-
-    /// The tolerance of a value that is computed from values with these two.
-    pub fn plus(self, other: Self) -> Self {
-        let parts = |tolerance| match tolerance {
-            Self::Amount(amount) => (0.0, amount),
-            Self::Fraction(fraction) => (fraction, 0.0),
-            Self::Either { fraction, amount } => (fraction, amount),
-        };
-        let ((fraction, amount), (other_fraction, other_amount)) = (parts(self), parts(other));
-        Self::Either { fraction: fraction + other_fraction, amount: amount + other_amount }
-    }
-
-    pub fn allows(self, found: &Value, expected: &Value) -> bool {
-        found.same(expected)
-            || found.number().zip(expected.number()).is_some_and(|(found, expected)| {
-                let allowed = match self {
-                    Self::Amount(amount) => amount,
-                    Self::Fraction(fraction) => fraction * expected.abs(),
-                    Self::Either { fraction, amount } => amount.max(fraction * expected.abs()),
-                };
-                // 1.1 is within 0.1 of 1, though not in binary.
-                expected.is_finite() && (found - expected).abs() <= allowed * (1.0 + 1e-9)
-            })
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn every_kind_of_cell_survives_json() {
+    fn every_cell_value_round_trips_through_json() {
         let values = [
             Value::None,
             Value::Bool(true),
@@ -197,9 +159,9 @@ mod tests {
         ];
         for (value, spread) in values.iter().flat_map(|value| [(value, None), (value, Some(0.01))])
         {
-            let reading = Reading { value: value.clone(), spread };
-            let json = serde_json::to_string(&reading).unwrap();
-            assert_eq!(serde_json::from_str::<Reading>(&json).unwrap(), reading, "{json}");
+            let cell = Reading { value: value.clone(), spread };
+            let json = serde_json::to_string(&cell).unwrap();
+            assert_eq!(serde_json::from_str::<Reading>(&json).unwrap(), cell, "{json}");
         }
     }
 }
