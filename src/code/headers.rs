@@ -1,23 +1,27 @@
-//! Follows `#include` to the book's own headers, which decide a result as the code does.
+//! Finds the book's headers that a source file includes. These headers affect results just as the
+//! source does.
 
 use super::lexer::{Kind, tokens};
 use crate::input::text::Locator;
 use crate::input::{Files, Passage, files};
 use crate::support::diagnostic::{Code, Diagnostic};
 
-const MOST_HEADERS: usize = 100;
-const MOST_HEADER_BYTES: usize = 16 << 20;
+const MAX_HEADERS: usize = 100;
+const MAX_HEADER_BYTES: usize = 16 << 20;
 
+/// The syntax of an include directive.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
+    /// `#include "file"`.
     Quoted,
+    /// `#include <file>`.
     Angled,
-    /// `#include MACRO`, `#include_next` and the like, whose file only a compiler can find.
+    /// `#include MACRO`, `#include_next` and similar directives, which only a compiler can resolve.
     Other,
 }
 
-/// Adds the headers that `source` reaches to `found`, each once and after its own headers.
-/// `#include <...>` is followed only into `folders`.
+/// Adds the headers that `source` includes, directly or not, to `found`. Each header is added once,
+/// after the headers that it includes. `#include <...>` is searched for only in `folders`.
 pub fn collect(
     source: &Passage,
     folders: &[String],
@@ -25,16 +29,16 @@ pub fn collect(
     found: &mut Vec<Passage>,
 ) -> Result<(), Diagnostic> {
     let bytes = found.iter().map(|header| header.text.len()).sum();
-    Search { folders, files, chain: vec![source.at.file.to_string()], found, bytes }.follow(source)
+    Search { folders, files, stack: vec![source.at.file.to_string()], found, bytes }.follow(source)
 }
 
 struct Search<'a> {
     folders: &'a [String],
     files: &'a Files,
-    /// The files that include each other down to the one that is being read.
-    chain: Vec<String>,
+    /// The include stack, from the root source to the current file.
+    stack: Vec<String>,
     found: &'a mut Vec<Passage>,
-    /// The size of all headers that have been read.
+    /// The total size of the headers read so far.
     bytes: usize,
 }
 
@@ -42,19 +46,19 @@ impl Search<'_> {
     fn follow(&mut self, source: &Passage) -> Result<(), Diagnostic> {
         for (form, name) in includes(source) {
             let Some(path) = self.path_of(form, &name)? else { continue };
-            if self.chain.contains(&path) {
+            if self.stack.contains(&path) {
                 let message = format!(
                     "these files include each other in a cycle: {} -> {path}",
-                    self.chain.join(" -> ")
+                    self.stack.join(" -> ")
                 );
-                let help = "move what they share into a header of its own";
+                let help = "move the shared declarations into a separate header";
                 return Err(Diagnostic::error(Code::Limit, &name.at, message, help));
             }
             if self.found.iter().any(|header| *header.at.file == path) {
                 continue;
             }
-            if self.found.len() + self.chain.len() > MOST_HEADERS {
-                let message = format!("this code includes over {MOST_HEADERS} files of the book");
+            if self.found.len() + self.stack.len() > MAX_HEADERS {
+                let message = format!("this code includes over {MAX_HEADERS} files of the book");
                 return Err(Diagnostic::error(
                     Code::Limit,
                     &name.at,
@@ -62,31 +66,30 @@ impl Search<'_> {
                     "keep an example small enough to read",
                 ));
             }
-            let header =
-                super::read_source(&path, &name.at, self.files).map_err(|mut problem| {
-                    if problem.code == Code::Include {
-                        problem.help += &format!(
-                            " (for a header of the toolkit or of an `include:` folder, write <{}>)",
-                            name.text
-                        );
-                    }
-                    problem
-                })?;
+            let header = super::read_source(&path, &name.at, self.files).map_err(|mut error| {
+                if error.code == Code::Include {
+                    error.help += &format!(
+                        " (for a header of the toolkit or of an `include:` folder, write <{}>)",
+                        name.text
+                    );
+                }
+                error
+            })?;
             self.bytes += header.text.len();
-            if self.bytes > MOST_HEADER_BYTES {
+            if self.bytes > MAX_HEADER_BYTES {
                 let message = "the headers of this code add up to over 16 MiB";
                 let help = "keep an example small enough to read";
                 return Err(Diagnostic::error(Code::Limit, &name.at, message, help));
             }
-            self.chain.push(path);
+            self.stack.push(path);
             self.follow(&header)?;
-            self.chain.pop();
+            self.stack.pop();
             self.found.push(header);
         }
         Ok(())
     }
 
-    /// `None` for a header that is not the book's.
+    /// Resolves an include to a path in the book, or to `None` for an external header.
     fn path_of(&self, form: Form, name: &Passage) -> Result<Option<String>, Diagnostic> {
         match form {
             Form::Quoted => {
@@ -103,21 +106,22 @@ impl Search<'_> {
     }
 }
 
-/// NVIDIA's own project templates include these in quotes.
+/// Whether `name` looks like a toolkit or standard header. NVIDIA's project templates include these
+/// headers in quotes.
 fn is_toolkit_header(name: &str) -> bool {
     let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     (name.ends_with(".h") && starts(&["cuda", "device_", "cooperative_groups", "std", "math."]))
         || starts(&["cuda/", "cub/", "thrust/"])
 }
 
-/// Each directive that reads a file, with the name that it gives.
+/// Returns the form and the file name of each include directive in `source`.
 pub fn includes(source: &Passage) -> Vec<(Form, Passage)> {
     let locator = Locator::new(&source.text, &source.at);
     let mut includes = Vec::new();
-    let (mut offset, mut before) = (0, ["", ""]);
+    let (mut offset, mut previous_tokens) = (0, ["", ""]);
     for (kind, token) in tokens(&source.text) {
         if !matches!(kind, Kind::Space | Kind::Comment) {
-            let named = match before {
+            let named = match previous_tokens {
                 ["#", "include"] if kind == Kind::Literal => {
                     Some((Form::Quoted, token.trim_matches('"')))
                 }
@@ -132,7 +136,7 @@ pub fn includes(source: &Passage) -> Vec<(Form, Passage)> {
             };
             includes
                 .extend(named.map(|(form, name)| (form, Passage::new(name, locator.at(offset)))));
-            before = [before[1], token];
+            previous_tokens = [previous_tokens[1], token];
         }
         offset += token.len();
     }

@@ -1,29 +1,30 @@
-//! Follows Python's `import` to the book's own modules, which decide a result as the code does.
+//! Finds the book's Python modules that a script imports. These modules affect results just as the
+//! script does.
 
 use crate::input::{Files, Passage};
 use crate::support::diagnostic::{Code, Diagnostic};
 
-const MOST_MODULES: usize = 100;
+const MAX_MODULES: usize = 100;
 
-/// Adds the modules that `script` reaches to `found`. As in Python, they are looked for in its folder.
+/// Adds the modules that `script` imports, directly or not, to `found`. As in Python, absolute
+/// imports are resolved from the script's folder.
 pub fn collect(
     script: &Passage,
     files: &Files,
     found: &mut Vec<Passage>,
 ) -> Result<(), Diagnostic> {
-    let top = folder_of(&script.at.file);
-    let mut unread = vec![script.clone()];
-    while let Some(code) = unread.pop() {
+    let script_folder = folder_of(&script.at.file);
+    let mut pending = vec![script.clone()];
+    while let Some(code) = pending.pop() {
         for module in imported_modules(&code.text) {
-            for path in possible_files(&module, top, folder_of(&code.at.file)) {
+            for path in candidate_files(&module, script_folder, folder_of(&code.at.file)) {
                 let is_known =
                     *script.at.file == path || found.iter().any(|known| *known.at.file == path);
                 if is_known || !files.is_file(&path) {
                     continue;
                 }
-                if found.len() >= MOST_MODULES {
-                    let message =
-                        format!("this code imports over {MOST_MODULES} files of the book");
+                if found.len() >= MAX_MODULES {
+                    let message = format!("this code imports over {MAX_MODULES} files of the book");
                     return Err(Diagnostic::error(
                         Code::Limit,
                         &script.at,
@@ -32,7 +33,7 @@ pub fn collect(
                     ));
                 }
                 let source = super::read_source(&path, &code.at, files)?;
-                unread.push(source.clone());
+                pending.push(source.clone());
                 found.push(source);
             }
         }
@@ -44,7 +45,8 @@ fn folder_of(file: &str) -> &str {
     file.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// Dotted names. `from a import b` gives `a.b`, since `b` may be a module.
+/// Returns the dotted name of each import. `from a import b` yields `a.b`, since `b` may be a
+/// module.
 fn imported_modules(code: &str) -> Vec<String> {
     let code = code.replace("\\\n", " ");
     let mut statements = code
@@ -74,17 +76,19 @@ fn imported_modules(code: &str) -> Vec<String> {
     modules
 }
 
-/// The files that importing `module` would run, if they exist.
-fn possible_files(module: &str, top: &str, own_folder: &str) -> Vec<String> {
+/// Returns the files that importing `module` would run, if they exist.
+fn candidate_files(module: &str, script_folder: &str, importer_folder: &str) -> Vec<String> {
     let name = module.trim_start_matches('.');
     let dots = module.len() - name.len();
-    let mut folder =
-        if dots == 0 { top } else { (1..dots).fold(own_folder, |folder, _| folder_of(folder)) }
-            .to_owned();
+    let mut folder = if dots == 0 {
+        script_folder
+    } else {
+        (1..dots).fold(importer_folder, |folder, _| folder_of(folder))
+    }
+    .to_owned();
     let mut paths = Vec::new();
-    for part in name
-        .split('.')
-        .take_while(|part| part.chars().all(|each| each.is_alphanumeric() || each == '_'))
+    for part in
+        name.split('.').take_while(|part| part.chars().all(|c| c.is_alphanumeric() || c == '_'))
     {
         folder = if folder.is_empty() { part.to_owned() } else { format!("{folder}/{part}") };
         paths.extend([format!("{folder}/__init__.py"), format!("{folder}.py")]);

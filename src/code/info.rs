@@ -1,4 +1,4 @@
-//! Reads a fence's opening line, such as `cuda file=vecadd.cu region=kernel,launch fold`.
+//! Parses a fence's info string, such as `cuda file=vecadd.cu region=kernel,launch fold`.
 
 use super::marks::{self, Mark};
 use crate::input::Passage;
@@ -6,11 +6,12 @@ use crate::support::diagnostic::{self, Code, Diagnostic};
 use crate::support::hinted::HintedError;
 
 const OPTIONS: [&str; 6] = ["name", "file", "region", "fold", "title", "mark"];
-/// The fences that are not code.
+/// The fence languages that are glossgen blocks rather than code.
 const BLOCKS: [&str; 3] = ["measure", "figure", "definitions"];
-/// Sphinx's and Jupyter Book's fences that hold prose.
+/// Sphinx and Jupyter Book directives whose content is prose.
 const DIRECTIVES: &[&str] = &["admonition", "caution", "important", "note", "tip", "warning"];
 
+/// The language and options of a code block.
 #[derive(Default)]
 pub struct Info {
     pub language: String,
@@ -23,14 +24,15 @@ pub struct Info {
 }
 
 impl Info {
+    /// Parses an info string. Unknown options are reported as warnings and ignored.
     pub fn parse(line: &Passage, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let mut info = Self::default();
         for (index, word) in words(&line.text).iter().enumerate() {
-            let outcome = match word.split_once('=').unwrap_or((word, "")) {
-                (word, "") if index == 0 => info.read_language(word),
-                (key, value) => info.read_option(key, value),
+            let result = match word.split_once('=').unwrap_or((word, "")) {
+                (word, "") if index == 0 => info.parse_language(word),
+                (key, value) => info.parse_option(key, value),
             };
-            if let Err(HintedError { message, help }) = outcome {
+            if let Err(HintedError { message, help }) = result {
                 diagnostics.push(Diagnostic::warning(Code::UnknownKey, &line.at, message, help));
             }
         }
@@ -39,14 +41,15 @@ impl Info {
                 info.language = file.rsplit('.').next().unwrap_or("").to_lowercase();
             }
         } else if !info.regions.is_empty() {
-            let message = "`region=` has no file to cut from";
+            let message = "`region=` needs a file to take the region from";
             diagnostics.push(Diagnostic::error(Code::Include, &line.at, message, "add `file=...`"));
         }
         info
     }
 
-    /// Other tools write `rust,ignore`, `js{1,3}`, `{python}` and `{.python}`.
-    fn read_language(&mut self, word: &str) -> Result<(), HintedError> {
+    /// Sets the language. Also accepts other tools' forms: `rust,ignore`, `js{1,3}`, `{python}` and
+    /// `{.python}`.
+    fn parse_language(&mut self, word: &str) -> Result<(), HintedError> {
         let unwrapped = word.trim_start_matches(['{', '.']);
         self.language = unwrapped.split([',', '{', '}']).next().unwrap_or("").to_lowercase();
         if let Some(start) = unwrapped.find('{') {
@@ -65,7 +68,7 @@ impl Info {
         }
     }
 
-    fn read_option(&mut self, key: &str, value: &str) -> Result<(), HintedError> {
+    fn parse_option(&mut self, key: &str, value: &str) -> Result<(), HintedError> {
         if let Some(marks) = marks_in_braces(key) {
             self.marks.extend(marks);
             return Ok(());
@@ -97,10 +100,10 @@ impl Info {
 }
 
 fn marks_in_braces(word: &str) -> Option<Vec<Mark>> {
-    marks::numbered(word.strip_prefix('{')?.strip_suffix('}')?)
+    marks::parse_line_numbers(word.strip_prefix('{')?.strip_suffix('}')?)
 }
 
-/// Splits at spaces, except inside quotes and after a comma.
+/// Splits `line` at whitespace, except inside quotes and after a comma.
 fn words(line: &str) -> Vec<String> {
     let mut words = Vec::new();
     let mut word = String::new();

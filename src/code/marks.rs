@@ -1,26 +1,29 @@
-//! The lines of a code block that `mark=` points out.
+//! The `mark=` option, which highlights lines of a code block.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-const MOST_MARKS: usize = 100;
+const MAX_MARKS: usize = 100;
 
+/// A selection of lines to highlight.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Mark {
-    /// Counting the lines that are shown, from 1.
+    /// A range of the lines shown, numbered from 1.
     Lines(RangeInclusive<usize>),
-    /// Every line that has this text, which stays right when lines are added above.
+    /// Every line that contains this text. Unlike line numbers, the text stays correct when lines
+    /// are inserted.
     Text(String),
 }
 
-/// `2,4-6` gives line numbers, and anything else is a text to look for.
+/// Parses line numbers such as `2,4-6`. Any other value is text to search for.
 pub fn parse(value: &str) -> Vec<Mark> {
-    numbered(value).unwrap_or_else(|| vec![Mark::Text(value.to_owned())])
+    parse_line_numbers(value).unwrap_or_else(|| vec![Mark::Text(value.to_owned())])
 }
 
-pub fn numbered(value: &str) -> Option<Vec<Mark>> {
+/// Parses a list of line numbers and ranges, or returns `None` if `value` is not such a list.
+pub fn parse_line_numbers(value: &str) -> Option<Vec<Mark>> {
     let mut marks = Vec::new();
     for item in value.split([',', ' ']).filter(|item| !item.is_empty()) {
         let (first, last) = item.split_once('-').unwrap_or((item, item));
@@ -29,7 +32,8 @@ pub fn numbered(value: &str) -> Option<Vec<Mark>> {
     (!marks.is_empty()).then_some(marks)
 }
 
-/// The indices, from 0, of the marked lines among all the lines of `slices`.
+/// Returns the 0-based indices of the marked lines, counting across all `slices`. Warns about marks
+/// that match no line.
 pub fn find(
     marks: &[Mark],
     slices: &[String],
@@ -43,19 +47,21 @@ pub fn find(
     let mut warn = |message: String, help: &str| {
         diagnostics.push(Diagnostic::warning(Code::Value, at, message, help));
     };
-    if marks.len() > MOST_MARKS {
-        warn(format!("only the first {MOST_MARKS} marks are shown"), "use ranges, such as `4-9`");
+    if marks.len() > MAX_MARKS {
+        warn(format!("only the first {MAX_MARKS} marks are shown"), "use ranges, such as `4-9`");
     }
     let lines: Vec<&str> = slices.iter().flat_map(|slice| slice.lines()).collect();
-    for mark in marks.iter().take(MOST_MARKS) {
+    for mark in marks.iter().take(MAX_MARKS) {
         match mark {
             Mark::Lines(range) => {
                 let (first, last) = (*range.start(), *range.end());
                 if first == 0 || first > last || last > lines.len() {
-                    let asked =
+                    let requested =
                         if first == last { first.to_string() } else { format!("{first}-{last}") };
-                    let message =
-                        format!("cannot mark `{asked}`: this block shows lines 1-{}", lines.len());
+                    let message = format!(
+                        "cannot mark `{requested}`: this block shows lines 1-{}",
+                        lines.len()
+                    );
                     warn(message, "count the lines that the page shows, from 1");
                     continue;
                 }
@@ -65,7 +71,8 @@ pub fn find(
                 let mut found =
                     (0..lines.len()).filter(|&index| lines[index].contains(text)).peekable();
                 if found.peek().is_none() {
-                    let message = format!("cannot mark `{text}`: no line of this block has it");
+                    let message =
+                        format!("cannot mark `{text}`: no line of this block contains that text");
                     warn(message, "copy the text from the line, or give the line's number");
                 }
                 marked.extend(found);

@@ -1,4 +1,4 @@
-//! The code on a page: fences, the files and regions that they include, and CUDA's tokens.
+//! Code blocks: their options, the files and regions that they include, and a lexer for CUDA.
 
 pub mod headers;
 pub mod imports;
@@ -22,34 +22,37 @@ const HASH_COMMENT_LANGUAGES: &[&str] = &[
 /// One code block of an entry.
 #[derive(Clone, Debug)]
 pub struct Snippet {
-    /// What a `measure` block calls it: `name=`, or else `file=` as it was written.
+    /// The name by which a `measure` block refers to the code: `name=`, or else `file=` as written.
     pub name: Option<String>,
-    /// All that follows the opening backticks, with one space between its words. Seals store this.
+    /// The fence's info string, with whitespace collapsed to single spaces. Seals store this
+    /// string.
     pub info: String,
     /// The fence's language, in lower case.
     pub language: String,
-    /// The opening fence.
+    /// The location of the opening fence.
     pub at: Location,
-    /// What a compiler gets: the fence's text, or the whole of the included file.
+    /// The code to compile: the text in the fence, or the whole included file.
     pub source: Passage,
-    /// The book's own files that a named snippet reaches through `#include "..."`, each once.
+    /// The book's headers that a named snippet includes, directly or not, with `#include "..."`.
+    /// Each header appears once.
     pub headers: Vec<Passage>,
-    /// The further files with which a `measure` block builds or runs it.
+    /// Extra files that a `measure` block needs to build or run the snippet.
     pub companions: Vec<Passage>,
-    /// The slices that the page shows of an included file; `None` for code written in the fence.
+    /// The parts of the included file that the page shows, or `None` for code written in the fence.
     pub slices: Option<Vec<String>>,
-    /// The lines that are pointed out, counting all shown lines from 0.
+    /// The highlighted lines, as 0-based indices into all the lines shown.
     pub marked: BTreeSet<usize>,
-    /// Whether the page shows it folded away.
+    /// Whether the block is collapsed on the page.
     pub folded: bool,
     /// A label for code that is written in the fence.
     pub title: Option<String>,
-    /// False where its file or one of its headers could not be read.
+    /// False if the included file, a region or a header could not be loaded.
     pub is_whole: bool,
 }
 
 impl Snippet {
-    /// Always gives a snippet, so that one mistake does not set off others further down the entry.
+    /// Loads the code of `fence`. Returns a snippet even after an error, so that the error does not
+    /// cascade through the rest of the entry.
     pub fn load(fence: Fence, files: &Files, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let info = Info::parse(&fence.info, diagnostics);
         let mut snippet = Self {
@@ -66,11 +69,11 @@ impl Snippet {
             title: info.title.clone(),
             is_whole: true,
         };
-        let problems_before = diagnostics.len();
+        let diagnostics_before = diagnostics.len();
         if let Some(file) = &info.file
-            && let Err(problem) = snippet.include(file, &info.regions, files)
+            && let Err(error) = snippet.include(file, &info.regions, files)
         {
-            diagnostics.push(problem);
+            diagnostics.push(error);
         }
         if snippet.name.is_some() {
             let collected = headers::collect(&snippet.source, &[], files, &mut snippet.headers);
@@ -78,14 +81,14 @@ impl Snippet {
             let has_hash_comments = HASH_COMMENT_LANGUAGES.contains(&snippet.language.as_str());
             diagnostics.extend(collected.err().filter(|_| !has_hash_comments));
         }
-        snippet.is_whole = diagnostics.len() == problems_before;
+        snippet.is_whole = diagnostics.len() == diagnostics_before;
         if snippet.is_whole {
             snippet.marked = marks::find(&info.marks, snippet.shown(), &snippet.at, diagnostics);
         }
         snippet
     }
 
-    /// A block of CUDA that is written in its fence.
+    /// Creates a named CUDA snippet with inline code.
     #[cfg(test)]
     pub fn written(name: &str, source: Passage) -> Self {
         let info = Passage::new(format!("cuda name={name}"), source.at.clone());
@@ -98,7 +101,8 @@ impl Snippet {
         self.slices.as_deref().unwrap_or(std::slice::from_ref(&self.source.text))
     }
 
-    /// The files that it includes, which the site publishes and a seal covers.
+    /// The files that the snippet depends on. The site publishes these files, and a seal covers
+    /// them.
     pub fn files(&self) -> impl Iterator<Item = &Passage> {
         let included = self.slices.is_some().then_some(&self.source);
         included.into_iter().chain(&self.headers).chain(&self.companions)
@@ -116,19 +120,19 @@ impl Snippet {
         }
         let path = resolve(file, &self.at, files)?;
         self.source = read_source(&path, &self.at, files)?;
-        // If the regions are wrong, the page shows nothing of the file rather than all of it.
+        // If a region is invalid, the page must show none of the file rather than all of it.
         self.slices = Some(Vec::new());
-        self.slices = Some(regions::cut(&self.source, regions, &self.at)?);
+        self.slices = Some(regions::extract(&self.source, regions, &self.at)?);
         Ok(())
     }
 }
 
-/// The file or folder that `path` names at `at`. A leading `/` stands for the book's root.
+/// Resolves `path` relative to the file of `at`. A leading `/` means the book's root.
 pub fn resolve(path: &str, at: &Location, files: &Files) -> Result<String, Diagnostic> {
     let Some(from_root) = path.strip_prefix('/') else { return files::resolve(&at.file, path, at) };
     let resolved = files::resolve("", from_root, at)?;
     let top_folder = resolved.split('/').next().unwrap_or_default();
-    // `/usr/include/x.h` was meant as a path of the machine.
+    // A path such as `/usr/include/x.h` was meant as an absolute file system path.
     if !files.is_folder(top_folder) && !files.is_file(top_folder) {
         let help = "keep the file inside the book; a leading `/` stands for the book's own folder"
             .to_owned();
@@ -137,6 +141,7 @@ pub fn resolve(path: &str, at: &Location, files: &Files) -> Result<String, Diagn
     Ok(resolved)
 }
 
+/// Reads a source file for display on a page. Files that must not be published are rejected.
 pub fn read_source(path: &str, at: &Location, files: &Files) -> Result<Passage, Diagnostic> {
     files::ensure_publishable(path, at)?;
     Ok(Passage::new(files.read_text(path, at, Code::Include)?, Location::start_of(path)))

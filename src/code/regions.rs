@@ -1,17 +1,18 @@
-//! Cuts the lines between `// region: name` and `// endregion` out of a source file.
+//! Extracts the lines between `// region: name` and `// endregion` from a source file.
 
 use crate::input::Passage;
 use crate::input::files::MOST_TEXT_BYTES;
 use crate::support::diagnostic::{self, Code, Diagnostic, Location};
 
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 enum Marker<'a> {
     Start(&'a str),
     End(Option<&'a str>),
 }
 
-/// Also reads `#pragma region name`, editors' `// #region name` and mdBook's `// ANCHOR: name`.
+/// Parses a region marker. Also accepts `#pragma region name`, the `// #region name` of IDEs and
+/// mdBook's `// ANCHOR: name`.
 fn marker(line: &str) -> Option<Marker<'_>> {
     let comment =
         ["//", "/*", "#pragma", "#"].iter().find_map(|opener| line.trim().strip_prefix(opener))?;
@@ -24,11 +25,12 @@ fn marker(line: &str) -> Option<Marker<'_>> {
     }
 }
 
-/// The slices to show for `names`, or the whole file if there are none. Markers are left out.
-pub fn cut(file: &Passage, names: &[String], at: &Location) -> Result<Vec<String>, Diagnostic> {
+/// Returns the text of the regions in `names`, or the whole file if `names` is empty. Marker lines
+/// are removed.
+pub fn extract(file: &Passage, names: &[String], at: &Location) -> Result<Vec<String>, Diagnostic> {
     let lines: Vec<&str> = file.text.lines().collect();
     if names.is_empty() {
-        let whole = slice(&lines).ok_or_else(|| empty(&format!("`{}`", file.at.file), at))?;
+        let whole = slice(&lines).ok_or_else(|| empty_error(&format!("`{}`", file.at.file), at))?;
         return Ok(vec![whole]);
     }
     let regions = find(&lines);
@@ -36,12 +38,12 @@ pub fn cut(file: &Passage, names: &[String], at: &Location) -> Result<Vec<String
     let mut bytes = 0;
     for name in names {
         if !regions.iter().any(|region| region.name == name) {
-            return Err(missing(name, &regions, file, at));
+            return Err(missing_error(name, &regions, file, at));
         }
         for region in regions.iter().filter(|region| region.name == name) {
-            let Some(end) = region.end else { return Err(unended(region, file)) };
+            let Some(end) = region.end else { return Err(unterminated_error(region, file)) };
             let Some(text) = slice(&lines[region.start..end]) else {
-                return Err(empty(&format!("the region `{name}`"), at));
+                return Err(empty_error(&format!("the region `{name}`"), at));
             };
             bytes += text.len() as u64;
             slices.push(text);
@@ -54,7 +56,7 @@ pub fn cut(file: &Passage, names: &[String], at: &Location) -> Result<Vec<String
     Ok(slices)
 }
 
-/// The lines between two markers, as indices from 0.
+/// The lines between two markers, as 0-based indices. `end` is `None` if the end marker is missing.
 struct Region<'a> {
     name: &'a str,
     start: usize,
@@ -66,14 +68,14 @@ fn find<'a>(lines: &[&'a str]) -> Vec<Region<'a>> {
     let mut open: Vec<usize> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         match marker(line) {
-            Some(Marker::Start(name)) if open.len() < DEEPEST => {
+            Some(Marker::Start(name)) if open.len() < MAX_DEPTH => {
                 open.push(regions.len());
                 regions.push(Region { name, start: index + 1, end: None });
             }
             Some(Marker::End(name)) => {
-                let is_meant =
+                let is_match =
                     |&region: &usize| name.is_none_or(|name| regions[region].name == name);
-                if let Some(position) = open.iter().rposition(is_meant) {
+                if let Some(position) = open.iter().rposition(is_match) {
                     regions[open.remove(position)].end = Some(index);
                 }
             }
@@ -83,7 +85,8 @@ fn find<'a>(lines: &[&'a str]) -> Vec<Region<'a>> {
     regions
 }
 
-/// The lines without markers and without their common indentation, unless nothing is left.
+/// Joins `lines`, removing markers and common indentation. Returns `None` if only blank lines
+/// remain.
 fn slice(lines: &[&str]) -> Option<String> {
     let kept: Vec<&str> =
         lines.iter().filter(|line| marker(line).is_none()).map(|line| line.trim_end()).collect();
@@ -93,22 +96,22 @@ fn slice(lines: &[&str]) -> Option<String> {
     Some(format!("{}\n", dedented.join("\n").trim_matches('\n')))
 }
 
-fn empty(what: &str, at: &Location) -> Diagnostic {
+fn empty_error(subject: &str, at: &Location) -> Diagnostic {
     Diagnostic::error(
         Code::Include,
         at,
-        format!("{what} is empty"),
-        "put code in it, or remove this block",
+        format!("{subject} is empty"),
+        "add the missing code, or remove this block",
     )
 }
 
-fn missing(name: &str, regions: &[Region], file: &Passage, at: &Location) -> Diagnostic {
-    let otherwise = format!("put `// region: {name}` and `// endregion` around the lines");
-    let help = diagnostic::suggest(name, regions.iter().map(|region| region.name), &otherwise);
+fn missing_error(name: &str, regions: &[Region], file: &Passage, at: &Location) -> Diagnostic {
+    let fallback = format!("put `// region: {name}` and `// endregion` around the lines");
+    let help = diagnostic::suggest(name, regions.iter().map(|region| region.name), &fallback);
     Diagnostic::error(Code::Include, at, format!("`{}` has no region `{name}`", file.at.file), help)
 }
 
-fn unended(region: &Region, file: &Passage) -> Diagnostic {
+fn unterminated_error(region: &Region, file: &Passage) -> Diagnostic {
     let marker_line = Location { line: region.start as u32, ..file.at.clone() };
     let message = format!("the region `{}` never ends", region.name);
     Diagnostic::error(

@@ -1,4 +1,5 @@
-//! Links, anchors, images and included code: where they lead, and what is said when they do not.
+//! How links, anchors, images and included code are resolved, and the diagnostics for broken
+//! references.
 
 use crate::scratch::{Book, assert_has, draft, signed};
 
@@ -72,7 +73,7 @@ fn a_link_may_use_the_path_of_either_base_url() {
 }
 
 #[test]
-fn all_that_is_missing_is_named_in_one_run_with_the_nearest_match() {
+fn one_run_reports_every_broken_reference_with_a_suggestion() {
     let body = "[a](../memory/cahce.md)\n\n[[cach]]\n\n![A](plto.png)\n\n```cuda file=kernal.cu\n```\n\n```cuda file=kernel.cu region=lanch\n```\n\n[b](cache.md)\n\n![](plot.png)";
     let book = book_with(body)
         .with("entries/exec/plot.png", "png")
@@ -92,7 +93,7 @@ fn all_that_is_missing_is_named_in_one_run_with_the_nearest_match() {
 }
 
 #[test]
-fn a_name_that_two_entries_share_is_not_guessed() {
+fn an_ambiguous_wiki_link_is_an_error() {
     book_with("[[L2]]")
         .entry("other", signed("Other", "aliases: L2\n", ""))
         .check()
@@ -100,7 +101,7 @@ fn a_name_that_two_entries_share_is_not_guessed() {
 }
 
 #[test]
-fn slices_of_a_file_are_one_block_with_gaps_and_a_link_to_the_whole() {
+fn regions_render_as_one_block_with_gaps_and_a_link_to_the_file() {
     let code = "#include \"util.cuh\"\nint main() {\n    // region: first\n    alpha;\n    // region: inner\n      beta;\n    // endregion\n    // endregion\n    unseen;\n    // ANCHOR: second\n    gamma;\n    // ANCHOR_END: second\n}\n";
     let book = book_with("```cuda file=add.cu region=first,second fold\n```")
         .with("entries/exec/add.cu", code)
@@ -115,7 +116,7 @@ fn slices_of_a_file_are_one_block_with_gaps_and_a_link_to_the_whole() {
 }
 
 #[test]
-fn a_block_is_never_empty_in_silence() {
+fn empty_code_blocks_are_reported() {
     let book = book_with(
         "```cuda file=a.cu region=empty\n```\n\n```cuda file=a.cu region=open\n```\n\n```cuda region=x\n```\n\n```cuda fiel=a.cu\n```\n\n```mesure\n```",
     );
@@ -129,7 +130,7 @@ fn a_block_is_never_empty_in_silence() {
 }
 
 #[test]
-fn two_things_at_one_url_are_both_named() {
+fn a_url_clash_names_both_sources() {
     let entry = signed("T", "", "");
     Book::new()
         .entry("thread-block", &entry)
@@ -148,7 +149,7 @@ fn two_things_at_one_url_are_both_named() {
 }
 
 #[test]
-fn a_new_draft_does_not_turn_a_published_link() {
+fn a_new_draft_does_not_retarget_a_published_link() {
     let book = book_with("[[L2]]")
         .entry("l2", draft("L2", "", ""))
         .entry("other", draft("Other", "abbreviation: L2\n", ""));
@@ -156,7 +157,7 @@ fn a_new_draft_does_not_turn_a_published_link() {
 }
 
 #[test]
-fn a_folder_can_be_linked_while_it_has_a_page() {
+fn a_folder_link_works_only_if_the_folder_has_a_page() {
     let book = book_with("[shown](/memory) [hidden](../secret/) [up](#top)")
         .entry("secret/a", draft("A", "", ""));
     assert_has(
@@ -167,7 +168,7 @@ fn a_folder_can_be_linked_while_it_has_a_page() {
 }
 
 #[test]
-fn a_renamed_entry_is_pointed_to_its_records() {
+fn a_renamed_entry_finds_its_records_through_redirect_from() {
     let book = Book::new().copy("entries", "entries").copy("measurements", "measurements");
     std::fs::rename(book.path("entries/dim3.md"), book.path("entries/shape.md")).unwrap();
     book.run(&["check"]).says("`redirect_from: dim3`");
@@ -176,7 +177,7 @@ fn a_renamed_entry_is_pointed_to_its_records() {
 }
 
 #[test]
-fn headers_are_refused_at_the_one_that_passes_the_limit() {
+fn the_header_size_error_points_at_the_include_that_exceeds_the_limit() {
     let includes: String = (0..6).map(|index| format!("#include \"{index}.h\"\n")).collect();
     let book = book_with(&format!("```cuda name=k\n{includes}```"));
     for index in 0..5 {
