@@ -1,7 +1,8 @@
-//! The one reader of YAML fields, for front matter, `measure` blocks and `figure` blocks.
+//! Reads typed fields from the YAML of front matter, `measure` blocks and `figure` blocks.
 //!
-//! A mistake is reported and reading goes on, so that one run shows them all. Most methods take a
-//! field or an optional one, and give `None` both for an absent field and for a reported mistake.
+//! Reading continues after an error, so that one run reports every error. Most methods accept a
+//! field or an optional field, and return `None` both for an absent field and after reporting an
+//! error.
 
 use std::ops::RangeInclusive;
 
@@ -9,7 +10,7 @@ use super::Passage;
 use super::yaml::Node;
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 
-/// A value, with the key that messages call it by.
+/// A YAML value, with the key that names it in diagnostics.
 #[derive(Clone, Copy, Debug)]
 pub struct Field<'a> {
     pub key: &'a str,
@@ -25,24 +26,26 @@ impl<'a> Field<'a> {
         &self.node.at
     }
 
-    /// The items of a list, each under the list's key. One value counts as a list of one.
+    /// Returns the items of a list, each with the list's key. A single value counts as a list of
+    /// one item.
     pub fn items(self) -> impl ExactSizeIterator<Item = Field<'a>> {
         self.node.items().iter().map(move |item| Field::new(self.key, item))
     }
 }
 
 impl Node {
-    /// The field `key` of a mapping, even if nothing follows its colon.
+    /// Returns the field `key` of a mapping, even if its value is blank.
     pub fn field<'a>(&'a self, key: &'a str) -> Option<Field<'a>> {
         Some(Field::new(key, self.get(key)?))
     }
 
-    /// The field `key` of a mapping, unless nothing follows its colon.
+    /// Returns the field `key` of a mapping, unless its value is blank.
     pub fn filled<'a>(&'a self, key: &'a str) -> Option<Field<'a>> {
         self.field(key).filter(|field| !field.node.is_blank())
     }
 }
 
+/// Converts fields to Rust values, and collects diagnostics for invalid fields.
 pub struct Reader<'a> {
     /// The code of the errors that this reader reports.
     code: Code,
@@ -60,16 +63,18 @@ impl<'a> Reader<'a> {
         self.has_failed
     }
 
-    pub fn report(&mut self, problem: Diagnostic) {
-        self.has_failed |= problem.is_error();
-        self.diagnostics.push(problem);
+    /// Adds a diagnostic. An error also marks the reader as failed.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.has_failed |= diagnostic.is_error();
+        self.diagnostics.push(diagnostic);
     }
 
+    /// Reports an error with this reader's code.
     pub fn error(&mut self, at: &Location, message: impl Into<String>, help: impl Into<String>) {
         self.report(Diagnostic::error(self.code, at, message, help));
     }
 
-    /// Reports an error, and gives `None` for the caller to return.
+    /// Reports an error, and returns `None` for the caller to pass on.
     pub fn fail<T>(
         &mut self,
         at: &Location,
@@ -80,7 +85,7 @@ impl<'a> Reader<'a> {
         None
     }
 
-    /// The keys and values of what must be a mapping.
+    /// Returns the key-value pairs of `map`. Reports an error if the node is not a mapping.
     pub fn pairs<'n>(&mut self, map: &'n Node) -> &'n [(Passage, Node)] {
         if map.pairs().is_none() {
             let help = "write `key: value`, one on each line";
@@ -97,13 +102,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Checks that `map` is a mapping with no other keys than `known`.
+    /// Checks that `map` is a mapping whose keys are all in `known`.
     pub fn check_keys(&mut self, map: &Node, known: &[&str]) {
         for (key, _) in self.pairs(map) {
             self.check_key(key, known);
         }
     }
 
+    /// Returns the field `key`. Reports an error with `help` if the field is absent or blank.
     pub fn required<'n>(&mut self, map: &'n Node, key: &'n str, help: &str) -> Option<Field<'n>> {
         let field = map.filled(key);
         if field.is_none() {
@@ -112,7 +118,7 @@ impl<'a> Reader<'a> {
         field
     }
 
-    /// A single value as it is written, with its place.
+    /// Reads a scalar, untrimmed, with its location.
     pub fn passage<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Option<Passage> {
         let Field { key, node } = field.into()?;
         if node.text().is_none() {
@@ -123,24 +129,24 @@ impl<'a> Reader<'a> {
         node.passage()
     }
 
-    /// A single value without the space around it.
+    /// Reads a scalar, trimmed.
     pub fn text<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Option<String> {
         Some(self.passage(field)?.text.trim().to_owned())
     }
 
-    /// One value or a list of them, each without the space around it.
+    /// Reads a scalar or a list of scalars, each trimmed and with its location.
     pub fn list<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Vec<Passage> {
         let Some(field) = field.into() else { return Vec::new() };
         let trimmed = |item: Field| Some(Passage::new(self.text(item)?, item.at().clone()));
         field.items().filter_map(trimmed).collect()
     }
 
-    /// Like [`Self::list`], without the places.
+    /// Like [`Self::list`], without the locations.
     pub fn texts<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Vec<String> {
         self.list(field).into_iter().map(|item| item.text).collect()
     }
 
-    /// What `parse` makes of a single value. Where it makes nothing, `help` is the remedy.
+    /// Reads a scalar with `parse`. Reports an error with `help` if `parse` returns `None`.
     pub fn parsed<'n, T>(
         &mut self,
         field: impl Into<Option<Field<'n>>>,
@@ -156,7 +162,7 @@ impl<'a> Reader<'a> {
         value
     }
 
-    /// The meaning of one of several words, in any case.
+    /// Reads one of the keywords in `choices`, ignoring case, and returns the keyword's value.
     pub fn choice<'n, T: Copy>(
         &mut self,
         field: impl Into<Option<Field<'n>>>,
@@ -172,6 +178,7 @@ impl<'a> Reader<'a> {
         self.fail(field.at(), format!("`{}` cannot be `{text}`", field.key), help)
     }
 
+    /// Reads a boolean in any spelling that [`Node::boolean`] accepts.
     pub fn boolean<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Option<bool> {
         let Field { key, node } = field.into()?;
         if node.boolean().is_none() {
@@ -181,11 +188,12 @@ impl<'a> Reader<'a> {
         node.boolean()
     }
 
-    /// A boolean that is false unless it is given.
+    /// Reads a boolean that defaults to false.
     pub fn flag<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> bool {
         self.boolean(field).unwrap_or(false)
     }
 
+    /// Reads an integer in the range `allowed`. Underscores between digits are ignored.
     pub fn whole_number<'n>(
         &mut self,
         field: impl Into<Option<Field<'n>>>,
@@ -198,8 +206,8 @@ impl<'a> Reader<'a> {
         {
             return Some(number);
         }
-        let (least, most) = allowed.into_inner();
-        let message = format!("`{key}` must be a whole number from {least} to {most}");
+        let (min, max) = allowed.into_inner();
+        let message = format!("`{key}` must be a whole number from {min} to {max}");
         self.fail(&node.at, message, "write it in plain digits, with no commas or arithmetic")
     }
 }

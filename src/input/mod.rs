@@ -1,11 +1,11 @@
-//! The one place where a book's bytes become text and its YAML becomes values.
+//! Reads a book's input: file access, text decoding and YAML parsing.
 
+mod dependencies;
 pub mod fields;
 pub mod files;
 pub mod text;
-mod visits;
 pub mod yaml;
 
+pub use dependencies::Visits;
 pub use files::Files;
 pub use text::Passage;
-pub use visits::Visits;

@@ -1,4 +1,4 @@
-//! Decoding, and finding places in decoded text.
+//! Decodes files to text, and converts byte offsets to source locations.
 
 use std::cell::Cell;
 
@@ -6,7 +6,7 @@ use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-/// A piece of a file, with the place of its first character.
+/// Text from a file, with the location of its first character.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Passage {
     pub text: String,
@@ -19,18 +19,18 @@ impl Passage {
     }
 }
 
-/// Turns byte offsets in a passage into locations.
+/// Converts byte offsets in a text to source locations.
 pub struct Locator<'a> {
     text: &'a str,
     start: Location,
     line_starts: Vec<usize>,
-    /// The offset and column of the last answer. Counting on from there keeps many places on one
-    /// long line from taking quadratic time.
+    /// The offset and column of the previous look-up. Resuming from there avoids quadratic time
+    /// when one long line has many look-ups.
     last: Cell<(usize, usize)>,
 }
 
 impl<'a> Locator<'a> {
-    /// Every line of `text` is taken to begin in `start`'s column, as in an indented fence.
+    /// Assumes that every line of `text` begins in the column of `start`, as in an indented fence.
     pub fn new(text: &'a str, start: &Location) -> Self {
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);
         Self {
@@ -41,6 +41,7 @@ impl<'a> Locator<'a> {
         }
     }
 
+    /// Returns the location of the byte at `offset`. Columns count characters.
     pub fn at(&self, offset: usize) -> Location {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.line_starts.partition_point(|&start| start <= offset) - 1;
@@ -60,7 +61,7 @@ impl<'a> Locator<'a> {
     }
 }
 
-/// Each line's offset, and the line with its ending.
+/// Returns each line with its byte offset. A line includes its ending: `\n`, `\r\n` or `\r`.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
@@ -75,7 +76,8 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// A file's text with its own line endings, less the byte-order mark.
+/// Decodes a file as UTF-8, or as UTF-16 if its byte-order mark says so. Removes the byte-order
+/// mark and keeps the line endings.
 pub fn decode_exactly(bytes: Vec<u8>, file: &str) -> Result<String, Diagnostic> {
     let (text, encoding, is_malformed) = UTF_8.decode(&bytes);
     let not_text = |offset: usize, cause: &str| {
@@ -93,29 +95,33 @@ pub fn decode_exactly(bytes: Vec<u8>, file: &str) -> Result<String, Diagnostic> 
     Ok(text.into_owned())
 }
 
-/// What a file's byte-order mark says, so that an edited file can be saved as it was.
+/// The encoding that a file's byte-order mark declares, so that an edited file can be saved in the
+/// same encoding.
 pub struct Encoding(Option<&'static encoding_rs::Encoding>);
 
 impl Encoding {
+    /// Detects the byte-order mark at the start of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| encoding))
     }
 
-    /// The inverse of [`decode_exactly`]. encoding_rs reads UTF-16, but does not write it.
+    /// The inverse of [`decode_exactly`]. UTF-16 is encoded here because encoding_rs can only
+    /// decode it.
     pub fn encode(self, text: &str) -> Vec<u8> {
         let Some(encoding) = self.0 else { return text.into() };
-        let marked = format!("\u{FEFF}{text}");
+        let with_bom = format!("\u{FEFF}{text}");
         if encoding == UTF_16LE {
-            marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+            with_bom.encode_utf16().flat_map(u16::to_le_bytes).collect()
         } else if encoding == UTF_16BE {
-            marked.encode_utf16().flat_map(u16::to_be_bytes).collect()
+            with_bom.encode_utf16().flat_map(u16::to_be_bytes).collect()
         } else {
-            marked.into()
+            with_bom.into()
         }
     }
 }
 
-/// A file's text with `\n` ending every line, the last included.
+/// Decodes a file so that every line, including the last, ends in `\n`. Merge conflict markers are
+/// an error.
 pub fn decode(bytes: Vec<u8>, file: &str) -> Result<String, Diagnostic> {
     let mut text = decode_exactly(bytes, file)?;
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
@@ -134,7 +140,7 @@ pub fn decode(bytes: Vec<u8>, file: &str) -> Result<String, Diagnostic> {
     Ok(text)
 }
 
-/// The offset of a line whose first word is `marker`.
+/// Returns the offset of the first line whose first word is `marker`.
 fn find_marker(text: &str, marker: &str) -> Option<usize> {
     memchr::memmem::find_iter(text.as_bytes(), marker).find(|&offset| {
         let starts_line = offset == 0 || text[..offset].ends_with('\n');

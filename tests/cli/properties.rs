@@ -7,18 +7,20 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::scratch::{Book, draft, signed};
 use crate::strangers::{active_markup, entry_full_of};
 
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or another search.
+/// A proptest configuration with a fixed seed. Set `PROPTEST_CASES` for more cases, or
+/// `PROPTEST_RNG_SEED` for different cases.
 pub fn seeded(cases: u32) -> Config {
-    let asked = Config::default();
-    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases };
+    let from_env = Config::default();
+    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { from_env.cases } else { cases };
     let rng_seed =
-        if asked.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { asked.rng_seed };
-    Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 400, ..asked }
+        if from_env.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { from_env.rng_seed };
+    Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 400, ..from_env }
 }
 
-fn joined(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
+/// Generates a string of fewer than `max_pieces` pieces, with occasional random characters.
+fn joined(pieces: &'static [&'static str], max_pieces: usize) -> impl Strategy<Value = String> {
     let piece = prop_oneof![12 => select(pieces).prop_map(str::to_owned), 1 => any::<char>().prop_filter("text", |&c| c != '\0').prop_map(String::from)];
-    prop::collection::vec(piece, 0..most).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(piece, 0..max_pieces).prop_map(|pieces| pieces.concat())
 }
 
 #[rustfmt::skip]
@@ -53,7 +55,8 @@ fn book_of(entries: impl IntoIterator<Item = String>) -> Book {
     book
 }
 
-/// `check` renders every published entry even when others have errors; a preview renders the drafts.
+/// Runs both rendering paths: `check` renders every published entry even if other entries have
+/// errors, and a preview build renders the drafts.
 fn assert_no_panic(book: &Book) -> Result<(), TestCaseError> {
     for args in [&["check"][..], &["build", "--drafts"]] {
         let run = book.run(args);
@@ -71,23 +74,23 @@ proptest! {
     #![proptest_config(seeded(6))]
 
     #[test]
-    fn no_markdown_panics(bodies in prop::collection::vec(joined(MARKDOWN, 60), 1..150)) {
+    fn arbitrary_markdown_does_not_panic(bodies in prop::collection::vec(joined(MARKDOWN, 60), 1..150)) {
         let summarised = bodies.iter().map(|body| signed("T", &format!("summary: {}\n", serde_json::json!(body)), ""));
         assert_no_panic(&book_of(bodies.iter().map(|body| signed("T", "", body)).chain(summarised)))?;
     }
 
     #[test]
-    fn no_front_matter_panics(fronts in prop::collection::vec(joined(YAML, 14), 1..300)) {
+    fn arbitrary_front_matter_does_not_panic(fronts in prop::collection::vec(joined(YAML, 14), 1..300)) {
         assert_no_panic(&book_of(fronts.iter().map(|front| format!("---\ntitle: T{front}\n---\nText.\n"))))?;
     }
 
     #[test]
     fn user_text_never_becomes_active_markup(texts in prop::collection::vec(joined(ATTACKS, 10), 1..60)) {
         let book = book_of(texts.iter().map(|text| entry_full_of(text)));
-        // An entry that stops the whole build has nothing to show.
-        let stoppers = book.run(&["build", "--drafts"]).stderr;
-        for block in stoppers.split("\n\n").filter(|block| block.starts_with("error[")) {
-            let file = block.split("--> ").nth(1).and_then(|place| place.split(':').next()).unwrap();
+        // Remove the entries that fail the build, since they produce no output to inspect.
+        let errors = book.run(&["build", "--drafts"]).stderr;
+        for block in errors.split("\n\n").filter(|block| block.starts_with("error[")) {
+            let file = block.split("--> ").nth(1).and_then(|location| location.split(':').next()).unwrap();
             let _ = std::fs::remove_file(book.path(file));
         }
         book.run(&["build", "--drafts"]).exits(0);
@@ -96,7 +99,8 @@ proptest! {
 
     #[test]
     fn no_word_of_a_draft_is_published(entries in prop::collection::vec((0..5u8, prop::collection::vec(any::<prop::sample::Index>(), 4)), 2..25)) {
-        // Entry n is made of the word `qzNqz`. Others name it only where a reader sees nothing of that.
+        // Entry N consists of the word `qzNqz`. Other entries use that word only in references,
+        // which must not be visible to readers.
         let book = book_of([]);
         let word = |index: usize| format!("qz{index}qz");
         for (index, (state, targets)) in entries.iter().enumerate() {

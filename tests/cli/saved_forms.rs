@@ -1,4 +1,5 @@
-//! Files as editors' tools save them: the same site as the clean file gives, or a message that says why not.
+//! Variations in how authors and their tools save files. Each variation must build the same site as
+//! the clean file, or get a diagnostic that explains the problem.
 
 use crate::scratch::{Book, assert_has, draft, signed};
 
@@ -35,7 +36,7 @@ fn assert_same_site(a: &Book, b: &Book, form: &str) {
         let run = book.run(&["build", "--strict"]);
         assert_eq!(run.status, Some(0), "{form}: {}", run.all());
     }
-    assert!(a.files("public") == b.files("public"), "{form} gives another site");
+    assert!(a.files("public") == b.files("public"), "{form} builds a different site");
 }
 
 #[track_caller]
@@ -48,7 +49,7 @@ fn assert_rewrites_change_nothing(rewrites: &[(&str, &str)]) {
 }
 
 #[test]
-fn encodings_and_line_endings() {
+fn encodings_and_line_endings_do_not_change_the_site() {
     fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
         format!("\u{FEFF}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(unit).collect()
     }
@@ -72,7 +73,7 @@ fn encodings_and_line_endings() {
 }
 
 #[test]
-fn loose_delimiters() {
+fn front_matter_delimiters_may_vary() {
     assert_rewrites_change_nothing(&[
         ("---\ntitle", "\n \n---  \ntitle"),
         ("---\n\n", "--- \t\n"),
@@ -82,7 +83,7 @@ fn loose_delimiters() {
 }
 
 #[test]
-fn spellings_of_keys_and_lists() {
+fn keys_and_lists_accept_alternative_spellings() {
     assert_rewrites_change_nothing(&[
         ("author:", "Author:"),
         ("author: Ada Example", "AUTHORS:\n- Ada Example"),
@@ -106,7 +107,7 @@ fn spellings_of_keys_and_lists() {
 }
 
 #[test]
-fn dates() {
+fn unambiguous_dates_are_accepted_in_many_formats() {
     let dates = [
         "'2026-08-30'",
         "\"2026-8-30\"",
@@ -148,7 +149,7 @@ fn values_that_yaml_retypes_keep_their_spelling() {
 }
 
 #[test]
-fn clutter_is_passed_over() {
+fn hidden_and_backup_files_are_ignored() {
     let cluttered = book(ENTRY);
     for name in [
         ".DS_Store",
@@ -171,7 +172,7 @@ fn clutter_is_passed_over() {
 }
 
 #[test]
-fn names_of_files_and_folders() {
+fn file_and_folder_names_are_normalised_in_urls() {
     let entry = signed("T", "", "");
     let book = Book::new()
         .with("entries/Device Memory/L2 Cache.MD", &entry)
@@ -197,7 +198,7 @@ fn names_of_files_and_folders() {
 }
 
 #[test]
-fn front_matter_that_cannot_be_read_says_where_and_why() {
+fn invalid_front_matter_reports_the_line_and_the_cause() {
     let cases: [(&[u8], &str, &str); 14] = [
         (
             b"---\ntitle: T\nsources: [{title: Hello, world, note: }]\n---\n",
@@ -264,7 +265,7 @@ fn front_matter_that_cannot_be_read_says_where_and_why() {
 }
 
 #[test]
-fn slips_that_yaml_accepts_are_warnings() {
+fn likely_typos_in_valid_yaml_are_warnings() {
     let book = Book::new()
         .with("book.toml", "[book]\ntitle = \"T\"\ndescripton = \"D\"\n[reveiw]\n")
         .entry("a", draft("What does #pragma do?", "reveiwer: Ben Sample\n", ""))
@@ -298,7 +299,7 @@ fn errors_in_book_toml_have_a_line() {
 }
 
 #[test]
-fn yaml_does_not_change_a_value_in_silence() {
+fn accidental_yaml_anchors_and_escapes_are_warnings() {
     let front =
         "summary: &x takes the address\nterm: \"a\\times b\"\nextra: {a: &used one, b: *used}\n";
     let report = Book::new().entry("a", signed("A", front, "")).check();
@@ -309,7 +310,7 @@ fn yaml_does_not_change_a_value_in_silence() {
 }
 
 #[test]
-fn another_generators_front_matter_is_named_and_not_signed_over() {
+fn another_generators_front_matter_is_reported_and_blocks_signing() {
     for (text, cause) in [
         ("+++\ntitle = \"T\"\ndraft = true\n+++\n", "TOML"),
         ("{\n  \"title\": \"T\"\n}\n", "JSON"),
@@ -331,7 +332,7 @@ fn another_generators_front_matter_is_named_and_not_signed_over() {
 }
 
 #[test]
-fn a_pasted_book_toml_gets_the_cause_of_its_trouble() {
+fn copy_and_paste_errors_in_book_toml_are_explained() {
     let cases = [
         ("[book]\ntitle\u{A0}= \"T\"\n", "no-break space"),
         ("```toml\n[book]\ntitle = \"T\"\n```\n", "lines of backticks"),
@@ -347,7 +348,7 @@ fn a_pasted_book_toml_gets_the_cause_of_its_trouble() {
 }
 
 #[test]
-fn lists_and_quotes_may_go_on_in_an_unindented_line() {
+fn lists_and_quoted_strings_may_continue_on_an_unindented_line() {
     let entry = signed("A", "aliases: [one,\ntwo\n]\nsummary: \"First\nsecond.\"\n", "");
     let page = Book::new().entry("a", entry).page("a");
     for part in ["<span>one</span> <span>two</span>", "First second."] {
@@ -366,7 +367,7 @@ fn aliases_may_expand_only_in_proportion_to_their_text() {
 
 #[cfg(unix)]
 #[test]
-fn folder_links_that_multiply_are_refused() {
+fn exponentially_many_folder_symlinks_are_rejected() {
     use std::os::unix::fs::symlink;
     let book = Book::new().entry("a", signed("A", "", ""));
     for level in 0..25 {

@@ -1,20 +1,21 @@
-//! Says what is wrong with YAML that cannot be read, and how to mend it.
+//! Builds the diagnostics for invalid YAML, with hints on how to fix it.
 
-use super::DEEPEST;
+use super::MAX_DEPTH;
 use crate::input::text::Locator;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-/// A value that starts with one of these needs quotes.
+/// YAML's indicator characters. A value that starts with an indicator needs quotes.
 const INDICATORS: &[char] =
     &['@', '`', '*', '&', '!', '%', '[', '{', '"', '\'', '>', '|', '-', '?'];
 
+/// Creates the error for YAML that exceeds the depth or size limit.
 pub fn too_large(at: &Location) -> Diagnostic {
     let message =
-        format!("this YAML nests over {DEEPEST} deep, or its aliases expand to too many values");
+        format!("this YAML nests over {MAX_DEPTH} deep, or its aliases expand to too many values");
     Diagnostic::error(Code::Limit, at, message, "write the values out, with fewer levels")
 }
 
-/// `report` is the parser's own account of the mistake at `offset`.
+/// Creates a syntax error. `report` is the parser's message for the error at `offset`.
 pub fn invalid(
     report: &str,
     offset: usize,
@@ -25,17 +26,18 @@ pub fn invalid(
     let offset = text.floor_char_boundary(offset.min(text.trim_end().len()));
     let line_start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
     let line = text[line_start..].lines().next().unwrap_or("");
-    // The parser counts lines from the start of the block, so its own positions would mislead.
+    // Strip the parser's position, which is relative to the YAML block and not to the file.
     let cause = before(before(report, " at line "), " at position ");
     let message = format!("this is not valid YAML: {cause}");
-    Diagnostic::error(code, &locator.at(offset), message, remedy(report, line))
+    Diagnostic::error(code, &locator.at(offset), message, hint(report, line))
 }
 
 fn before<'a>(text: &'a str, separator: &str) -> &'a str {
     text.split_once(separator).map_or(text, |(head, _)| head)
 }
 
-fn remedy(report: &str, line: &str) -> String {
+/// Chooses a hint from the parser's message and the offending line.
+fn hint(report: &str, line: &str) -> String {
     let indentation = &line[..line.len() - line.trim_start().len()];
     if indentation.contains('\t') {
         return "indent with spaces: YAML does not allow a tab here".to_owned();

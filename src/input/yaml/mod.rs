@@ -1,8 +1,11 @@
-//! YAML as a tree in which every scalar keeps its spelling and its place.
+//! Parses YAML into a tree in which every scalar keeps its spelling and its source location.
 //!
-//! Front matter, `measure` blocks and `figure` blocks are all read through here, so `8.10` and
-//! `NO` stay text until a key asks for something else, and every message can point at a line.
-//! The tree is built from a parser's events. Where that fails, serde_yaml words the syntax error.
+//! Front matter, `measure` blocks and `figure` blocks all use this module. `8.10` and `NO` stay
+//! text until a field asks for another type, and every diagnostic can point at a line.
+//!
+//! libyaml-safer produces the events from which the tree is built. serde_yaml has two jobs here: it
+//! rejects input on which libyaml-safer would panic, and it supplies the message and position of a
+//! syntax error after building the tree has failed.
 
 mod errors;
 mod tree;
@@ -15,33 +18,38 @@ pub use write::write;
 use super::text::{Locator, Passage};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
+/// A YAML value with its source location.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub at: Location,
     pub value: Value,
 }
 
+/// The content of a [`Node`].
 #[derive(Clone, Debug)]
 pub enum Value {
-    /// A plain scalar has no quotes, so YAML itself may take it for a number, a boolean or a null.
+    /// A plain scalar has no quotes or tag, so YAML may interpret it as a number, a boolean or
+    /// null.
     Scalar {
         text: String,
         is_plain: bool,
     },
     List(Vec<Node>),
-    /// In the order written, and with no key twice.
+    /// Key-value pairs in source order. Keys are unique.
     Map(Vec<(Passage, Node)>),
 }
 
 impl Value {
+    /// Creates an unquoted scalar.
     pub fn plain(text: String) -> Self {
         Self::Scalar { text, is_plain: true }
     }
 }
 
 impl Node {
+    /// Returns the text of a scalar.
     pub fn text(&self) -> Option<&str> {
         match &self.value {
             Value::Scalar { text, .. } => Some(text),
@@ -49,10 +57,12 @@ impl Node {
         }
     }
 
+    /// Returns the text of a scalar, with its location.
     pub fn passage(&self) -> Option<Passage> {
         self.text().map(|text| Passage::new(text, self.at.clone()))
     }
 
+    /// Returns the key-value pairs of a mapping.
     pub fn pairs(&self) -> Option<&[(Passage, Node)]> {
         match &self.value {
             Value::Map(pairs) => Some(pairs),
@@ -60,11 +70,13 @@ impl Node {
         }
     }
 
+    /// Looks up `key` in a mapping.
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.pairs()?.iter().find(|(name, _)| name.text == key).map(|(_, node)| node)
     }
 
-    /// A list's items. One value counts as a list of one, and no value as an empty list.
+    /// Returns the items of a list. A blank scalar counts as an empty list, and any other value as
+    /// a list of one item.
     pub fn items(&self) -> &[Node] {
         match &self.value {
             Value::List(items) => items,
@@ -73,10 +85,12 @@ impl Node {
         }
     }
 
+    /// Whether the node is a scalar that is empty or only whitespace.
     pub fn is_blank(&self) -> bool {
         self.text().is_some_and(|text| text.trim().is_empty())
     }
 
+    /// Parses `true`, `yes`, `y`, `on`, `1` and their opposites, ignoring case.
     pub fn boolean(&self) -> Option<bool> {
         match self.text()?.trim().to_lowercase().as_str() {
             "true" | "yes" | "y" | "on" | "1" => Some(true),
@@ -86,22 +100,23 @@ impl Node {
     }
 }
 
-/// Parses `text`, which starts at `at`. A syntax error is reported under `code`.
+/// Parses `text`, which starts at `at`. Returns `None` after reporting an error. Syntax errors get
+/// the code `code`.
 pub fn parse(
     text: &str,
     at: &Location,
     code: Code,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Node> {
-    let problems_before = diagnostics.len();
+    let diagnostics_before = diagnostics.len();
     match read(text, &Locator::new(text, at), code, diagnostics) {
         Ok(node) => {
-            let failed = diagnostics[problems_before..].iter().any(Diagnostic::is_error);
+            let failed = diagnostics[diagnostics_before..].iter().any(Diagnostic::is_error);
             (!failed).then_some(node)
         }
-        Err(problem) => {
-            diagnostics.truncate(problems_before);
-            diagnostics.push(problem);
+        Err(error) => {
+            diagnostics.truncate(diagnostics_before);
+            diagnostics.push(error);
             None
         }
     }
@@ -113,17 +128,17 @@ fn read(
     code: Code,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Node, Diagnostic> {
-    // A parser's time grows with the square of the depth, so this is checked before either runs.
+    // Both parsers take time quadratic in the nesting depth, so check the depth first.
     if let Some(offset) = first_bracket_too_deep(text) {
         return Err(errors::too_large(&locator.at(offset)));
     }
     let syntax_error = |text: &str| {
         let error = serde_yaml::from_str::<IgnoredAny>(text).err()?;
-        Some((error.to_string(), error.location().map_or(0, |place| place.index())))
+        Some((error.to_string(), error.location().map_or(0, |location| location.index())))
     };
     let invalid =
         |(report, offset): (String, usize)| errors::invalid(&report, offset, text, locator, code);
-    if let Some(error) = without_tags_before_commas(text).and_then(|masked| syntax_error(&masked)) {
+    if let Some(error) = mask_tags_before_commas(text).and_then(|masked| syntax_error(&masked)) {
         return Err(invalid(error));
     }
     let built = if text.ends_with('\n') {
@@ -131,13 +146,15 @@ fn read(
     } else {
         tree::build(&format!("{text}\n"), locator, code, diagnostics)
     };
-    built.map_err(|problem| syntax_error(text).map_or(problem, invalid))
+    built.map_err(|error| syntax_error(text).map_or(error, invalid))
 }
 
-/// The event parser panics on a tag that a comma ends, as in `[!, not]`. Such a `!` becomes `@`,
-/// which serde_yaml refuses where a tag could start, and accepts everywhere else.
-/// It gives `None` for a text that has no such `!`.
-fn without_tags_before_commas(text: &str) -> Option<String> {
+/// Replaces each `!` that could start a tag ending in a comma, as in `[!, not]`, with `@`. Returns
+/// `None` if there is no such `!`.
+///
+/// libyaml-safer panics on such a tag. serde_yaml rejects `@` where a tag could start and accepts
+/// `@` elsewhere, so parsing the masked text detects the case.
+fn mask_tags_before_commas(text: &str) -> Option<String> {
     if !text.contains('!') {
         return None;
     }
@@ -158,7 +175,7 @@ fn first_bracket_too_deep(text: &str) -> Option<usize> {
             b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return Some(offset);
         }
     }
@@ -186,7 +203,7 @@ mod tests {
         })]
 
         #[test]
-        fn what_serde_yaml_refuses_is_refused_without_a_panic(
+        fn input_that_serde_yaml_rejects_is_rejected_without_a_panic(
             pieces in prop::collection::vec(prop::sample::select(PIECES), 0..12),
         ) {
             let text = pieces.concat() + "\n";

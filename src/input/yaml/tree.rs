@@ -1,27 +1,28 @@
-//! Builds the tree of [`Node`]s from a parser's events, which carry spellings and places.
+//! Builds the tree of [`Node`]s from libyaml-safer's events, which carry spellings and positions.
 //!
-//! The parser is a port of libyaml, as serde_yaml's is, so the two accept the same texts. Parsers
-//! of YAML 1.2 refuse a list or a quote that goes on in an unindented line, which books have.
+//! libyaml-safer and serde_yaml's parser are both ports of libyaml, so they accept the same syntax.
+//! YAML 1.2 parsers reject a flow list or quoted string that continues on an unindented line, which
+//! existing books contain.
 
 use std::ops::Range;
 
 use libyaml_safer::{Encoding, Event, EventData, Parser, ScalarStyle};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{DEEPEST, Node, Value, errors};
+use super::{MAX_DEPTH, Node, Value, errors};
 use crate::input::text::{Locator, Passage};
 use crate::support::diagnostic::{Code, Diagnostic};
 
-/// The most that a tree may weigh with its aliases expanded.
-const MOST_WEIGHT: usize = 24 << 20;
-/// A short text may weigh less: this much, and [`WEIGHT_PER_BYTE`] for each of its bytes. Without
-/// aliases, no text comes near that.
+/// The limit on a tree's weight: its approximate size in bytes with all aliases expanded.
+const MAX_WEIGHT: usize = 24 << 20;
+/// A short text has a lower limit: this base plus [`WEIGHT_PER_BYTE`] for each input byte. Only
+/// aliases can bring a text near that limit.
 const BASE_WEIGHT: usize = 128 << 10;
 const WEIGHT_PER_BYTE: usize = 400;
-/// A node weighs this much, plus the length of its text.
+/// The weight of a node, excluding its text.
 const NODE_WEIGHT: usize = 100;
 
-/// `text` must end in a line break. Mistakes that leave the rest readable go to `diagnostics`.
+/// Builds the tree for `text`, which must end in a newline. Recoverable errors go to `diagnostics`.
 pub fn build(
     text: &str,
     locator: &Locator,
@@ -45,10 +46,12 @@ pub fn build(
         let event = builder.next_event()?;
         match event.data {
             EventData::StreamStart { .. } | EventData::DocumentStart { .. } => {}
-            EventData::StreamEnd => return Ok(builder.here(Value::plain(String::new()))),
+            EventData::StreamEnd => {
+                return Ok(builder.node_at_last_offset(Value::plain(String::new())));
+            }
             _ => {
-                let top = builder.node(event, 0)?;
-                return builder.expect_end().map(|()| top);
+                let root = builder.node(event, 0)?;
+                return builder.expect_end().map(|()| root);
             }
         }
     }
@@ -62,7 +65,8 @@ struct Builder<'a> {
     parser: Parser<&'a [u8]>,
     anchors: FxHashMap<String, Node>,
     weight: usize,
-    /// Where the latest scalar starts. A list or an empty value is placed there: at its key.
+    /// The start of the most recent scalar. Lists and empty values use this offset, so they are
+    /// located at their key.
     last_offset: usize,
 }
 
@@ -82,29 +86,29 @@ impl Builder<'_> {
         Err(errors::invalid(cause, self.last_offset, self.text, self.locator, self.code))
     }
 
-    fn here(&self, value: Value) -> Node {
+    fn node_at_last_offset(&self, value: Value) -> Node {
         Node { at: self.locator.at(self.last_offset), value }
     }
 
-    /// The node that starts with `event`.
+    /// Builds the node that starts with `event`.
     fn node(&mut self, event: Event, depth: usize) -> Result<Node, Diagnostic> {
         let span = event.start_mark.index as usize..event.end_mark.index as usize;
         self.add_weight(0, depth)?;
         let (node, anchor) = match event.data {
             EventData::Alias { anchor } => return self.alias(&anchor, depth),
             EventData::Scalar { anchor, tag, value, style, .. } => {
-                self.refuse_custom_tag(tag.as_deref(), span.start)?;
+                self.reject_custom_tag(tag.as_deref(), span.start)?;
                 self.weight += value.len();
-                self.place_scalar(&value, style, span, anchor.as_deref());
+                self.locate_and_lint_scalar(&value, style, span, anchor.as_deref());
                 let is_plain = style == ScalarStyle::Plain && tag.is_none();
-                (self.here(Value::Scalar { text: value, is_plain }), anchor)
+                (self.node_at_last_offset(Value::Scalar { text: value, is_plain }), anchor)
             }
             EventData::SequenceStart { anchor, tag, .. } => {
-                self.refuse_custom_tag(tag.as_deref(), span.start)?;
+                self.reject_custom_tag(tag.as_deref(), span.start)?;
                 (self.list(depth)?, anchor)
             }
             EventData::MappingStart { anchor, tag, .. } => {
-                self.refuse_custom_tag(tag.as_deref(), span.start)?;
+                self.reject_custom_tag(tag.as_deref(), span.start)?;
                 (self.map(depth)?, anchor)
             }
             _ => {
@@ -120,7 +124,8 @@ impl Builder<'_> {
     }
 
     fn alias(&mut self, anchor: &str, depth: usize) -> Result<Node, Diagnostic> {
-        // serde_yaml names an unknown anchor, so this stands only for a value that contains itself.
+        // For an undefined anchor, the caller substitutes serde_yaml's error. This error therefore
+        // reaches the user only for a value that contains itself.
         let Some(node) = self.anchors.get(anchor).cloned() else {
             return Err(errors::too_large(&self.locator.at(self.last_offset)));
         };
@@ -167,7 +172,7 @@ impl Builder<'_> {
             }
             pairs.push((Passage::new(text, key.at), value));
         }
-        self.report_repeated_keys(&pairs);
+        self.report_duplicate_keys(&pairs);
         let at = match pairs.first() {
             Some((key, _)) => key.at.clone(),
             None => self.locator.at(self.last_offset),
@@ -175,12 +180,12 @@ impl Builder<'_> {
         Ok(Node { at, value: Value::Map(pairs) })
     }
 
-    fn report_repeated_keys(&mut self, pairs: &[(Passage, Node)]) {
+    fn report_duplicate_keys(&mut self, pairs: &[(Passage, Node)]) {
         let mut seen = FxHashSet::with_capacity_and_hasher(pairs.len(), FxBuildHasher);
         for (key, _) in pairs {
             if !seen.insert(&key.text) {
                 let message = format!("the key `{}` is repeated", key.text);
-                let help = "keep one of the two";
+                let help = "remove one of the two keys";
                 self.diagnostics.push(Diagnostic::error(self.code, &key.at, message, help));
             }
         }
@@ -188,8 +193,8 @@ impl Builder<'_> {
 
     fn add_weight(&mut self, text_length: usize, depth: usize) -> Result<(), Diagnostic> {
         self.weight += NODE_WEIGHT + text_length;
-        let allowed = (BASE_WEIGHT + WEIGHT_PER_BYTE * self.text.len()).min(MOST_WEIGHT);
-        if self.weight > allowed || depth > DEEPEST {
+        let allowed = (BASE_WEIGHT + WEIGHT_PER_BYTE * self.text.len()).min(MAX_WEIGHT);
+        if self.weight > allowed || depth > MAX_DEPTH {
             return Err(errors::too_large(&self.locator.at(self.last_offset)));
         }
         Ok(())
@@ -214,8 +219,9 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// In `title: !important rule`, YAML takes the first word as a tag and leaves it out.
-    fn refuse_custom_tag(&self, tag: Option<&str>, offset: usize) -> Result<(), Diagnostic> {
+    /// Rejects custom tags. In `title: !important rule`, YAML would treat the first word as a tag
+    /// and drop it.
+    fn reject_custom_tag(&self, tag: Option<&str>, offset: usize) -> Result<(), Diagnostic> {
         if !tag.is_some_and(|tag| tag.starts_with('!')) {
             return Ok(());
         }
@@ -223,8 +229,9 @@ impl Builder<'_> {
         Err(errors::invalid(cause, offset, self.text, self.locator, self.code))
     }
 
-    /// Notes where a scalar starts, and warns where YAML has read it otherwise than it looks.
-    fn place_scalar(
+    /// Records where a scalar starts, and warns if YAML reads the scalar differently from how it
+    /// looks.
+    fn locate_and_lint_scalar(
         &mut self,
         value: &str,
         style: ScalarStyle,
@@ -234,37 +241,37 @@ impl Builder<'_> {
         if value.is_empty() {
             return;
         }
-        let written = self.text.get(span.clone()).unwrap_or_default();
+        let raw = self.text.get(span.clone()).unwrap_or_default();
         if style == ScalarStyle::DoubleQuoted {
-            self.warn_of_escape(value, written, span.start);
+            self.warn_about_escape(value, raw, span.start);
         }
         // The span starts at the scalar's anchor or opening quote.
         let inner = match anchor {
-            Some(name) => written.strip_prefix(&format!("&{name}")).unwrap_or(written).trim_start(),
-            None => written,
+            Some(name) => raw.strip_prefix(&format!("&{name}")).unwrap_or(raw).trim_start(),
+            None => raw,
         };
         let inner = inner.strip_prefix(['"', '\'']).unwrap_or(inner);
         self.last_offset = span.end - inner.len();
         if style == ScalarStyle::Plain && inner == value {
-            self.warn_of_comment(span.end);
+            self.warn_about_comment(span.end);
             if let Some(name) = anchor {
-                self.warn_of_unused_anchor(name, span.start);
+                self.warn_about_unused_anchor(name, span.start);
             }
         }
     }
 
-    /// In double quotes, `a\times b` has a tab in it.
-    fn warn_of_escape(&mut self, value: &str, written: &str, start: usize) {
+    /// Warns about accidental escapes: in double quotes, `a\times b` contains a tab.
+    fn warn_about_escape(&mut self, value: &str, raw: &str, start: usize) {
         let follows_key = self.text.get(..start).is_some_and(|before| before.ends_with(": "));
-        if follows_key && written.contains('\\') && value.trim_end().contains(char::is_control) {
+        if follows_key && raw.contains('\\') && value.trim_end().contains(char::is_control) {
             let message =
                 "in double quotes, YAML turns a backslash and a letter into a control character";
             self.warn(self.last_offset, message, "use single quotes");
         }
     }
 
-    /// `title: What does #pragma do?` ends at "does".
-    fn warn_of_comment(&mut self, end: usize) {
+    /// Warns about accidental comments: `title: What does #pragma do?` ends at "does".
+    fn warn_about_comment(&mut self, end: usize) {
         let comment = self.text.get(end..).and_then(|rest| rest.strip_prefix(" #"));
         if comment.is_some_and(|comment| comment.starts_with(char::is_alphanumeric)) {
             let help = "quote the whole value or, if this is a comment, put a space after the `#`";
@@ -272,8 +279,8 @@ impl Builder<'_> {
         }
     }
 
-    /// `title: &x is an address` starts at "is".
-    fn warn_of_unused_anchor(&mut self, name: &str, start: usize) {
+    /// Warns about accidental anchors: `title: &x is an address` starts at "is".
+    fn warn_about_unused_anchor(&mut self, name: &str, start: usize) {
         if !self.text.contains(&format!("*{name}")) {
             let message = "YAML takes this word as an anchor, and leaves it out";
             self.warn(start, message, "quote the whole value");

@@ -1,12 +1,12 @@
-//! Writes a tree back as YAML, without comments. YAML libraries would respell plain values such as
-//! `0.10`, and the spelling decides a format.
+//! Serialises a tree as YAML, without comments. A YAML library would normalise plain scalars such
+//! as `0.10`, whose spelling selects a number format.
 
 use serde_json::json;
 
 use super::{Node, Value};
 use crate::input::Passage;
 
-/// The text of a mapping.
+/// Serialises `pairs` as a block mapping.
 pub fn write<'a>(pairs: impl Iterator<Item = &'a (Passage, Node)>) -> String {
     let mut out = String::new();
     push_pairs(&mut out, pairs, 0);
@@ -27,7 +27,7 @@ fn push_pairs<'a>(
     }
 }
 
-/// Writes `node` after its key or its list's dash.
+/// Writes `node` after a key's colon or a list item's dash.
 fn push_node(out: &mut String, node: &Node, depth: usize) {
     match &node.value {
         Value::Scalar { text, is_plain } => {

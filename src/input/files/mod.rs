@@ -1,4 +1,6 @@
-//! Reads a book's files, and refuses every path that leads out of it.
+//! Reads a book's files, and rejects every path that leads outside the book.
+
+mod paths;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -7,31 +9,37 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use unicode_normalization::UnicodeNormalization;
 
+pub use paths::{ensure_publishable, is_clutter, markdown_stem, outside, resolve};
+
+use super::dependencies::{Interest, Visits};
 use super::text;
-use super::visits::{Interest, Visits};
 use crate::support::diagnostic::{self, Code, Diagnostic, Location};
+use paths::private_kind;
 
+/// The size limit for a text file, such as an entry or a source file.
 pub const MOST_TEXT_BYTES: u64 = 4 << 20;
+/// The size limit for other files, such as images and records.
 pub const MOST_FILE_BYTES: u64 = 32 << 20;
-/// A buffer of this size takes most entries in one read.
+/// The initial buffer size, which fits most entries in one read.
 const TYPICAL_ENTRY_BYTES: usize = 16 << 10;
-/// A hint for a missing file compares its name with all in its folder. Once one run has compared
-/// this many, further missing files get none.
-const MOST_NAMES_COMPARED: usize = 50_000;
-/// Links to folders that have such links themselves multiply the files at each level.
-const MOST_FOLDER_LINKS: usize = 500;
+/// The per-run budget for "did you mean" suggestions. Each missing file is compared with every name
+/// in its folder. Once the budget is spent, missing files get no suggestion.
+const MAX_NAMES_COMPARED: usize = 50_000;
+/// Limits symbolic links to folders, since nested links multiply the file count at each level.
+const MAX_FOLDER_LINKS: usize = 500;
 
-/// The folder of a book. Paths in and out are relative to it, with `/` between folders.
+/// Access to a book's folder. All paths are relative to that folder, and use `/` as the separator.
 #[derive(Clone, Debug)]
 pub struct Files {
     root: Arc<Path>,
     names_compared: Arc<AtomicUsize>,
-    /// Whether [`Self::logged`] gives a log.
+    /// Whether [`Self::logged`] records dependencies.
     is_watched: bool,
     log: Option<Arc<Mutex<Visits>>>,
 }
 
-/// A file that [`Files::list`] found inside the book, which needs no second check.
+/// A file that [`Files::list`] found. The file is known to be inside the book, so reading it needs
+/// no second check.
 #[derive(Clone, Debug)]
 pub struct Listed {
     pub path: String,
@@ -39,64 +47,69 @@ pub struct Listed {
 }
 
 impl Files {
+    /// Opens the book folder at `root`.
     pub fn new(root: &Path) -> io::Result<Self> {
         let root = root.canonicalize()?.into();
         Ok(Self { root, names_compared: Arc::default(), is_watched: false, log: None })
     }
 
-    /// The same folder, with a new allowance of hints.
+    /// Returns a copy with a fresh budget for suggestions.
     pub fn for_new_run(&self) -> Self {
         Self { names_compared: Arc::default(), ..self.clone() }
     }
 
-    /// The same folder, for a book that will be read again after changes.
+    /// Returns a copy that tracks dependencies, for a book that is reloaded after changes.
     pub fn watched(&self) -> Self {
         Self { is_watched: true, ..self.clone() }
     }
 
-    /// Runs `work`, and gives what it looked at. That is empty unless the folder is watched.
+    /// Runs `work`, and returns its result with the paths that it accessed. The paths are recorded
+    /// only after [`Self::watched`].
     pub fn logged<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Visits) {
         if !self.is_watched {
             return (work(self), Visits::default());
         }
         let files = Self { log: Some(Arc::default()), ..self.clone() };
-        let outcome = work(&files);
-        let mut visits = Visits::default();
-        files.change_log(|log| visits.extend(log));
-        (outcome, visits)
+        let result = work(&files);
+        let mut dependencies = Visits::default();
+        files.update_log(|log| dependencies.extend(log));
+        (result, dependencies)
     }
 
-    /// Counts what other work looked at as looked at by this.
-    pub fn rely_on(&self, visits: &Visits) {
-        self.change_log(|log| log.extend(visits));
+    /// Adds the dependencies of earlier work to the dependencies of the current work.
+    pub fn rely_on(&self, dependencies: &Visits) {
+        self.update_log(|log| log.extend(dependencies));
     }
 
-    fn visit(&self, place: &Path, interest: Interest) {
-        self.change_log(|log| log.add(place, interest));
+    fn track(&self, disk_path: &Path, interest: Interest) {
+        self.update_log(|log| log.add(disk_path, interest));
     }
 
-    /// A folder can be moved out of the book, and a link left for it, with no change to its files.
-    fn visit_folders_above(&self, place: &Path) {
-        self.change_log(|log| {
+    /// Records the ancestors of `disk_path` as dependencies. A folder can be moved out of the book
+    /// and replaced by a symbolic link without any change to its files.
+    fn track_ancestors(&self, disk_path: &Path) {
+        self.update_log(|log| {
             let is_below_root =
                 |folder: &&Path| folder.starts_with(&self.root) && **folder != *self.root;
-            for folder in place.ancestors().skip(1).take_while(is_below_root) {
+            for folder in disk_path.ancestors().skip(1).take_while(is_below_root) {
                 log.add(folder, Interest::Presence);
             }
         });
     }
 
-    fn change_log(&self, change: impl FnOnce(&mut Visits)) {
+    fn update_log(&self, change: impl FnOnce(&mut Visits)) {
         if let Some(log) = &self.log {
             change(&mut log.lock().unwrap_or_else(PoisonError::into_inner));
         }
     }
 
+    /// The canonical path of the book's folder.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// Reads the file `path`, which was named at `at`. If there is none, the error's code is `missing`.
+    /// Reads the file `path`, which may have at most `limit` bytes. `at` is the location that
+    /// refers to the file, and `missing` is the error code for a file that does not exist.
     pub fn read(
         &self,
         path: &str,
@@ -117,6 +130,7 @@ impl Files {
         read_at_most(&self.confine(&on_disk, path, at)?, path, limit, at)
     }
 
+    /// Reads a text file, and decodes it with [`text::decode`].
     pub fn read_text(
         &self,
         path: &str,
@@ -126,11 +140,13 @@ impl Files {
         text::decode(self.read(path, MOST_TEXT_BYTES, at, missing)?, path)
     }
 
+    /// Like [`Self::read`], for a file from [`Self::list`].
     pub fn read_listed(&self, file: &Listed, limit: u64) -> Result<Vec<u8>, Diagnostic> {
-        self.visit(&file.on_disk, Interest::Presence);
+        self.track(&file.on_disk, Interest::Presence);
         read_at_most(&file.on_disk, &file.path, limit, &Location::start_of(&*file.path))
     }
 
+    /// Like [`Self::read_text`], for a file from [`Self::list`].
     pub fn read_listed_text(&self, file: &Listed) -> Result<String, Diagnostic> {
         text::decode(self.read_listed(file, MOST_TEXT_BYTES)?, &file.path)
     }
@@ -140,17 +156,18 @@ impl Files {
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        let place = self.root.join(path);
-        self.visit(&place, Interest::Presence);
-        place.is_dir()
+        let disk_path = self.root.join(path);
+        self.track(&disk_path, Interest::Presence);
+        disk_path.is_dir()
     }
 
-    /// Every file under `folder` in order of path, less hidden files and editors' leftovers.
+    /// Lists the files under `folder` recursively, sorted by path. Skips hidden files and editor
+    /// backups.
     pub fn list(&self, folder: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Listed> {
         self.list_where(folder, is_clutter, diagnostics)
     }
 
-    /// Like [`Self::list`], passing over the files and folders whose names `skip` accepts.
+    /// Like [`Self::list`], but skips the files and folders for whose names `skip` returns true.
     pub fn list_where(
         &self,
         folder: &str,
@@ -158,16 +175,16 @@ impl Files {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Vec<Listed> {
         let top = self.root.join(folder);
-        self.visit(&top, Interest::Names);
+        self.track(&top, Interest::Names);
         if top.symlink_metadata().is_err() {
             return Vec::new();
         }
-        self.visit_folders_above(&top);
-        let mut folders_above = top.ancestors().skip(1).take(folder.matches('/').count());
-        let starts_below_link = folders_above.any(Path::is_symlink);
+        self.track_ancestors(&top);
+        let mut ancestors = top.ancestors().skip(1).take(folder.matches('/').count());
+        let starts_below_link = ancestors.any(Path::is_symlink);
         let mut found = Vec::new();
-        // The depth of the symbolic link that the walk is at or below. Only such files can lie
-        // outside the book.
+        // The depth of the outermost symbolic link on the current path. Only files at or below a
+        // link can be outside the book.
         let mut link_depth: Option<usize> = None;
         let mut folder_links = 0;
         let mut walk = walkdir::WalkDir::new(top).follow_links(true).into_iter();
@@ -175,17 +192,17 @@ impl Files {
             let item = match item {
                 Ok(item) => item,
                 Err(error) => {
-                    let place = error.path().unwrap_or(&self.root);
-                    self.visit(place, Interest::Names);
-                    let path = self.relative(place);
+                    let disk_path = error.path().unwrap_or(&self.root);
+                    self.track(disk_path, Interest::Names);
+                    let path = self.relative(disk_path);
                     if !skip(file_name(&path)) {
-                        diagnostics.push(unwalkable(&path, &error));
+                        diagnostics.push(walk_error(&path, &error));
                     }
                     continue;
                 }
             };
             if item.file_type().is_dir() {
-                self.visit(item.path(), Interest::Names);
+                self.track(item.path(), Interest::Names);
             }
             if link_depth.is_none_or(|depth| depth >= item.depth()) {
                 link_depth = item.path_is_symlink().then_some(item.depth());
@@ -194,14 +211,14 @@ impl Files {
             let mut is_wanted = !skip(file_name(&path));
             if is_wanted
                 && (starts_below_link || link_depth.is_some())
-                && let Err(problem) = self.confine(item.path(), &path, &Location::start_of(&*path))
+                && let Err(error) = self.confine(item.path(), &path, &Location::start_of(&*path))
             {
-                diagnostics.push(problem);
+                diagnostics.push(error);
                 is_wanted = false;
             }
             if is_wanted && item.path_is_symlink() && item.file_type().is_dir() {
                 folder_links += 1;
-                if folder_links > MOST_FOLDER_LINKS {
+                if folder_links > MAX_FOLDER_LINKS {
                     diagnostics.push(too_many_links(folder));
                     return Vec::new();
                 }
@@ -216,39 +233,41 @@ impl Files {
         found
     }
 
-    /// The real place of `on_disk`, provided that no symbolic link takes it out of the book, or
-    /// passes off a private file as another kind.
+    /// Returns the canonical path of `on_disk`. Fails if a symbolic link leads outside the book or
+    /// into `.git`, or disguises a private file as another kind of file.
     pub fn confine(
         &self,
         on_disk: &Path,
         path: &str,
         at: &Location,
     ) -> Result<PathBuf, Diagnostic> {
-        let real = on_disk.canonicalize().map_err(|error| unreadable(path, error.kind(), at))?;
-        self.visit_folders_above(&real);
-        let inside = self.relative(&real);
-        if !real.starts_with(&self.root)
+        let canonical =
+            on_disk.canonicalize().map_err(|error| unreadable(path, error.kind(), at))?;
+        self.track_ancestors(&canonical);
+        let inside = self.relative(&canonical);
+        if !canonical.starts_with(&self.root)
             || inside.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
         {
             return Err(outside(path, at));
         }
         if let Some(kind) = private_kind(&inside)
             && private_kind(path) != Some(kind)
-            && real.is_file()
+            && canonical.is_file()
         {
             let message = format!("`{path}` is a symbolic link to {kind}, `{inside}`");
-            let help = "replace the link with a file of its own";
+            let help = "replace the link with a regular file";
             return Err(Diagnostic::error(Code::OutsideBook, at, message, help));
         }
-        Ok(real)
+        Ok(canonical)
     }
 
-    /// macOS decomposes accents in file names, while people type them composed.
+    /// Looks for the file as spelled, then in Unicode NFC and NFD. macOS decomposes accents in file
+    /// names, while people type composed accents.
     fn find(&self, path: &str) -> Option<PathBuf> {
         let file_at = |form: &str| {
-            let place = self.root.join(form);
-            self.visit(&place, Interest::Presence);
-            place.is_file().then_some(place)
+            let disk_path = self.root.join(form);
+            self.track(&disk_path, Interest::Presence);
+            disk_path.is_file().then_some(disk_path)
         };
         let found = file_at(path);
         if found.is_some() || path.is_ascii() {
@@ -258,13 +277,14 @@ impl Files {
             .or_else(|| file_at(&path.nfd().collect::<String>()))
     }
 
+    /// Lists the names in `folder` as candidates for a suggestion.
     fn names_in(&self, folder: &str) -> Vec<String> {
-        if self.names_compared.load(Ordering::Relaxed) > MOST_NAMES_COMPARED {
+        if self.names_compared.load(Ordering::Relaxed) > MAX_NAMES_COMPARED {
             return Vec::new();
         }
-        let (place, at) = (self.root.join(folder), Location::start_of(folder));
-        self.visit(&place, Interest::Names);
-        let Ok(on_disk) = self.confine(&place, folder, &at) else {
+        let (disk_path, at) = (self.root.join(folder), Location::start_of(folder));
+        self.track(&disk_path, Interest::Names);
+        let Ok(on_disk) = self.confine(&disk_path, folder, &at) else {
             return Vec::new();
         };
         let Ok(items) = std::fs::read_dir(on_disk) else { return Vec::new() };
@@ -284,87 +304,17 @@ impl Files {
     }
 }
 
-/// The path that `target` names when it is written in the file `from`.
-pub fn resolve(from: &str, target: &str, at: &Location) -> Result<String, Diagnostic> {
-    let has_drive_letter = target.as_bytes().get(1) == Some(&b':');
-    if target.starts_with(['/', '\\']) || has_drive_letter {
-        return Err(outside(target, at));
-    }
-    let mut parts: Vec<&str> = from.split('/').collect();
-    parts.pop();
-    for part in target.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." if parts.is_empty() => return Err(outside(target, at)),
-            ".." => parts.truncate(parts.len() - 1),
-            _ if part.eq_ignore_ascii_case(".git") => return Err(outside(target, at)),
-            _ => parts.push(part),
-        }
-    }
-    Ok(parts.join("/"))
-}
-
-/// Refuses what no page may include or link as a file: it could hold a secret, or a draft's words.
-pub fn ensure_publishable(path: &str, at: &Location) -> Result<(), Diagnostic> {
-    let Some(kind) = private_kind(path) else { return Ok(()) };
-    let message = format!("`{path}` is {kind}, and cannot be copied into a page");
-    let help = "link to the entry, or keep a file of its own beside this one";
-    Err(Diagnostic::error(Code::OutsideBook, at, message, help))
-}
-
-/// What `path` is, in words, if it must not be published as a file.
-fn private_kind(path: &str) -> Option<&'static str> {
-    let path = path.to_lowercase();
-    if path.split('/').any(|part| part.starts_with('.')) {
-        return Some("a hidden file");
-    }
-    if path.split('/').any(is_clutter) {
-        return Some("an editor's backup");
-    }
-    match path.split('/').next() {
-        Some("entries") if markdown_stem(&path).is_some() => Some("an entry"),
-        Some("measurements") => Some("a record"),
-        Some("preview") => Some("part of the preview"),
-        _ => None,
-    }
-}
-
-/// `path` without its extension, if it names a Markdown file.
-pub fn markdown_stem(path: &str) -> Option<&str> {
-    let (stem, extension) = path.rsplit_once('.')?;
-    ["md", "markdown"].iter().any(|known| known.eq_ignore_ascii_case(extension)).then_some(stem)
-}
-
-pub fn outside(path: &str, at: &Location) -> Diagnostic {
-    Diagnostic::error(
-        Code::OutsideBook,
-        at,
-        format!("`{path}` leads outside the book, or into `.git`"),
-        "keep the file inside the book, and name it by a relative path",
-    )
-}
-
-/// Hidden files, and what editors, merges and file managers leave behind.
-pub fn is_clutter(name: &str) -> bool {
-    name.starts_with(['.', '#'])
-        || name.starts_with("~$")
-        || name == "__MACOSX"
-        || ["~", ".swp", ".bak", ".orig", ".rej", ".tmp", "Thumbs.db", "desktop.ini"]
-            .iter()
-            .any(|end| name.ends_with(end))
-}
-
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
 fn too_many_links(folder: &str) -> Diagnostic {
-    let message = format!("`{folder}` leads through over {MOST_FOLDER_LINKS} links to folders");
+    let message = format!("`{folder}` leads through over {MAX_FOLDER_LINKS} links to folders");
     let help = "replace the symbolic links with the folders themselves";
     Diagnostic::error(Code::Limit, &Location::start_of(folder), message, help)
 }
 
-fn unwalkable(path: &str, error: &walkdir::Error) -> Diagnostic {
+fn walk_error(path: &str, error: &walkdir::Error) -> Diagnostic {
     let at = Location::start_of(path);
     match error.io_error() {
         Some(error) => unreadable(path, error.kind(), &at),
@@ -393,7 +343,12 @@ fn read_at_most(
         .map_err(|error| unreadable(path, error.kind(), at))?;
     if bytes.len() as u64 > limit {
         let message = format!("`{path}` is larger than {} MiB", limit >> 20);
-        return Err(Diagnostic::error(Code::Limit, at, message, "split it, or make it smaller"));
+        return Err(Diagnostic::error(
+            Code::Limit,
+            at,
+            message,
+            "split the file, or make it smaller",
+        ));
     }
     Ok(bytes)
 }
