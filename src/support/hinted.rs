@@ -1,13 +1,13 @@
-//! The one error type for a failure that has no place in a file yet.
+//! The error type for failures that do not yet have a source location.
 
 use super::diagnostic::{Code, Diagnostic, Location};
 
-/// A cause and its remedy.
+/// An error message with a hint on how to fix the error.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct HintedError {
-    /// The cause.
+    /// What went wrong.
     pub message: String,
-    /// The remedy.
+    /// How to fix the error.
     pub help: String,
 }
 
@@ -16,7 +16,7 @@ impl HintedError {
         Self { message: message.into(), help: help.into() }
     }
 
-    /// The error as a problem at a place in the book.
+    /// Converts the error to a diagnostic at the location `at`.
     pub fn at(self, code: Code, at: &Location) -> Diagnostic {
         Diagnostic::error(code, at, self.message, self.help)
     }

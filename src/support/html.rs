@@ -1,10 +1,11 @@
-//! Escaping for HTML and XML text, attributes and URL paths.
+//! Escapes text, attributes and URL paths for HTML and XML, and extracts plain text from HTML.
 
 use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-/// Appends `text` so that it is safe as content and inside double quotes, in HTML and in XML.
+/// Appends `text`, escaped for use as element content or a double-quoted attribute value, in HTML
+/// or XML.
 pub fn push_escaped(out: &mut String, text: &str) {
     const fn is_special(byte: u8) -> bool {
         (byte < b' ' && byte != b'\n' && byte != b'\t')
@@ -13,47 +14,49 @@ pub fn push_escaped(out: &mut String, text: &str) {
             | (byte == b'>')
             | (byte == b'"')
     }
-    // Most text has nothing to escape. With `|` and no early exit, the compiler tests many bytes
-    // at once.
+    // Most text has nothing to escape. Using `|` with no early exit lets the compiler vectorise
+    // this scan.
     if !text.bytes().fold(false, |found, byte| found | is_special(byte)) {
         return out.push_str(text);
     }
-    let mut done = 0;
+    let mut copied_to = 0;
     for (index, byte) in text.bytes().enumerate().filter(|&(_, byte)| is_special(byte)) {
-        out.push_str(&text[done..index]);
+        out.push_str(&text[copied_to..index]);
         out.push_str(match byte {
             b'&' => "&amp;",
             b'<' => "&lt;",
             b'>' => "&gt;",
             b'"' => "&quot;",
-            // XML has no way to write a control character.
+            // XML cannot represent control characters.
             _ => "\u{FFFD}",
         });
-        done = index + 1;
+        copied_to = index + 1;
     }
-    out.push_str(&text[done..]);
+    out.push_str(&text[copied_to..]);
 }
 
+/// Like [`push_escaped`], but returns a new string.
 pub fn escape(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     push_escaped(&mut out, text);
     out
 }
 
-/// A path as part of a URL. The result needs no further escaping.
+/// Percent-encodes a path for use in a URL. The result needs no HTML escaping.
 pub fn encode_path(path: &str) -> String {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
     Cow::from(utf8_percent_encode(path, RESERVED)).into_owned()
 }
 
-/// A title or label, in which the only markup is `code` between backticks.
+/// Renders a title or label as HTML. The only markup is `code` between backticks.
 pub fn label(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     push_label(&mut out, text);
     out
 }
 
+/// Like [`label`], but appends to `out`.
 pub fn push_label(out: &mut String, text: &str) {
     for (is_code, piece) in label_pieces(text) {
         if is_code {
@@ -66,36 +69,39 @@ pub fn push_label(out: &mut String, text: &str) {
     }
 }
 
-/// A [`label`] as plain text.
+/// Returns a [`label`] as plain text, without its paired backticks.
 pub fn label_text(text: &str) -> String {
     label_pieces(text).map(|(_, piece)| piece).collect()
 }
 
-/// The text between backticks, with whether it is code. A last backtick with no partner is text.
+/// Splits `text` at backticks into `(is_code, text)` pairs. A final unpaired backtick is literal
+/// text.
 fn label_pieces(text: &str) -> impl Iterator<Item = (bool, &str)> {
     let paired_backticks = text.bytes().filter(|&byte| byte == b'`').count() / 2 * 2;
     text.splitn(paired_backticks + 1, '`').enumerate().map(|(index, piece)| (index % 2 == 1, piece))
 }
 
-/// Appends the text of HTML that this crate wrote, less the marks of footnotes.
+/// Appends the plain text of `html`, omitting footnote references and backlinks. The HTML must come
+/// from this crate.
 pub fn push_text(out: &mut String, mut html: &str) {
     while let Some(at) = memchr::memchr2(b'<', b'&', html.as_bytes()) {
         out.push_str(&html[..at]);
         html = &html[at..];
         if html.starts_with('&') {
-            out.push(unescaped(html));
-            html = after(html, b';');
+            out.push(decode_entity(html));
+            html = skip_past(html, b';');
         } else if html.starts_with("<sup class=") || html.starts_with("<a class=\"footnote-back") {
             html = html.split_once("</a>").map_or("", |(_, rest)| rest);
         } else {
-            html = after(html, b'>');
+            html = skip_past(html, b'>');
         }
     }
     out.push_str(html);
 }
 
-/// The character of the entity at the start of `html`, which [`push_escaped`] wrote.
-fn unescaped(html: &str) -> char {
+/// Decodes the entity at the start of `html`. Only the entities that [`push_escaped`] writes are
+/// supported.
+fn decode_entity(html: &str) -> char {
     match html.as_bytes().get(1) {
         Some(b'a') => '&',
         Some(b'l') => '<',
@@ -104,11 +110,11 @@ fn unescaped(html: &str) -> char {
     }
 }
 
-fn after(html: &str, end: u8) -> &str {
+fn skip_past(html: &str, end: u8) -> &str {
     html.bytes().position(|byte| byte == end).map_or("", |at| &html[at + 1..])
 }
 
-/// Whether `url` is `http` or `https`, with something for a host.
+/// Whether `url` has the scheme `http` or `https` and a non-empty host.
 pub fn is_web_url(url: &str) -> bool {
     let Some((scheme, rest)) = url.split_once("://") else { return false };
     let is_web = scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http");

@@ -1,4 +1,4 @@
-//! Maps and sets that keep the order of insertion, with the same quick hasher as all others here.
+//! Insertion-ordered maps and sets that use the same fast hasher (FxHash) as the rest of the crate.
 
 use rustc_hash::FxBuildHasher;
 

@@ -1,18 +1,20 @@
-//! Finds the characters with which a page reads differently from its source.
+//! Finds invisible Unicode characters that make a page read differently from its source.
 
-/// These reorder the text after them.
+/// Whether `c` is a bidirectional control character, which reorders the text after it.
 pub fn is_direction_control(c: char) -> bool {
     matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Invisible copies of ASCII, whose only honest use is within a few flags.
+/// Whether `c` is a Unicode tag character: an invisible copy of an ASCII character, whose only
+/// legitimate use is in a few flag emoji.
 pub fn is_tag(c: char) -> bool {
     ('\u{E0000}'..='\u{E007F}').contains(&c)
 }
 
-/// The first such character on each line of `text`, with its offset. An entity counts as its character.
+/// Returns the first misleading character on each line, with its offset in `text`. A numeric entity
+/// counts as the character that it encodes.
 pub fn find(text: &str) -> Vec<(usize, char)> {
-    // In UTF-8, every one of them starts with one of these bytes. Few texts get past this.
+    // Fast path: in UTF-8, every misleading character starts with one of these two bytes.
     let has_character = memchr::memchr2_iter(0xE2, 0xF3, text.as_bytes())
         .any(|at| text[at..].starts_with(|c| is_direction_control(c) || is_tag(c)));
     if !has_character && !text.contains("&#") {
@@ -29,13 +31,13 @@ pub fn find(text: &str) -> Vec<(usize, char)> {
 
 fn first_in_line(line: &str) -> Option<(usize, char)> {
     const FLAG: char = '🏴';
-    /// A region's code in a flag has up to six tags, and one more ends it.
-    const MOST_TAGS_IN_FLAG: usize = 7;
+    /// A flag emoji has up to six tag characters for its region code, plus a terminator.
+    const MAX_TAGS_IN_FLAG: usize = 7;
     let mut tags_allowed = 0;
-    // Arabic or Hebrew needs embeddings and isolates around code. No language needs an override.
+    // Arabic and Hebrew need embeddings and isolates around code. No language needs an override.
     let mut has_right_to_left = None;
-    for (offset, written) in line.char_indices() {
-        let c = entity_at(line, offset).unwrap_or(written);
+    for (offset, raw) in line.char_indices() {
+        let c = entity_at(line, offset).unwrap_or(raw);
         let is_misleading = match c {
             '\u{202D}' | '\u{202E}' => true,
             _ if is_direction_control(c) => {
@@ -47,7 +49,7 @@ fn first_in_line(line: &str) -> Option<(usize, char)> {
             return Some((offset, c));
         }
         tags_allowed = match c {
-            FLAG => MOST_TAGS_IN_FLAG,
+            FLAG => MAX_TAGS_IN_FLAG,
             _ if is_tag(c) => tags_allowed - 1,
             _ => 0,
         };
@@ -55,7 +57,7 @@ fn first_in_line(line: &str) -> Option<(usize, char)> {
     None
 }
 
-/// The character of a numeric entity such as `&#x202E;`, unless it opens a code span.
+/// Decodes a numeric entity such as `&#x202E;` at `offset`, unless the entity follows a backtick.
 fn entity_at(line: &str, offset: usize) -> Option<char> {
     let rest = line[offset..].strip_prefix("&#").filter(|_| !line[..offset].ends_with('`'))?;
     let (digits, radix) = match rest.strip_prefix(['x', 'X']) {
@@ -66,7 +68,7 @@ fn entity_at(line: &str, offset: usize) -> Option<char> {
     char::from_u32(u32::from_str_radix(&digits[..length], radix).ok()?)
 }
 
-/// The blocks of Hebrew, Arabic and their neighbours.
+/// Whether `c` is in the Unicode blocks for Hebrew, Arabic and neighbouring scripts.
 fn is_right_to_left(c: char) -> bool {
     matches!(c, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
 }

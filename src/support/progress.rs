@@ -1,11 +1,14 @@
-//! How long work tells `cli` how far it is, without printing anything itself.
+//! Progress reporting, so that long-running work can update `cli` without printing anything itself.
 
+/// Receives progress updates, possibly from several threads.
 pub trait Progress: Sync {
+    /// Starts a named stage with the given number of steps.
     fn begin(&self, _stage: &'static str, _steps: usize) {}
+    /// Records that one step of the current stage is complete.
     fn step(&self) {}
 }
 
-/// For callers that show no progress.
+/// Ignores all progress updates.
 pub struct Silent;
 
 impl Progress for Silent {}
