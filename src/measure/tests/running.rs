@@ -120,7 +120,8 @@ fn buffers_are_reduced_on_the_host_in_their_own_type() {
     };
     assert_eq!(row("int"), json!([5, -1, 3, 5, "-1, 0, 1", 1]));
     assert_eq!(row("uint8_t"), json!([33_798, 0, 255, 256, "255, 0, 1", 1]));
-    assert_eq!(row("half"), json!([5.0, -1.0, 3.0, 5, "-1, 0, 1", 1.0]));
+    let [sum, min, max, last] = ["5.0", "-1.0", "3.0", "1.0"].map(|real| json!({ "real": real }));
+    assert_eq!(row("half"), json!([sum, min, max, 5, "-1, 0, 1", last]));
 }
 
 #[test]
