@@ -13,10 +13,10 @@ from preview import Server
 from timing import Run, Targets, build, in_turns, peak, ratios, seconds, with_range
 
 TOOLS = ["glossgen", "hugo"]
-LEAST_BUILD_RATIO = 30
-LEAST_PREVIEW_RATIO = 4
-MOST_MIB = 400
-MOST_GROWTH = 13
+MIN_BUILD_RATIO = 30
+MIN_PREVIEW_RATIO = 4
+MAX_MIB = 400
+MAX_GROWTH = 13
 EDITS = 11
 
 
@@ -71,14 +71,14 @@ def builds(glossgen: str, hugo: str, sizes: list[int], pairs: int, scratch: Path
             f"| {peak(ours):,.0f} MiB | {peak(theirs):,.0f} MiB |"
         )
         at_size = f"at {entries:,} entries"
-        targets.require(median(paired) >= LEAST_BUILD_RATIO, f"{LEAST_BUILD_RATIO} times Hugo {at_size}")
-        targets.require(entries > 10_000 or peak(ours) <= MOST_MIB, f"{MOST_MIB} MiB {at_size}")
+        targets.require(median(paired) >= MIN_BUILD_RATIO, f"{MIN_BUILD_RATIO} times Hugo {at_size}")
+        targets.require(entries > 10_000 or peak(ours) <= MAX_MIB, f"{MAX_MIB} MiB {at_size}")
     for small, large in pairwise(sizes):
         if large == 10 * small:
             growth = time_growth(glossgen, small, large, pairs, scratch)
             print(f"\nTen times the entries take {with_range(growth)} times as long.")
-            target = f"{MOST_GROWTH} times as long for ten times the entries"
-            targets.require(median(growth) <= MOST_GROWTH, target)
+            target = f"{MAX_GROWTH} times as long for ten times the entries"
+            targets.require(median(growth) <= MAX_GROWTH, target)
 
 
 def time_edits(glossgen: str, hugo: str, entries: int, scratch: Path) -> dict[str, list[float]]:
@@ -103,5 +103,5 @@ def previews(glossgen: str, hugo: str, sizes: list[int], scratch: Path, targets:
         ours, theirs = times["glossgen"], times["hugo"]
         paired = ratios(theirs, ours)
         print(f"| {entries:,} | {median(ours):.3f} s | {median(theirs):.3f} s | {with_range(paired)} |")
-        target = f"a preview {LEAST_PREVIEW_RATIO} times as fast as Hugo's at {entries:,} entries"
-        targets.require(median(paired) >= LEAST_PREVIEW_RATIO, target)
+        target = f"a preview {MIN_PREVIEW_RATIO} times as fast as Hugo's at {entries:,} entries"
+        targets.require(median(paired) >= MIN_PREVIEW_RATIO, target)

@@ -18,10 +18,10 @@ from timing import REPOSITORY, Run, Targets, build, peak, seconds, succeed
 CORPUS_COMMIT = "c9b75dc"
 COPIES = 500
 EDITS = 5
-MOST_BUILD_MIB = 600
-MOST_COMPARISON_MIB = 1000
-MOST_SHARE_FOR_SIGN = 1 / 3
-MOST_SHARE_FOR_EDIT = 0.1
+MAX_BUILD_MIB = 600
+MAX_COMPARISON_MIB = 1000
+MAX_SHARE_FOR_SIGN = 1 / 3
+MAX_SHARE_FOR_EDIT = 0.1
 SIGNERS = {"--author": "Ada Example", "--reviewer": "Ben Sample"}
 
 
@@ -90,12 +90,12 @@ def run(glossgen: str, repeats: int, scratch: Path, targets: Targets) -> None:
     for command, repeated in runs.items():
         print(f"| `{command}` | {seconds(repeated):.2f} s | {peak(repeated):,.0f} MiB |")
     cold = seconds(runs["build"])
-    targets.require(peak(runs["build"]) <= MOST_BUILD_MIB, f"a build in {MOST_BUILD_MIB} MiB")
-    targets.require(seconds(runs["sign"]) <= MOST_SHARE_FOR_SIGN * cold, "`sign` in a third of a build")
+    targets.require(peak(runs["build"]) <= MAX_BUILD_MIB, f"a build in {MAX_BUILD_MIB} MiB")
+    targets.require(seconds(runs["sign"]) <= MAX_SHARE_FOR_SIGN * cold, "`sign` in a third of a build")
     comparison_mib = peak(runs["check --base"])
-    targets.require(comparison_mib <= MOST_COMPARISON_MIB, f"`check --base` in {MOST_COMPARISON_MIB} MiB")
+    targets.require(comparison_mib <= MAX_COMPARISON_MIB, f"`check --base` in {MAX_COMPARISON_MIB} MiB")
 
     print("\n| Edit | Time to the preview | Share of a build |\n|---|--:|--:|")
     for name, time in time_edits(glossgen, book).items():
         print(f"| {name} | {time:.3f} s | {time / cold:.1%} |")
-        targets.require(time <= MOST_SHARE_FOR_EDIT * cold, f"{name.lower()} in a tenth of a build")
+        targets.require(time <= MAX_SHARE_FOR_EDIT * cold, f"{name.lower()} in a tenth of a build")

@@ -12,9 +12,9 @@ from pathlib import Path
 from corpus import write
 from timing import Run, Targets, peak, seconds, timed
 
-MOST_GROWTH = 13
-MOST_SECONDS = 2
-MOST_MIB = 256
+MAX_GROWTH = 13
+MAX_SECONDS = 2
+MAX_MIB = 256
 SMALL = 1000
 MIB = 1 << 20
 CONFIG = '[book]\ntitle = "Scale"\n'
@@ -174,13 +174,13 @@ def run(glossgen: str, scratch: Path, targets: Targets) -> None:
     for name in GROWING:
         small, large = (seconds(check(glossgen, book, name, count)) for count in (SMALL, 10 * SMALL))
         print(f"| {name} | {small:.2f} s | {large:.2f} s | {large / small:.1f} |")
-        targets.require(large <= MOST_GROWTH * small, f"growth in proportion for: {name}")
+        targets.require(large <= MAX_GROWTH * small, f"growth in proportion for: {name}")
     print("\n| `check` of | Time | Memory | Exit status |\n|---|--:|--:|--:|")
     for name in EXTREME:
         runs = check(glossgen, book, name)
         print(f"| {name} | {seconds(runs):.2f} s | {peak(runs):.0f} MiB | {runs[0].status} |")
-        is_quick = (name in LARGE or seconds(runs) <= MOST_SECONDS) and peak(runs) <= MOST_MIB
-        targets.require(is_quick, f"{MOST_SECONDS} s and {MOST_MIB} MiB for: {name}")
+        is_quick = (name in LARGE or seconds(runs) <= MAX_SECONDS) and peak(runs) <= MAX_MIB
+        targets.require(is_quick, f"{MAX_SECONDS} s and {MAX_MIB} MiB for: {name}")
 
 
 def write_book(book: Path, name: str, count: int) -> None:

@@ -112,7 +112,7 @@ impl Assessment {
         let site_files = self.site_files();
         let earlier_resolved = earlier.map_or(&[][..], |earlier| &earlier.resolved);
         let resolver = Resolver::new(&self.book, &site_files, &self.base_urls, earlier_resolved);
-        let earlier = earlier.filter(|earlier| earlier.book.config_visits.are_unchanged());
+        let earlier = earlier.filter(|earlier| earlier.book.config_dependencies.are_unchanged());
         let with_same_names = earlier.filter(|earlier| self.has_names_of(earlier));
         let resolve = |index: usize| match with_same_names {
             Some(earlier) if self.has_references_of(earlier, index) => {

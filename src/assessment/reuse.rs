@@ -15,7 +15,7 @@ impl Assessment {
     /// work that the changes since this one have touched.
     pub fn updated(&self, progress: &dyn Progress) -> Self {
         let theme = match &self.theme {
-            Some(theme) if theme.visits.are_unchanged() => Ok(theme.clone()),
+            Some(theme) if theme.dependencies.are_unchanged() => Ok(theme.clone()),
             _ => Theme::load(&self.book.files).map(Arc::new),
         };
         Self::unjudged(
@@ -64,7 +64,9 @@ impl Assessment {
         let is_kept =
             |&index: &usize| Arc::ptr_eq(&self.book.entries[index], &earlier.book.entries[index]);
         let resolved = &earlier.resolved[index];
-        is_kept(&index) && resolved.consulted.iter().all(is_kept) && resolved.visits.are_unchanged()
+        is_kept(&index)
+            && resolved.consulted.iter().all(is_kept)
+            && resolved.dependencies.are_unchanged()
     }
 
     /// For the result of `earlier.updated()`: whether it found nothing to do again.
@@ -75,6 +77,6 @@ impl Assessment {
             && self.resolved.iter().zip(&earlier.resolved).all(|(a, b)| Arc::ptr_eq(a, b))
             && self.decisions.iter().zip(&earlier.decisions).all(|(a, b)| a.marked == b.marked)
             && self.reviewer_histories == earlier.reviewer_histories
-            && earlier.book.config_visits.are_unchanged()
+            && earlier.book.config_dependencies.are_unchanged()
     }
 }

@@ -141,12 +141,12 @@ mod tests {
     use jiff::civil::date;
 
     use super::*;
-    use crate::input::Passage;
+    use crate::input::SpannedText;
 
     #[test]
     fn a_review_is_old_the_day_after_its_age_is_up() {
         let mut entry = Entry::default();
-        entry.front.reviewers.push(Passage::new("Ben Sample", entry.start()));
+        entry.front.reviewers.push(SpannedText::new("Ben Sample", entry.start()));
         entry.front.checked = Some(date(2026, 1, 1));
         assert!(upkeep(&entry, date(2026, 1, 31), 30).is_empty());
         assert_eq!(

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::finish_despite_interrupt;
 use crate::book::{Book, CONFIG_FILE, ENTRIES, Entry, slug};
-use crate::input::files::is_clutter;
+use crate::input::files::is_hidden_or_backup;
 use crate::support::atomic;
 use crate::support::diagnostic::Location;
 use crate::support::hinted::HintedError;
@@ -124,7 +124,7 @@ pub fn entry(book: &Book, name: &str, title: Option<&str>) -> Result<(String, Fi
     let place = book.files.root().join(&path);
     let folder = place.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&place);
     book.files
-        .confine(folder, &path, &Location::start_of(&*path))
+        .canonicalize_in_book(folder, &path, &Location::start_of(&*path))
         .map_err(|problem| HintedError::new(problem.message, problem.help))?;
     let words = slug.rsplit('/').next().unwrap_or(&slug).replace('-', " ");
     let text = with_title(NEW_ENTRY, title.unwrap_or(&capitalized(&words)));
@@ -137,7 +137,7 @@ fn usable_slug(name: &str) -> Result<String, HintedError> {
     let name = name.strip_prefix("entries/").unwrap_or(name);
     let slug = slug::of_path(name);
     let is_usable =
-        |part: &str| !part.is_empty() && !is_clutter(part) && !part.contains([':', '#']);
+        |part: &str| !part.is_empty() && !is_hidden_or_backup(part) && !part.contains([':', '#']);
     let is_reserved = slug.split('/').next() == Some(crate::site::edition::GENERATED);
     if is_reserved || !name.split('/').chain(slug.split('/')).all(is_usable) {
         let help = "use words joined by hyphens, such as `shared-memory` or `memory/l2-cache`";

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use crate::assessment::Assessment;
 use crate::book::CONFIG_FILE;
-use crate::input::files::MOST_TEXT_BYTES;
+use crate::input::files::MAX_TEXT_BYTES;
 use crate::input::text::{self, Encoding};
 use crate::review::signature::unsigned_seal_id;
 use crate::support::atomic;
@@ -40,13 +40,14 @@ pub fn list_in_config(assessment: &Assessment) -> Result<Vec<String>, Diagnostic
     for (slug, id) in &slugs {
         table += &format!("{} = \"{id}\"\n", toml::Value::from(slug.as_str()));
     }
-    let bytes = book.files.read(CONFIG_FILE, MOST_TEXT_BYTES, &at, Code::Config)?;
+    let bytes = book.files.read(CONFIG_FILE, MAX_TEXT_BYTES, &at, Code::Config)?;
     let encoding = Encoding::of(&bytes);
-    let config = text::decode_exactly(bytes, CONFIG_FILE)?;
+    let config = text::decode_keeping_line_endings(bytes, CONFIG_FILE)?;
     let line_ending = if config.contains("\r\n") { "\r\n" } else { "\n" };
     let last_line_ending = if config.ends_with('\n') { "" } else { line_ending };
     let config = config + last_line_ending + &table.replace('\n', line_ending);
-    let path = book.files.confine(&book.files.root().join(CONFIG_FILE), CONFIG_FILE, &at)?;
+    let path =
+        book.files.canonicalize_in_book(&book.files.root().join(CONFIG_FILE), CONFIG_FILE, &at)?;
     atomic::replace(&[(&path, &encoding.encode(&config))]).map_err(|error| {
         let message = format!("cannot write `{CONFIG_FILE}`: {}", error.kind());
         Diagnostic::error(

@@ -50,9 +50,9 @@ pub fn parse(text: &str) -> Result<Date, HintedError> {
 /// Whether the day has not begun in any time zone, wherever the editor and this machine are.
 pub fn is_in_future(date: Date) -> bool {
     /// Of UTC.
-    const MOST_DAYS_AHEAD: i64 = 1;
+    const MAX_DAYS_AHEAD: i64 = 1;
     let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
-    date.duration_since(today).as_hours() / 24 > MOST_DAYS_AHEAD
+    date.duration_since(today).as_hours() / 24 > MAX_DAYS_AHEAD
 }
 
 fn from_digits(year: &str, month: &str, day: &str) -> Option<Date> {

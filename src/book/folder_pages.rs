@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Entry;
 use super::slug::FOLDER_PAGE_NAMES;
-use crate::input::Passage;
+use crate::input::SpannedText;
 
 /// For each entry, whether it gets its folder's slug. It does unless another entry has or had that.
 pub fn choose(entries: &[Arc<Entry>]) -> Vec<bool> {
@@ -52,7 +52,7 @@ impl Entry {
         let file_name = self.name().to_owned();
         self.former_slugs.retain(|former| former.text != folder);
         let former = std::mem::replace(&mut self.slug, folder);
-        self.former_slugs.push(Passage::new(former, self.start()));
+        self.former_slugs.push(SpannedText::new(former, self.start()));
         self.is_folder_page = true;
         // With nothing better, the title and the term were taken from the file's name.
         let folder_name = self.name().replace('-', " ");

@@ -23,10 +23,10 @@ pub use placeholder::is_placeholder_name;
 pub use sections::SectionSettings;
 
 use crate::experiment::record::FOLDER as RECORDS;
-use crate::input::{Files, Visits, text};
+use crate::input::{FileDependencies, Files, text};
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 use crate::support::progress::{Progress, Silent};
-use entry::Reading;
+use entry::LoadOptions;
 
 pub const CONFIG_FILE: &str = "book.toml";
 pub const ENTRIES: &str = "entries";
@@ -42,7 +42,7 @@ pub struct Book {
     pub section_entries: Vec<Vec<usize>>,
     /// The problems that belong to no one entry.
     pub diagnostics: Vec<Diagnostic>,
-    pub config_visits: Visits,
+    pub config_dependencies: FileDependencies,
     /// The first slug that has records but no entry.
     orphan: OnceLock<Option<String>>,
 }
@@ -61,7 +61,8 @@ impl Book {
     fn read(files: &Files, depth: Depth, earlier: Option<&Self>, progress: &dyn Progress) -> Self {
         let files = files.for_new_run();
         let mut diagnostics = Vec::new();
-        let (config, config_visits) = files.logged(|files| Config::load(files, &mut diagnostics));
+        let (config, config_dependencies) =
+            files.track_dependencies(|files| Config::load(files, &mut diagnostics));
         // No other setting reaches an entry.
         let earlier = earlier.filter(|book| book.config.measure.prefer == config.measure.prefer);
         let reader = reading::Reader { files: &files, config: &config, depth, progress };
@@ -74,7 +75,7 @@ impl Book {
             passed_over,
             section_entries: Vec::new(),
             diagnostics: Vec::new(),
-            config_visits,
+            config_dependencies,
             orphan: OnceLock::new(),
         };
         book.section_entries = sections::find_entries(&book, &mut diagnostics);
@@ -118,7 +119,7 @@ impl Book {
     }
 
     fn with_text(&self, entry: &Entry, text: Result<String, Diagnostic>) -> Arc<Entry> {
-        let reading = Reading {
+        let reading = LoadOptions {
             depth: Depth::Records,
             config: &self.config,
             may_be_folder_page: entry.is_folder_page,

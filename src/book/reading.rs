@@ -6,11 +6,11 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry::Reading;
+use super::entry::LoadOptions;
 use super::layout::{self, Layout};
 use super::{Config, Depth, ENTRIES, Entry, folder_pages, slug};
 use crate::input::Files;
-use crate::input::files::{is_clutter, markdown_stem};
+use crate::input::files::{is_hidden_or_backup, markdown_stem};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::progress::Progress;
 
@@ -44,7 +44,7 @@ impl Reader<'_> {
         self.progress.begin("Reading", sources.len());
         let (found, passed_over): (Vec<Arc<Entry>>, _) = sources.par_iter().partition_map(|file| {
             self.progress.step();
-            let kept = earlier.get(&*file.path).filter(|entry| entry.visits.are_unchanged());
+            let kept = earlier.get(&*file.path).filter(|entry| entry.dependencies.are_unchanged());
             let read = || self.read(&file.path, true, |files| files.read_listed_text(file));
             match kept.map(|&entry| entry.clone()).or_else(read) {
                 Some(entry) => Either::Left(entry),
@@ -59,7 +59,7 @@ impl Reader<'_> {
         let is_entry = |path: &&str| {
             path.split('/').next() == Some(ENTRIES)
                 && markdown_stem(path).is_some()
-                && !path.split('/').any(is_clutter)
+                && !path.split('/').any(is_hidden_or_backup)
         };
         let changed: FxHashSet<&str> = changed.iter().copied().filter(is_entry).collect();
         if changed.is_empty() {
@@ -98,14 +98,14 @@ impl Reader<'_> {
         may_be_folder_page: bool,
         read_text: impl FnOnce(&Files) -> Result<String, Diagnostic>,
     ) -> Option<Arc<Entry>> {
-        let reading = Reading { depth: self.depth, config: self.config, may_be_folder_page };
-        let (entry, visits) = self.files.logged(|files| {
+        let reading = LoadOptions { depth: self.depth, config: self.config, may_be_folder_page };
+        let (entry, dependencies) = self.files.track_dependencies(|files| {
             let text = read_text(files);
             let is_note =
                 |text: &String| is_readme(path) && matches!(layout::of(text), Layout::Plain);
             (!text.as_ref().is_ok_and(is_note)).then(|| Entry::read(path, text, reading, files))
         });
-        Some(Arc::new(Entry { visits, ..entry? }))
+        Some(Arc::new(Entry { dependencies, ..entry? }))
     }
 }
 

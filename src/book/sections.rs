@@ -3,11 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Book, slug};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 
 /// A suggestion is compared with every slug, so only the first few unknown ones get one.
-const MOST_SUGGESTIONS: usize = 20;
+const MAX_SUGGESTIONS: usize = 20;
 
 /// One `[[sections]]` table.
 #[derive(Debug)]
@@ -15,7 +15,7 @@ pub struct SectionSettings {
     pub title: String,
     pub description: Option<String>,
     /// Slugs, as they are written.
-    pub entries: Vec<Passage>,
+    pub entries: Vec<SpannedText>,
 }
 
 /// For each section, the indices of its entries. No entry is in two places.
@@ -60,11 +60,11 @@ pub fn find_entries(book: &Book, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec<u
     sections
 }
 
-fn unknown(book: &Book, written: &Passage, slug: &str, unknown_count: usize) -> Diagnostic {
+fn unknown(book: &Book, written: &SpannedText, slug: &str, unknown_count: usize) -> Diagnostic {
     let remedy = "write the entry's path under entries/, such as `memory/cache`, or remove it";
     let help = if !book.within(slug).is_empty() {
         "that is a folder; list its entries one by one".to_owned()
-    } else if unknown_count <= MOST_SUGGESTIONS {
+    } else if unknown_count <= MAX_SUGGESTIONS {
         suggest(slug, book.entries.iter().map(|entry| entry.slug.as_str()), remedy)
     } else {
         remedy.to_owned()

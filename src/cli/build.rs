@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::progress::Bar;
 use super::terminal::{self, BAD, GOOD, count, short_path};
-use super::{Exit, Outcome, Strictness, report};
+use super::{CommandResult, Exit, Strictness, report};
 use crate::assessment::{Assessment, Options};
 use crate::authoring::publish;
 use crate::input::Files;
@@ -36,7 +36,7 @@ pub struct Args {
     strictness: Strictness,
 }
 
-pub fn run(args: Args, files: &Files) -> Outcome {
+pub fn run(args: Args, files: &Files) -> CommandResult {
     let default_folder = if args.drafts { "preview" } else { "public" };
     let out = args.out.unwrap_or_else(|| files.root().join(default_folder));
     let folder = output::locate(&out, files.root(), args.drafts)

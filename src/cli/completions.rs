@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Exit, Outcome, terminal};
+use super::{Cli, CommandResult, Exit, terminal};
 
 /// Print a script that teaches a shell to complete glossgen's commands
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args) -> CommandResult {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "glossgen", &mut script);
     terminal::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)

@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::progress::Bar;
 use super::terminal::{self, harmless};
-use super::{CommandError, Exit, Outcome};
+use super::{CommandError, CommandResult, Exit};
 use crate::assessment::Assessment;
 use crate::history::Missing;
 use crate::input::Files;
@@ -28,7 +28,7 @@ pub struct Args {
     slug: String,
 }
 
-pub fn run(args: Args, files: &Files) -> Outcome {
+pub fn run(args: Args, files: &Files) -> CommandResult {
     let mut assessment = Assessment::of_names(files, &Bar::new());
     let index = assessment
         .book

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::terminal::{self, GOOD, WARN, harmless, padded};
-use super::{Exit, Outcome};
+use super::{CommandResult, Exit};
 use crate::measure::doctor::{self, Findings};
 
 const STATE_WIDTH: usize = 9;
@@ -24,7 +24,7 @@ pub struct Args {
     device: u32,
 }
 
-pub fn run(args: Args, root: Option<&Path>) -> Outcome {
+pub fn run(args: Args, root: Option<&Path>) -> CommandResult {
     let launcher = super::measure::launcher(!super::measure::is_sandbox_off(), root)?;
     let findings = doctor::examine(&launcher, args.device);
     terminal::print(&text(&findings)).map(|()| Exit::Done)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::terminal::{self, GOOD, WARN};
-use super::{CommandError, Exit, Outcome};
+use super::{CommandError, CommandResult, Exit};
 use crate::authoring::starter;
 use crate::support::atomic;
 use crate::support::lock::FolderLock;
@@ -38,7 +38,7 @@ On GitHub, with the book at the top of its repository:
   under Settings > Pages, set the source to GitHub Actions
 ";
 
-pub fn run(args: Args, root: Option<&Path>) -> Outcome {
+pub fn run(args: Args, root: Option<&Path>) -> CommandResult {
     let mut folder: PathBuf = root.into_iter().chain(args.dir.as_deref()).collect();
     if folder.as_os_str().is_empty() {
         folder.push(".");

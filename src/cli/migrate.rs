@@ -2,7 +2,7 @@
 
 use super::progress::Bar;
 use super::terminal::{self, count, harmless};
-use super::{Exit, Outcome, report};
+use super::{CommandResult, Exit, report};
 use crate::assessment::{Assessment, Options};
 use crate::authoring::unsigned_seals;
 use crate::book::{Book, Depth};
@@ -19,7 +19,7 @@ Example:
   glossgen migrate")]
 pub struct Args {}
 
-pub fn run(Args {}: Args, files: &Files) -> Outcome {
+pub fn run(Args {}: Args, files: &Files) -> CommandResult {
     let _lock = FolderLock::acquire(files.root());
     let book = Book::load(files, Depth::Experiments, &Bar::new());
     let mut migration = migrate::run(&book);
@@ -65,7 +65,7 @@ fn seals_summary(slugs: &[String]) -> String {
     }
     format!(
         "These reviews have no signature, although the reviewer has `keys`:\n{}\
-         Listed them under [unsigned_seals], so that they still publish. Commit book.toml.\n",
+         ListedFile them under [unsigned_seals], so that they still publish. Commit book.toml.\n",
         indented(slugs)
     )
 }

@@ -87,7 +87,7 @@ impl Exit {
     }
 }
 
-pub type Outcome = Result<Exit, CommandError>;
+pub type CommandResult = Result<Exit, CommandError>;
 
 pub fn run() -> ExitCode {
     let Cli { root, command } = Cli::parse();

@@ -1,7 +1,7 @@
 //! `glossgen new`
 
 use super::terminal::{self, GOOD, short_path};
-use super::{CommandError, Exit, Outcome};
+use super::{CommandError, CommandResult, Exit};
 use crate::authoring::starter;
 use crate::book::{Book, Depth};
 use crate::input::Files;
@@ -22,7 +22,7 @@ pub struct Args {
     title: Option<String>,
 }
 
-pub fn run(args: Args, files: &Files) -> Outcome {
+pub fn run(args: Args, files: &Files) -> CommandResult {
     let _lock = FolderLock::acquire(files.root());
     let (slug, file) = starter::entry(
         &Book::load(files, Depth::Names, &Silent),

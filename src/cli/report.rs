@@ -7,14 +7,14 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::terminal::{BAD, GOOD, WARN, count, harmless, padded, slug_column_width};
 use crate::assessment::Assessment;
-use crate::input::files::MOST_TEXT_BYTES;
+use crate::input::files::MAX_TEXT_BYTES;
 use crate::input::{Files, text};
 use crate::review::gate::State;
 use crate::support::diagnostic::{Diagnostic, Location};
 
 const LONGEST_LINE_SHOWN: usize = 2_000;
-const MOST_NAMES_SHOWN: usize = 12;
-const MOST_REASONS_SHOWN: usize = 3;
+const MAX_NAMES_SHOWN: usize = 12;
+const MAX_REASONS_SHOWN: usize = 3;
 
 /// Each diagnostic with the line that it points at.
 pub fn diagnostics(diagnostics: &[Diagnostic], files: &Files) -> String {
@@ -36,8 +36,8 @@ pub fn diagnostics(diagnostics: &[Diagnostic], files: &Files) -> String {
 /// The text of the file that a diagnostic points into, if it can be read.
 fn source_of(diagnostic: &Diagnostic, files: &Files) -> Option<String> {
     let at = &diagnostic.at;
-    let bytes = files.read(&at.file, MOST_TEXT_BYTES, at, diagnostic.code).ok()?;
-    text::decode_exactly(bytes, &at.file).ok()
+    let bytes = files.read(&at.file, MAX_TEXT_BYTES, at, diagnostic.code).ok()?;
+    text::decode_keeping_line_endings(bytes, &at.file).ok()
 }
 
 fn render(diagnostic: &Diagnostic, line: Option<String>) -> String {
@@ -94,7 +94,7 @@ pub fn decisions(assessment: &Assessment, verb: &str) -> String {
     let (passed, held): (Vec<_>, Vec<_>) =
         assessment.entries().partition(|(_, decision)| decision.state == State::Published);
     let mut out = format!("{GOOD}{verb}{GOOD:#} {}", count(passed.len(), "entry", "entries"));
-    if (1..=MOST_NAMES_SHOWN).contains(&passed.len()) {
+    if (1..=MAX_NAMES_SHOWN).contains(&passed.len()) {
         let slugs: Vec<&str> = passed.iter().map(|(entry, _)| entry.slug.as_str()).collect();
         let _ = write!(out, ": {}", harmless(&slugs.join(", ")));
     }
@@ -116,9 +116,9 @@ fn passed_over(readmes: &[String]) -> String {
     if readmes.is_empty() {
         return String::new();
     }
-    let mut names = harmless(&readmes[..readmes.len().min(MOST_NAMES_SHOWN)].join(", "));
-    if readmes.len() > MOST_NAMES_SHOWN {
-        names += &format!(", and {} more", readmes.len() - MOST_NAMES_SHOWN);
+    let mut names = harmless(&readmes[..readmes.len().min(MAX_NAMES_SHOWN)].join(", "));
+    if readmes.len() > MAX_NAMES_SHOWN {
+        names += &format!(", and {} more", readmes.len() - MAX_NAMES_SHOWN);
     }
     format!(
         "{WARN}Passed over{WARN:#} {} with no front matter: {names}\n  \
@@ -130,8 +130,8 @@ fn passed_over(readmes: &[String]) -> String {
 /// The first line of each of the first few reasons.
 fn first_reasons(reasons: &[String]) -> String {
     let first_lines = reasons.iter().map(|reason| reason.lines().next().unwrap_or(""));
-    let shown = first_lines.take(MOST_REASONS_SHOWN).collect::<Vec<_>>().join(", ");
-    match reasons.len().saturating_sub(MOST_REASONS_SHOWN) {
+    let shown = first_lines.take(MAX_REASONS_SHOWN).collect::<Vec<_>>().join(", ");
+    match reasons.len().saturating_sub(MAX_REASONS_SHOWN) {
         0 => shown,
         more => format!("{shown}, and {more} more"),
     }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::progress::Bar;
 use super::terminal::{self, BAD, GOOD, count};
-use super::{CommandError, Exit, Outcome, report};
+use super::{CommandError, CommandResult, Exit, report};
 use crate::authoring::serve::{self, Preview, Watch};
 use crate::input::Files;
 use crate::support::diagnostic::Diagnostic;
@@ -21,7 +21,7 @@ pub struct Args {
     port: Option<u16>,
 }
 
-pub fn run(args: Args, files: &Files) -> Outcome {
+pub fn run(args: Args, files: &Files) -> CommandResult {
     let lacking = |what: &str, cause: &dyn Display, help| {
         CommandError::new(Exit::Lacking, format!("cannot {what}: {cause}"), help)
     };

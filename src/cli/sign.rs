@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::progress::Bar;
 use super::terminal::{self, BAD, GOOD, WARN, harmless};
-use super::{CommandError, Exit, Outcome, report};
+use super::{CommandError, CommandResult, Exit, report};
 use crate::assessment::Assessment;
 use crate::authoring::needs;
 use crate::authoring::sign::{self, Refusal, Request, Role, Signed};
@@ -41,7 +41,7 @@ pub struct Args {
     replace: bool,
 }
 
-pub fn run(args: Args, files: &Files) -> Outcome {
+pub fn run(args: Args, files: &Files) -> CommandResult {
     let request = Request {
         role: if args.author.is_some() { Role::Author } else { Role::Reviewer },
         name: args.author.or(args.reviewer).unwrap_or_default(),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::progress::Bar;
 use super::terminal::{self, BAD, GOOD, WARN, count, harmless, padded};
-use super::{Exit, Outcome, report};
+use super::{CommandResult, Exit, report};
 use crate::assessment::{Assessment, Options};
 use crate::authoring::needs;
 use crate::input::Files;
@@ -23,7 +23,7 @@ Example:
   glossgen status")]
 pub struct Args {}
 
-pub fn run(Args {}: Args, files: &Files) -> Outcome {
+pub fn run(Args {}: Args, files: &Files) -> CommandResult {
     let assessment = Assessment::new(files, Options::default(), &Bar::new());
     // The gate's findings are rows of the table. What could not be read leaves the table in doubt.
     let fatal: Vec<Diagnostic> = assessment

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use super::{CommandError, Exit};
-use crate::support::misleading::{is_direction_control, is_tag};
+use crate::support::misleading::{is_bidi_control, is_tag};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
@@ -38,9 +38,8 @@ pub fn note(text: &str) {
 
 /// Text from a book, without the characters that would steer a terminal or reorder a line.
 pub fn harmless(text: &str) -> String {
-    let is_harmful = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || is_direction_control(c) || is_tag(c)
-    };
+    let is_harmful =
+        |c: char| (c.is_control() && c != '\n' && c != '\t') || is_bidi_control(c) || is_tag(c);
     text.replace(is_harmful, "\u{FFFD}")
 }
 

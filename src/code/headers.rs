@@ -3,7 +3,7 @@
 
 use super::lexer::{Kind, tokens};
 use crate::input::text::Locator;
-use crate::input::{Files, Passage, files};
+use crate::input::{Files, SpannedText, files};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 const MAX_HEADERS: usize = 100;
@@ -23,10 +23,10 @@ pub enum Form {
 /// Adds the headers that `source` includes, directly or not, to `found`. Each header is added once,
 /// after the headers that it includes. `#include <...>` is searched for only in `folders`.
 pub fn collect(
-    source: &Passage,
+    source: &SpannedText,
     folders: &[String],
     files: &Files,
-    found: &mut Vec<Passage>,
+    found: &mut Vec<SpannedText>,
 ) -> Result<(), Diagnostic> {
     let bytes = found.iter().map(|header| header.text.len()).sum();
     Search { folders, files, stack: vec![source.at.file.to_string()], found, bytes }.follow(source)
@@ -37,13 +37,13 @@ struct Search<'a> {
     files: &'a Files,
     /// The include stack, from the root source to the current file.
     stack: Vec<String>,
-    found: &'a mut Vec<Passage>,
+    found: &'a mut Vec<SpannedText>,
     /// The total size of the headers read so far.
     bytes: usize,
 }
 
 impl Search<'_> {
-    fn follow(&mut self, source: &Passage) -> Result<(), Diagnostic> {
+    fn follow(&mut self, source: &SpannedText) -> Result<(), Diagnostic> {
         for (form, name) in includes(source) {
             let Some(path) = self.path_of(form, &name)? else { continue };
             if self.stack.contains(&path) {
@@ -90,7 +90,7 @@ impl Search<'_> {
     }
 
     /// Resolves an include to a path in the book, or to `None` for an external header.
-    fn path_of(&self, form: Form, name: &Passage) -> Result<Option<String>, Diagnostic> {
+    fn path_of(&self, form: Form, name: &SpannedText) -> Result<Option<String>, Diagnostic> {
         match form {
             Form::Quoted => {
                 let path = files::resolve(&name.at.file, &name.text, &name.at)?;
@@ -115,7 +115,7 @@ fn is_toolkit_header(name: &str) -> bool {
 }
 
 /// Returns the form and the file name of each include directive in `source`.
-pub fn includes(source: &Passage) -> Vec<(Form, Passage)> {
+pub fn includes(source: &SpannedText) -> Vec<(Form, SpannedText)> {
     let locator = Locator::new(&source.text, &source.at);
     let mut includes = Vec::new();
     let (mut offset, mut previous_tokens) = (0, ["", ""]);
@@ -134,8 +134,9 @@ pub fn includes(source: &Passage) -> Vec<(Form, Passage)> {
                 }
                 _ => None,
             };
-            includes
-                .extend(named.map(|(form, name)| (form, Passage::new(name, locator.at(offset)))));
+            includes.extend(
+                named.map(|(form, name)| (form, SpannedText::new(name, locator.at(offset)))),
+            );
             previous_tokens = [previous_tokens[1], token];
         }
         offset += token.len();

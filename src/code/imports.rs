@@ -1,7 +1,7 @@
 //! Finds the book's Python modules that a script imports. These modules affect results just as the
 //! script does.
 
-use crate::input::{Files, Passage};
+use crate::input::{Files, SpannedText};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 const MAX_MODULES: usize = 100;
@@ -9,9 +9,9 @@ const MAX_MODULES: usize = 100;
 /// Adds the modules that `script` imports, directly or not, to `found`. As in Python, absolute
 /// imports are resolved from the script's folder.
 pub fn collect(
-    script: &Passage,
+    script: &SpannedText,
     files: &Files,
-    found: &mut Vec<Passage>,
+    found: &mut Vec<SpannedText>,
 ) -> Result<(), Diagnostic> {
     let script_folder = folder_of(&script.at.file);
     let mut pending = vec![script.clone()];

@@ -1,7 +1,7 @@
 //! Parses a fence's info string, such as `cuda file=vecadd.cu region=kernel,launch fold`.
 
 use super::marks::{self, Mark};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::support::diagnostic::{self, Code, Diagnostic};
 use crate::support::hinted::HintedError;
 
@@ -25,7 +25,7 @@ pub struct Info {
 
 impl Info {
     /// Parses an info string. Unknown options are reported as warnings and ignored.
-    pub fn parse(line: &Passage, diagnostics: &mut Vec<Diagnostic>) -> Self {
+    pub fn parse(line: &SpannedText, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let mut info = Self::default();
         for (index, word) in words(&line.text).iter().enumerate() {
             let result = match word.split_once('=').unwrap_or((word, "")) {

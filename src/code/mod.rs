@@ -9,7 +9,7 @@ mod regions;
 
 use std::collections::BTreeSet;
 
-use crate::input::{Files, Passage, files};
+use crate::input::{Files, SpannedText, files};
 use crate::markdown::Fence;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use info::Info;
@@ -32,12 +32,12 @@ pub struct Snippet {
     /// The location of the opening fence.
     pub at: Location,
     /// The code to compile: the text in the fence, or the whole included file.
-    pub source: Passage,
+    pub source: SpannedText,
     /// The book's headers that a named snippet includes, directly or not, with `#include "..."`.
     /// Each header appears once.
-    pub headers: Vec<Passage>,
+    pub headers: Vec<SpannedText>,
     /// Extra files that a `measure` block needs to build or run the snippet.
-    pub companions: Vec<Passage>,
+    pub companions: Vec<SpannedText>,
     /// The parts of the included file that the page shows, or `None` for code written in the fence.
     pub slices: Option<Vec<String>>,
     /// The highlighted lines, as 0-based indices into all the lines shown.
@@ -90,8 +90,8 @@ impl Snippet {
 
     /// Creates a named CUDA snippet with inline code.
     #[cfg(test)]
-    pub fn written(name: &str, source: Passage) -> Self {
-        let info = Passage::new(format!("cuda name={name}"), source.at.clone());
+    pub fn written(name: &str, source: SpannedText) -> Self {
+        let info = SpannedText::new(format!("cuda name={name}"), source.at.clone());
         let files = Files::new(std::path::Path::new(".")).unwrap();
         Self::load(Fence { info, content: source }, &files, &mut Vec::new())
     }
@@ -103,7 +103,7 @@ impl Snippet {
 
     /// The files that the snippet depends on. The site publishes these files, and a seal covers
     /// them.
-    pub fn files(&self) -> impl Iterator<Item = &Passage> {
+    pub fn files(&self) -> impl Iterator<Item = &SpannedText> {
         let included = self.slices.is_some().then_some(&self.source);
         included.into_iter().chain(&self.headers).chain(&self.companions)
     }
@@ -142,7 +142,7 @@ pub fn resolve(path: &str, at: &Location, files: &Files) -> Result<String, Diagn
 }
 
 /// Reads a source file for display on a page. Files that must not be published are rejected.
-pub fn read_source(path: &str, at: &Location, files: &Files) -> Result<Passage, Diagnostic> {
+pub fn read_source(path: &str, at: &Location, files: &Files) -> Result<SpannedText, Diagnostic> {
     files::ensure_publishable(path, at)?;
-    Ok(Passage::new(files.read_text(path, at, Code::Include)?, Location::start_of(path)))
+    Ok(SpannedText::new(files.read_text(path, at, Code::Include)?, Location::start_of(path)))
 }

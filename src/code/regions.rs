@@ -1,7 +1,7 @@
 //! Extracts the lines between `// region: name` and `// endregion` from a source file.
 
-use crate::input::Passage;
-use crate::input::files::MOST_TEXT_BYTES;
+use crate::input::SpannedText;
+use crate::input::files::MAX_TEXT_BYTES;
 use crate::support::diagnostic::{self, Code, Diagnostic, Location};
 
 const MAX_DEPTH: usize = 100;
@@ -27,7 +27,11 @@ fn marker(line: &str) -> Option<Marker<'_>> {
 
 /// Returns the text of the regions in `names`, or the whole file if `names` is empty. Marker lines
 /// are removed.
-pub fn extract(file: &Passage, names: &[String], at: &Location) -> Result<Vec<String>, Diagnostic> {
+pub fn extract(
+    file: &SpannedText,
+    names: &[String],
+    at: &Location,
+) -> Result<Vec<String>, Diagnostic> {
     let lines: Vec<&str> = file.text.lines().collect();
     if names.is_empty() {
         let whole = slice(&lines).ok_or_else(|| empty_error(&format!("`{}`", file.at.file), at))?;
@@ -48,7 +52,7 @@ pub fn extract(file: &Passage, names: &[String], at: &Location) -> Result<Vec<St
             bytes += text.len() as u64;
             slices.push(text);
         }
-        if bytes > MOST_TEXT_BYTES {
+        if bytes > MAX_TEXT_BYTES {
             let message = "these regions add up to over 4 MiB";
             return Err(Diagnostic::error(Code::Limit, at, message, "show less of the file"));
         }
@@ -105,13 +109,13 @@ fn empty_error(subject: &str, at: &Location) -> Diagnostic {
     )
 }
 
-fn missing_error(name: &str, regions: &[Region], file: &Passage, at: &Location) -> Diagnostic {
+fn missing_error(name: &str, regions: &[Region], file: &SpannedText, at: &Location) -> Diagnostic {
     let fallback = format!("put `// region: {name}` and `// endregion` around the lines");
     let help = diagnostic::suggest(name, regions.iter().map(|region| region.name), &fallback);
     Diagnostic::error(Code::Include, at, format!("`{}` has no region `{name}`", file.at.file), help)
 }
 
-fn unterminated_error(region: &Region, file: &Passage) -> Diagnostic {
+fn unterminated_error(region: &Region, file: &SpannedText) -> Diagnostic {
     let marker_line = Location { line: region.start as u32, ..file.at.clone() };
     let message = format!("the region `{}` never ends", region.name);
     Diagnostic::error(

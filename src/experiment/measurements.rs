@@ -6,7 +6,7 @@ use super::claims::{self, Claim};
 use super::device::{self, Platform};
 use super::record::{self, Run, StoredRun, corrections};
 use super::spec::{Experiment, Kind};
-use super::view::measured::{self, Body, Freshness, Measured, Verdict};
+use super::view::measured::{self, Body, Freshness, TableView, Verdict};
 use super::{Outline, Settings, table, view};
 use crate::expr::invalid;
 use crate::input::Files;
@@ -14,9 +14,9 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// What one entry's records say about its experiments.
 #[derive(Debug, Default)]
-pub struct Measurements {
+pub struct EntryRecords {
     /// One for each `measure` block, in order; `None` where the block has errors.
-    pub measured: Vec<Option<Measured>>,
+    pub measured: Vec<Option<TableView>>,
     /// One for each block that has no errors.
     pub runs: Vec<ExperimentRuns>,
 }
@@ -35,7 +35,7 @@ pub struct ExperimentRuns {
     pub outdated: Option<&'static str>,
 }
 
-impl Measurements {
+impl EntryRecords {
     /// Reads the records of the entry `slug`, which may still be stored under its `former_slugs`.
     pub fn load(
         slug: &str,
@@ -76,7 +76,7 @@ impl Measurements {
 
     /// The table of each variant of `measured`, which is one of these. They are made when they are
     /// shown, since a large book could not hold them all.
-    pub fn bodies(&self, measured: &Measured) -> Vec<Body> {
+    pub fn bodies(&self, measured: &TableView) -> Vec<Body> {
         let Some(runs) = self.runs_of(&measured.id) else { return Vec::new() };
         let shown = measured.variants.iter().map(|variant| &runs.fresh[variant.shown_run]);
         shown.map(|stored| view::body(&runs.outline, &stored.run.results)).collect()
@@ -211,7 +211,7 @@ impl ExperimentRuns {
         experiment: &Experiment,
         slug: &str,
         diagnostics: &mut Vec<Diagnostic>,
-    ) -> Measured {
+    ) -> TableView {
         for stored in self.fresh.iter().filter(|stored| !stored.has_transcript) {
             let message =
                 format!("the transcript of `{}` in `{}` is missing", experiment.id, stored.path());
@@ -230,7 +230,7 @@ impl ExperimentRuns {
             measured::Claim { text, names, verdict }
         });
         let first_results = self.fresh.first().map(|stored| &stored.run.results);
-        Measured {
+        TableView {
             claims: claims.collect(),
             id: experiment.id.clone(),
             caption: experiment.caption.clone(),

@@ -1,7 +1,7 @@
 //! Experiments as data. Nothing here needs a GPU.
 //!
 //! `spec` turns a `measure` block into an `Experiment`. `table` evaluates its cells by asking
-//! a `table::gpu::Gpu`. `record` stores the results and reads them back. [`Measurements`] matches
+//! a `table::gpu::Gpu`. `record` stores the results and reads them back. [`EntryRecords`] matches
 //! an entry's experiments with its records and judges their `claims`, and `view` formats that for
 //! pages and quotes.
 
@@ -17,7 +17,7 @@ pub mod table;
 mod tests;
 pub mod view;
 
-pub use measurements::{ExperimentRuns, Measurements};
+pub use measurements::{EntryRecords, ExperimentRuns};
 pub use outline::Outline;
 pub use settings::Settings;
 pub use spec::read::seconds;
@@ -25,7 +25,7 @@ pub use view::measured;
 pub use view::quote::quote;
 
 use crate::code::Snippet;
-use crate::input::{Files, Passage};
+use crate::input::{Files, SpannedText};
 use crate::support::diagnostic::{Code, Diagnostic};
 use spec::{Experiment, Kind, read};
 
@@ -36,7 +36,7 @@ const ENTRY_CODE_BYTES: usize = 16 << 20;
 
 /// Reads an entry's `measure` blocks. A block that has errors gives `None`.
 pub fn read_blocks(
-    blocks: &[Passage],
+    blocks: &[SpannedText],
     snippets: &mut [Snippet],
     files: &Files,
     diagnostics: &mut Vec<Diagnostic>,
@@ -77,7 +77,7 @@ fn attach_files(experiment: &Experiment, snippets: &mut [Snippet]) {
             .iter()
             .chain(&experiment.headers)
             .filter(|code| code.at.file != snippet.at.file);
-        let new: Vec<Passage> =
+        let new: Vec<SpannedText> =
             files.filter(|file| !snippet.files().any(|known| known == *file)).cloned().collect();
         snippet.companions.extend(new);
     }

@@ -6,11 +6,11 @@
 use std::sync::{Arc, OnceLock};
 
 use super::record::results::Results;
-use super::spec::{self, Experiment, Shown, Written};
+use super::spec::{self, Experiment, OutputKind, Written};
 use super::table::columns::{self, Appearance};
 use crate::expr::format::Format;
 use crate::expr::value::{Tolerance, Value};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::support::diagnostic::Location;
 use crate::support::maps::IndexMap;
 
@@ -23,7 +23,7 @@ pub struct Outline {
     pub runs_each_row: bool,
     pub any_order: bool,
     pub varies: bool,
-    pub show: Vec<Shown>,
+    pub show: Vec<OutputKind>,
     pub row_heading: String,
     /// Each row's own label, by its id.
     pub rows: IndexMap<String, Option<String>>,
@@ -31,7 +31,7 @@ pub struct Outline {
     /// Where each of its `sources` starts.
     pub sources: Box<[Location]>,
     /// As [`Experiment::code`] gives it, for listings to stand beside. It is empty without `show`.
-    pub code: Box<[Passage]>,
+    pub code: Box<[SpannedText]>,
     pub written: Arc<Written>,
     skeleton: OnceLock<Box<Results>>,
 }

@@ -13,9 +13,9 @@ use super::table::gpu::{
     BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, Resources, RunError, Setup, Timing,
     TimingMethod,
 };
-use super::table::{Equipment, Measurement, printed};
+use super::table::{Equipment, RunOutput, printed};
 use super::*;
-use crate::expr::value::{Reading, Value};
+use crate::expr::value::{CellValue, Value};
 use crate::input::Files;
 use crate::support::diagnostic::Location;
 
@@ -24,10 +24,10 @@ const HEAD: &str = "id: t\ncode: k\nargs:\n  out: {type: int, len: n}\n";
 
 fn experiment(block: &str) -> Experiment {
     let at = Location::new("entries/a.md", 10, 1);
-    let snippet = Snippet::written("k", Passage::new(CODE, at.clone()));
+    let snippet = Snippet::written("k", SpannedText::new(CODE, at.clone()));
     let mut problems = Vec::new();
     let experiment = read::experiment(
-        &Passage::new(format!("{HEAD}{block}"), at),
+        &SpannedText::new(format!("{HEAD}{block}"), at),
         &[snippet],
         &book().1,
         &mut problems,
@@ -44,7 +44,7 @@ fn device() -> Device {
         driver: "1.2".into(),
         limits: limits
             .into_iter()
-            .map(|(name, value)| (name.to_owned(), Value::Whole(value)))
+            .map(|(name, value)| (name.to_owned(), Value::Integer(value)))
             .collect(),
     }
 }
@@ -69,7 +69,7 @@ impl Instruments for MadeUp {
     ) -> Result<Vec<Vec<KernelCounters>>, RunError> {
         self.asked.push(format!("profile {}", workloads.len()));
         let profile = |number| {
-            let value = Value::Whole(if matches!(number, 2 | 6) { 80 } else { number });
+            let value = Value::Integer(if matches!(number, 2 | 6) { 80 } else { number });
             let metrics = metrics.iter().map(|metric| (metric.clone(), value.clone())).collect();
             vec![KernelCounters { kernel: "k".into(), metrics }]
         };
@@ -110,7 +110,7 @@ impl Gpu for MadeUp {
     }
 }
 
-fn fill(block: &str) -> (Result<Measurement, Diagnostic>, Vec<String>) {
+fn fill(block: &str) -> (Result<RunOutput, Diagnostic>, Vec<String>) {
     let (experiment, device, mut gpu) = (experiment(block), device(), MadeUp::default());
     let plan = table::dry_run(&experiment, Some(&device)).unwrap();
     (
@@ -123,8 +123,8 @@ fn fill(block: &str) -> (Result<Measurement, Diagnostic>, Vec<String>) {
     )
 }
 
-fn texts(filled: &Measurement) -> Vec<String> {
-    let row = |cells: &crate::support::maps::IndexMap<String, Reading>| {
+fn texts(filled: &RunOutput) -> Vec<String> {
+    let row = |cells: &crate::support::maps::IndexMap<String, CellValue>| {
         cells
             .values()
             .map(|cell| crate::expr::format::literal(&cell.value))
@@ -163,7 +163,7 @@ fn a_cell_that_reads_a_timing_keeps_its_spread_and_a_noisy_one_warns() {
     let filled = filled.unwrap();
     assert_eq!(
         filled.results.cell("fast", "gain"),
-        Some(&Reading { value: Value::Real(10.0), spread: Some(0.1) })
+        Some(&CellValue { value: Value::Real(10.0), spread: Some(0.1) })
     );
     assert_eq!(filled.warnings.len(), 1);
     assert!(filled.warnings[0].message.starts_with("the row `slow` of `t` has a noisy timing"));
@@ -208,7 +208,7 @@ const COLUMNS: &str = "with: {n: 1, kernel: k, grid: 1, block: 1}\ncolumns:\n  e
 
 fn finished(experiment: &Experiment, date: &str, [exact, time, loose, race]: [f64; 4]) -> NewRun {
     let cell =
-        |id: &str, real, spread| (id.to_owned(), Reading { value: Value::Real(real), spread });
+        |id: &str, real, spread| (id.to_owned(), CellValue { value: Value::Real(real), spread });
     let cells = [
         cell("exact", exact, None),
         cell("time", time, Some(0.002)),
@@ -418,7 +418,7 @@ fn a_race_agrees_whichever_of_its_accesses_is_reported_first() {
 #[test]
 fn a_header_counts_in_the_fingerprint_and_its_name_and_comments_do_not() {
     let with_header = |file: &str, text: &str| {
-        let headers = vec![Passage::new(text, Location::start_of(file))];
+        let headers = vec![SpannedText::new(text, Location::start_of(file))];
         fingerprint::of(&Experiment { headers, ..experiment(COLUMNS) })
     };
     assert_ne!(with_header("a.cuh", "#define A 1\n"), with_header("a.cuh", "#define A 2\n"));

@@ -47,7 +47,7 @@ impl Typed {
     fn common_type_is_float(operands: &[Self]) -> bool {
         operands.iter().any(|operand| operand.is_float)
             && operands.iter().all(|operand| {
-                operand.is_float || matches!(operand.value, Value::Whole(_) | Value::Bool(_))
+                operand.is_float || matches!(operand.value, Value::Integer(_) | Value::Bool(_))
             })
     }
 }
@@ -89,7 +89,7 @@ impl Term {
                 let [left, right] = operands.map(|Typed { value, .. }| {
                     if is_float { Scalar::Float(4).cast(&value).unwrap_or(value) } else { value }
                 });
-                if let (Divide, Value::Whole(a), Value::Whole(b)) = (operator, &left, &right)
+                if let (Divide, Value::Integer(a), Value::Integer(b)) = (operator, &left, &right)
                     && a.checked_rem(*b).is_some_and(|remainder| remainder != 0)
                 {
                     scope.truncated(if a / b == 0 {
@@ -100,7 +100,7 @@ impl Term {
                 }
                 (binary(*operator, left, right, at)?, is_float)
             }
-            Self::Choice(terms) => match branches(terms, scope, at)? {
+            Self::Conditional(terms) => match branches(terms, scope, at)? {
                 Some((taken, _)) => return taken.typed(scope, at),
                 None => (Value::None, false),
             },
@@ -115,7 +115,7 @@ impl Term {
             Self::Element(..) | Self::Cast(..) => {
                 (self.typed(scope, at)?, real_type::of_term(self, scope))
             }
-            Self::Choice(terms) => match branches(terms, scope, at)? {
+            Self::Conditional(terms) => match branches(terms, scope, at)? {
                 Some((taken, other)) => {
                     let typed = taken.operand(scope, at)?;
                     let real_type = typed.real_type().max(real_type::of_term(other, scope));
@@ -176,7 +176,7 @@ fn call(
         terms.iter().map(|term| term.operand(scope, at)).collect::<Result<Vec<_>, _>>()?;
     let is_float = keeps_operand_type && Typed::common_type_is_float(&operands);
     let as_number = |operand: Typed| match operand.value {
-        Value::Bool(truth) => Value::Whole(truth.into()),
+        Value::Bool(truth) => Value::Integer(truth.into()),
         value => value,
     };
     let values: Vec<Value> = operands.into_iter().map(as_number).collect();
@@ -215,15 +215,15 @@ fn unary(operator: UnaryOperator, value: Value, at: &Location) -> EvalResult {
     }
     match operator {
         UnaryOperator::Not => Ok(Value::Bool(truth(&value, at)? == Some(false))),
-        UnaryOperator::Complement => binary(BitXor, value, Value::Whole(-1), at),
-        UnaryOperator::Minus => binary(Multiply, value, Value::Whole(-1), at),
-        UnaryOperator::Plus => binary(Multiply, value, Value::Whole(1), at),
+        UnaryOperator::Complement => binary(BitXor, value, Value::Integer(-1), at),
+        UnaryOperator::Minus => binary(Multiply, value, Value::Integer(-1), at),
+        UnaryOperator::Plus => binary(Multiply, value, Value::Integer(1), at),
     }
 }
 
 fn binary(operator: BinaryOperator, left: Value, right: Value, at: &Location) -> EvalResult {
-    let integer = |value: &Value| value.whole().filter(|_| !matches!(value, Value::Real(_)));
-    let real = |value: &Value| value.number().or(value.whole().map(|whole| whole as f64));
+    let integer = |value: &Value| value.as_integer().filter(|_| !matches!(value, Value::Real(_)));
+    let real = |value: &Value| value.number().or(value.as_integer().map(|whole| whole as f64));
     let value = match (operator, &left, &right) {
         (Equal | NotEqual, Value::Text(_), other) | (Equal | NotEqual, other, Value::Text(_))
             if !matches!(other, Value::Text(_) | Value::None) =>
@@ -276,7 +276,7 @@ fn integer_binary(operator: BinaryOperator, a: i128, b: i128, at: &Location) -> 
         BitXor => Some(a ^ b),
         _ => return Ok(compare(operator, a, b).unwrap_or(Value::None)),
     };
-    whole.and_then(Value::checked).ok_or_else(|| {
+    whole.and_then(Value::checked_integer).ok_or_else(|| {
         invalid(
             at,
             format!("`{a} {operator} {b}` overflows 64 bits"),

@@ -59,12 +59,12 @@ impl Format {
             (_, Value::Shape(shape)) => {
                 shape.map(|size| self.apply(&u64::from(size).into())).join(" × ")
             }
-            (Self::Plain | Self::Code, Value::Whole(whole)) => whole.to_string(),
-            (Self::Hex, Value::Whole(whole)) if *whole >= 0 => format!("{whole:#x}"),
-            (Self::Automatic | Self::Hex | Self::Decimals(0), Value::Whole(whole)) => {
+            (Self::Plain | Self::Code, Value::Integer(whole)) => whole.to_string(),
+            (Self::Hex, Value::Integer(whole)) if *whole >= 0 => format!("{whole:#x}"),
+            (Self::Automatic | Self::Hex | Self::Decimals(0), Value::Integer(whole)) => {
                 group_thousands(&whole.to_string())
             }
-            (_, Value::Whole(whole)) => self.real(*whole as f64),
+            (_, Value::Integer(whole)) => self.real(*whole as f64),
             (_, Value::Real(real)) => self.real(*real),
         }
     }
@@ -142,16 +142,16 @@ mod tests {
             (None, Value::Real(0.5), "0.5"),
             (None, Value::Real(12.04), "12.0"),
             (None, Value::Real(0.000_001_5), "1.50e-6"),
-            (None, Value::Whole(-135_168), "-135,168"),
-            (None, Value::Whole(u64::MAX.into()), "18,446,744,073,709,551,615"),
+            (None, Value::Integer(-135_168), "-135,168"),
+            (None, Value::Integer(u64::MAX.into()), "18,446,744,073,709,551,615"),
             (None, Value::Shape([1024, 1024, 64]), "1,024 × 1,024 × 64"),
             (Some("0.00"), Value::Real(1234.567), "1,234.57"),
             (Some("0"), Value::Real(2.5), "3"),
             (Some("0.0"), Value::Real(-0.01), "0.0"),
             (Some("0.0%"), Value::Real(0.896), "89.6%"),
-            (Some("plain"), Value::Whole(2000), "2000"),
-            (Some("hex"), Value::Whole(1234), "0x4d2"),
-            (Some("bytes"), Value::Whole(49152), "48 KiB"),
+            (Some("plain"), Value::Integer(2000), "2000"),
+            (Some("hex"), Value::Integer(1234), "0x4d2"),
+            (Some("bytes"), Value::Integer(49152), "48 KiB"),
         ];
         for (format, value, text) in cases {
             let format = format.map_or(Format::Automatic, |format| Format::parse(format).unwrap());

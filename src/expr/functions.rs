@@ -13,29 +13,30 @@ pub const FUNCTIONS: &[&str] = &[
 
 /// Calls a built-in function. Returns `None` if the arguments are invalid for the function.
 pub fn apply(function: &str, values: &[Value]) -> Option<Value> {
-    let whole = |real: f64| Value::Real(real).whole().and_then(Value::checked);
+    let whole = |real: f64| Value::Real(real).as_integer().and_then(Value::checked_integer);
     match (function, values) {
-        ("abs", [Value::Whole(a)]) => Value::checked(a.abs()),
+        ("abs", [Value::Integer(a)]) => Value::checked_integer(a.abs()),
         ("abs", [a]) => Some(Value::Real(a.number()?.abs())),
-        ("floor" | "ceil" | "round", [a @ Value::Whole(_)]) => Some(a.clone()),
+        ("floor" | "ceil" | "round", [a @ Value::Integer(_)]) => Some(a.clone()),
         ("floor", [a]) => whole(a.number()?.floor()),
         ("ceil", [a]) => whole(a.number()?.ceil()),
         ("round", [a]) => whole(a.number()?.round()),
         ("sqrt", [a]) => Some(Value::Real(a.number()?.sqrt())),
         ("log2", [a]) => Some(Value::Real(a.number()?.log2())),
         ("pow", [a, b]) => Some(Value::Real(a.number()?.powf(b.number()?))),
-        ("min", [Value::Whole(a), Value::Whole(b)]) => Some(Value::Whole(*a.min(b))),
-        ("max", [Value::Whole(a), Value::Whole(b)]) => Some(Value::Whole(*a.max(b))),
+        ("min", [Value::Integer(a), Value::Integer(b)]) => Some(Value::Integer(*a.min(b))),
+        ("max", [Value::Integer(a), Value::Integer(b)]) => Some(Value::Integer(*a.max(b))),
         ("min", [a, b]) => Some(Value::Real(a.number()?.min(b.number()?))),
         ("max", [a, b]) => Some(Value::Real(a.number()?.max(b.number()?))),
         ("ceil_div", [a, b]) => {
-            let (a, b) = (u64::try_from(a.whole()?).ok()?, u64::try_from(b.whole()?).ok()?);
+            let (a, b) =
+                (u64::try_from(a.as_integer()?).ok()?, u64::try_from(b.as_integer()?).ok()?);
             (b > 0).then(|| a.div_ceil(b).into())
         }
         ("dim3", [_] | [_, _] | [_, _, _]) => {
             let mut shape = [1; 3];
             for (size, value) in shape.iter_mut().zip(values) {
-                *size = value.whole()?.try_into().ok()?;
+                *size = value.as_integer()?.try_into().ok()?;
             }
             Some(Value::Shape(shape))
         }
@@ -55,7 +56,7 @@ pub fn truth(value: &Value, at: &Location) -> Result<Option<bool>, Diagnostic> {
     match value {
         Value::None => Ok(None),
         Value::Bool(truth) => Ok(Some(*truth)),
-        Value::Whole(_) | Value::Real(_) => Ok(Some(value.number() != Some(0.0))),
+        Value::Integer(_) | Value::Real(_) => Ok(Some(value.number() != Some(0.0))),
         _ => Err(invalid(
             at,
             format!("{} is neither true nor false", literal(value)),

@@ -50,7 +50,7 @@ pub enum Term {
     Unary(UnaryOperator, Box<Term>),
     Binary(BinaryOperator, Box<[Term; 2]>),
     /// `condition ? then : else`.
-    Choice(Box<[Term; 3]>),
+    Conditional(Box<[Term; 3]>),
 }
 
 /// An identifier of the form `entry#part.part@record`. Only quotes may use `entry#` and `@record`.
@@ -123,7 +123,7 @@ impl Term {
             }
             Self::Call(_, terms) => terms,
             Self::Binary(_, terms) => &terms[..],
-            Self::Choice(terms) => &terms[..],
+            Self::Conditional(terms) => &terms[..],
         };
         children.iter().for_each(|term| term.walk(visit));
     }
@@ -156,7 +156,7 @@ impl fmt::Display for Term {
             Self::Cast(scalar, term) => write!(f, "(({}){term})", scalar.name()),
             Self::Unary(operator, term) => write!(f, "({operator}{term})"),
             Self::Binary(operator, terms) => write!(f, "({} {operator} {})", terms[0], terms[1]),
-            Self::Choice(terms) => write!(f, "({} ? {} : {})", terms[0], terms[1], terms[2]),
+            Self::Conditional(terms) => write!(f, "({} ? {} : {})", terms[0], terms[1], terms[2]),
         }
     }
 }
@@ -168,7 +168,7 @@ pub fn invalid(at: &Location, message: impl Into<String>, help: impl Into<String
 
 /// Creates the warning for an integer division that drops a fraction which the format would show.
 /// `subject` names the column or expression.
-pub fn lost_fraction(subject: &str, at: &Location) -> Diagnostic {
+pub fn integer_division_warning(subject: &str, at: &Location) -> Diagnostic {
     let message =
         format!("{subject} divides whole numbers, which drops the fraction that its format shows");
     let help = "make one side real, as in `2.0 * n` or `(double)n`, or use `format: 0`";

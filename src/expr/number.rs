@@ -14,7 +14,7 @@ pub fn first_in(text: &str) -> Option<Value> {
         number.push('-');
     }
     if let Some(whole) = hexadecimal(rest) {
-        return Value::checked(if number.is_empty() { whole } else { -whole });
+        return Value::checked_integer(if number.is_empty() { whole } else { -whole });
     }
     number += take_digits(&mut rest);
     while let Some(mut group) = rest.strip_prefix(',')
@@ -35,7 +35,7 @@ pub fn first_in(text: &str) -> Option<Value> {
             number += take_digits(&mut rest);
         }
     }
-    number.parse().ok().and_then(Value::checked).or(number.parse().ok().map(Value::Real))
+    number.parse().ok().and_then(Value::checked_integer).or(number.parse().ok().map(Value::Real))
 }
 
 /// Strips a trailing character in `marks`, unless that character follows a letter or a dot. The
@@ -69,14 +69,14 @@ mod tests {
             ("max error 1.5e-07", Value::Real(1.5e-7)),
             ("x=.5", Value::Real(0.5)),
             ("x=-.5E+3 s", Value::Real(-500.0)),
-            ("wrong from 135,168.", Value::Whole(135_168)),
-            ("thread (1,2,3)", Value::Whole(1)),
-            ("−4 elements", Value::Whole(-4)),
-            ("block-3", Value::Whole(3)),
-            ("waiting...5", Value::Whole(5)),
-            ("mask 0xff00", Value::Whole(0xFF00)),
+            ("wrong from 135,168.", Value::Integer(135_168)),
+            ("thread (1,2,3)", Value::Integer(1)),
+            ("−4 elements", Value::Integer(-4)),
+            ("block-3", Value::Integer(3)),
+            ("waiting...5", Value::Integer(5)),
+            ("mask 0xff00", Value::Integer(0xFF00)),
             ("12.6.3", Value::Real(12.6)),
-            ("2errors", Value::Whole(2)),
+            ("2errors", Value::Integer(2)),
         ];
         for (text, value) in cases {
             assert_eq!(first_in(text), Some(value), "{text}");

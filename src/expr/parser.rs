@@ -45,7 +45,7 @@ impl<'a> Parser<'a> {
         }
         let if_true = self.nested(Self::conditional)?;
         self.require(":")?;
-        Ok(Term::Choice(Box::new([condition, if_true, self.nested(Self::conditional)?])))
+        Ok(Term::Conditional(Box::new([condition, if_true, self.nested(Self::conditional)?])))
     }
 
     /// Parses operands joined by operators whose precedence is higher than `above`.

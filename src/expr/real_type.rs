@@ -49,7 +49,7 @@ impl Inference<'_> {
             Term::Cast(scalar, _) => RealType::of(*scalar),
             Term::Unary(UnaryOperator::Minus | UnaryOperator::Plus, term) => self.of(term),
             Term::Binary(Add | Subtract | Multiply | Divide, terms) => self.common_type(&terms[..]),
-            Term::Choice(terms) => self.common_type(&terms[1..]),
+            Term::Conditional(terms) => self.common_type(&terms[1..]),
             Term::Call(function, terms) => match function.as_str() {
                 "sqrt" | "log2" | "pow" => Some(RealType::Double),
                 "min" | "max" | "abs" => self.common_type(terms),

@@ -46,7 +46,7 @@ const ARG_ONLY_NAMES: &[(Scalar, &[&str])] = &[
 
 impl Scalar {
     /// Looks up a type name in `args`, which also accepts the `bf16` and `fp8` types.
-    pub fn of_arg(name: &str) -> Option<Self> {
+    pub fn from_arg_type(name: &str) -> Option<Self> {
         let narrow = ARG_ONLY_NAMES.iter().find(|(_, names)| names.contains(&name));
         Self::named(name).or(narrow.map(|&(scalar, _)| scalar))
     }
@@ -86,18 +86,20 @@ impl Scalar {
 
     /// Whether a value of this type can be passed to a parameter of type `other`: the types are
     /// equal, or are non-float types of the same size.
-    pub fn passes_for(self, other: Self) -> bool {
+    pub fn is_compatible_with(self, other: Self) -> bool {
         self == other || (self.size() == other.size() && !self.is_float() && !other.is_float())
     }
 
     /// Converts `value` as a C cast does, truncating and wrapping. Returns `None` if the value
     /// cannot be converted.
     pub fn cast(self, value: &Value) -> Option<Value> {
-        let real = value.number().or(value.whole().map(|whole| whole as f64))?;
+        let real = value.number().or(value.as_integer().map(|whole| whole as f64))?;
         Some(match self {
             Self::Bool => Value::Bool(real != 0.0),
             _ if self.is_float() => self.decode(&self.float_bytes(real)),
-            _ => self.decode(&value.whole().or(Value::Real(real.trunc()).whole())?.to_le_bytes()),
+            _ => self.decode(
+                &value.as_integer().or(Value::Real(real.trunc()).as_integer())?.to_le_bytes(),
+            ),
         })
     }
 
@@ -105,7 +107,7 @@ impl Scalar {
     /// value.
     pub fn encode(self, value: &Value) -> Option<Vec<u8>> {
         if !self.is_float() {
-            let bytes = value.whole()?.to_le_bytes();
+            let bytes = value.as_integer()?.to_le_bytes();
             return self.decode(&bytes).same(value).then(|| bytes[..self.size()].into());
         }
         let real = value.number()?;
@@ -132,7 +134,7 @@ impl Scalar {
 
     /// Like [`Self::decode`], but rounds a `float` to its shortest decimal. Use the result for
     /// display, not for arithmetic.
-    pub fn decode_briefly(self, bytes: &[u8]) -> Value {
+    pub fn decode_for_display(self, bytes: &[u8]) -> Value {
         if self == Self::Float(4) { shortest(self.decode(bytes)) } else { self.decode(bytes) }
     }
 
@@ -143,7 +145,7 @@ impl Scalar {
         let unused_bits = 64 - 8 * self.size();
         match self {
             Self::Bool => Value::Bool(bits != 0),
-            Self::Signed(_) => Value::Whole(((bits << unused_bits) as i64 >> unused_bits).into()),
+            Self::Signed(_) => Value::Integer(((bits << unused_bits) as i64 >> unused_bits).into()),
             Self::Unsigned(_) => bits.into(),
             Self::Fp8E4M3 => Value::Real(F8E4M3::from_bits(bits as u8).to_f64()),
             Self::Fp8E5M2 => Value::Real(F8E5M2::from_bits(bits as u8).to_f64()),
@@ -170,14 +172,17 @@ mod tests {
 
     #[test]
     fn encode_rejects_unrepresentable_values() {
-        assert_eq!(Scalar::Signed(4).encode(&Value::Whole(-2)), Some(vec![0xFE, 0xFF, 0xFF, 0xFF]));
-        assert_eq!(Scalar::Signed(4).encode(&Value::Whole(1 << 31)), None);
+        assert_eq!(
+            Scalar::Signed(4).encode(&Value::Integer(-2)),
+            Some(vec![0xFE, 0xFF, 0xFF, 0xFF])
+        );
+        assert_eq!(Scalar::Signed(4).encode(&Value::Integer(1 << 31)), None);
         assert_eq!(Scalar::Signed(4).encode(&Value::Real(0.5)), None);
-        assert_eq!(Scalar::Float(2).encode(&Value::Whole(70_000)), None);
-        assert_eq!(Scalar::Unsigned(4).encode(&Value::Whole(-1)), None);
-        assert_eq!(Scalar::Fp8E4M3.encode(&Value::Whole(448)), Some(vec![0x7E]));
-        assert_eq!(Scalar::Fp8E4M3.encode(&Value::Whole(500)), None);
-        assert_eq!(Scalar::Fp8E5M2.encode(&Value::Whole(57_344)), Some(vec![0x7B]));
-        assert_eq!(Scalar::BFloat16.encode(&Value::Whole(1)), Some(vec![0x80, 0x3F]));
+        assert_eq!(Scalar::Float(2).encode(&Value::Integer(70_000)), None);
+        assert_eq!(Scalar::Unsigned(4).encode(&Value::Integer(-1)), None);
+        assert_eq!(Scalar::Fp8E4M3.encode(&Value::Integer(448)), Some(vec![0x7E]));
+        assert_eq!(Scalar::Fp8E4M3.encode(&Value::Integer(500)), None);
+        assert_eq!(Scalar::Fp8E5M2.encode(&Value::Integer(57_344)), Some(vec![0x7B]));
+        assert_eq!(Scalar::BFloat16.encode(&Value::Integer(1)), Some(vec![0x80, 0x3F]));
     }
 }

@@ -67,8 +67,8 @@ pub enum Truncation {
 impl Truncation {
     /// Whether the truncation is probably unintended, given that `value` is shown in `format`. The
     /// truncation in `(n / block) * 1.5` counts as intended.
-    pub fn spoils(self, value: &Value, format: Format) -> bool {
-        let is_integer = matches!(value, Value::Whole(_));
+    pub fn is_suspicious(self, value: &Value, format: Format) -> bool {
+        let is_integer = matches!(value, Value::Integer(_));
         format.shows_fraction()
             && (self == Self::Everything || (self == Self::Remainder && is_integer))
     }

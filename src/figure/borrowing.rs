@@ -1,9 +1,9 @@
 //! A figure that shows another entry's results, which it names as `table: slug#id`.
 
 use super::key;
-use crate::experiment::Measurements;
-use crate::experiment::measured::Measured;
-use crate::input::Passage;
+use crate::experiment::EntryRecords;
+use crate::experiment::measured::TableView;
+use crate::input::SpannedText;
 use crate::input::fields::Reader;
 use crate::input::yaml::Node;
 use crate::support::diagnostic::Location;
@@ -28,7 +28,7 @@ pub struct ShownResults {
 }
 
 /// Takes the `slug#` off each of `tables`. It gives `None` if they are the entry's own.
-pub fn take_slug(reader: &mut Reader, tables: &mut [Passage]) -> Option<Borrowing> {
+pub fn take_slug(reader: &mut Reader, tables: &mut [SpannedText]) -> Option<Borrowing> {
     let first = tables.iter().find(|table| table.text.contains('#'))?.clone();
     let slug = first.text.rsplit_once('#')?.0.trim();
     for table in tables.iter_mut() {
@@ -48,14 +48,14 @@ pub fn take_slug(reader: &mut Reader, tables: &mut [Passage]) -> Option<Borrowin
 pub fn read_table(reader: &mut Reader, map: &Node) -> Option<Borrowing> {
     let help = "name the other entry and its experiment, as in `table: grid#coverage`";
     let field = reader.required(map, key::TABLE, help);
-    let table = reader.passage(field)?;
+    let table = reader.spanned_text(field)?;
     if !table.text.contains('#') {
         return reader.fail(&table.at, "`type: table` shows a table of another entry", help);
     }
     take_slug(reader, &mut [table])
 }
 
-pub fn shown_by_table(measured: &Measured, measurements: &Measurements) -> ShownResults {
+pub fn shown_by_table(measured: &TableView, measurements: &EntryRecords) -> ShownResults {
     let mut shown = ShownResults::default();
     let Some(body) = measurements.bodies(measured).into_iter().next() else { return shown };
     let id = &measured.id;

@@ -9,11 +9,11 @@ use crate::support::html::label;
 pub const KEYS: &[&str] = &[key::N, key::LAUNCHES];
 const LAUNCH_KEYS: &[&str] = &[key::LABEL, key::GRID, key::BLOCK, key::STRIDE];
 
-const MOST_ELEMENTS: u64 = 1 << 48;
-const MOST_BLOCKS: u64 = u32::MAX as u64;
-const MOST_THREADS_IN_BLOCK: u64 = 1 << 16;
-const MOST_LAUNCHES: usize = 12;
-const MOST_DRAWN_BLOCKS: u64 = 64;
+const MAX_ELEMENTS: u64 = 1 << 48;
+const MAX_BLOCKS: u64 = u32::MAX as u64;
+const MAX_THREADS_IN_BLOCK: u64 = 1 << 16;
+const MAX_LAUNCHES: usize = 12;
+const MAX_DRAWN_BLOCKS: u64 = 64;
 
 #[derive(Clone, Debug)]
 pub struct Coverage {
@@ -31,11 +31,11 @@ struct Strip {
 
 impl Coverage {
     pub fn read(reader: &mut Reader, map: &Node) -> Option<Self> {
-        let n = required_count(reader, map, key::N, MOST_ELEMENTS);
+        let n = required_count(reader, map, key::N, MAX_ELEMENTS);
         let help = "add `launches:` with a list of `{grid, block}`";
         let list = reader.required(map, key::LAUNCHES, help)?;
-        if !(1..=MOST_LAUNCHES).contains(&list.items().len()) {
-            let message = format!("a coverage diagram has 1 to {MOST_LAUNCHES} launches");
+        if !(1..=MAX_LAUNCHES).contains(&list.items().len()) {
+            let message = format!("a coverage diagram has 1 to {MAX_LAUNCHES} launches");
             return reader.fail(list.at(), message, "list each as `{grid: 8, block: 256}`");
         }
         let launches: Vec<Option<Strip>> =
@@ -48,7 +48,7 @@ impl Coverage {
         // A far larger grid is cut off, or the array would shrink to nothing beside it.
         let span = self.launches.iter().map(Strip::threads).fold(n, u64::max).min(2 * n);
         let strips: String = self.launches.iter().map(|strip| strip.draw(n, span)).collect();
-        let cells = if n <= MOST_DRAWN_BLOCKS { n } else { 1 };
+        let cells = if n <= MAX_DRAWN_BLOCKS { n } else { 1 };
         format!(
             "<div class=\"coverage\" style=\"--end:{};--cells:{cells}\">{strips}\
              <p class=\"coverage-axis\"><span>0</span><span>{}</span></p></div>",
@@ -62,9 +62,9 @@ impl Strip {
     fn read(reader: &mut Reader, map: &Node) -> Option<Self> {
         reader.check_keys(map, LAUNCH_KEYS);
         map.pairs()?;
-        let label = reader.passage(map.filled(key::LABEL)).map(|label| label.text);
-        let grid = required_count(reader, map, key::GRID, MOST_BLOCKS);
-        let block = required_count(reader, map, key::BLOCK, MOST_THREADS_IN_BLOCK);
+        let label = reader.spanned_text(map.filled(key::LABEL)).map(|label| label.text);
+        let grid = required_count(reader, map, key::GRID, MAX_BLOCKS);
+        let block = required_count(reader, map, key::BLOCK, MAX_THREADS_IN_BLOCK);
         let stride = reader.flag(map.filled(key::STRIDE));
         Some(Self { label, grid: grid?, block: block?, stride })
     }
@@ -96,7 +96,7 @@ impl Strip {
         let shown = reach.min(span);
         let blocks = shown.div_ceil(self.block);
         let mut above = String::new();
-        if blocks > MOST_DRAWN_BLOCKS {
+        if blocks > MAX_DRAWN_BLOCKS {
             above =
                 piece("block", 0, shown, &format!("<span>{}</span>", counted(self.grid, "block")));
         } else {

@@ -7,15 +7,15 @@ use crate::input::yaml::Node;
 
 pub const KEYS: &[&str] = &[key::GRID, key::BLOCK, key::WARPS];
 
-const MOST_CELLS: u64 = 512;
+const MAX_CELLS: u64 = 512;
 const WARP_SIZE: u64 = 32;
 /// About how many characters of the smallest type fit across a phone, in all cells of a row.
 const CHARACTERS_ACROSS: u64 = 40;
 /// How many numbers fit across a phone, above the columns of all blocks of a row.
 const COLUMN_NUMBERS_ACROSS: u64 = 16;
 /// More blocks or threads across than this cannot shrink to a phone, so the picture scrolls.
-const MOST_BLOCKS_ACROSS: u64 = 4;
-const MOST_THREADS_ACROSS: u64 = 32;
+const MAX_BLOCKS_ACROSS: u64 = 4;
+const MAX_THREADS_ACROSS: u64 = 32;
 
 #[derive(Clone, Debug)]
 pub struct Launch {
@@ -26,15 +26,14 @@ pub struct Launch {
 
 impl Launch {
     pub fn read(reader: &mut Reader, map: &Node) -> Option<Self> {
-        let grid = shape::required(reader, map, key::GRID, [MOST_CELLS; 2]);
-        let block = shape::required(reader, map, key::BLOCK, [MOST_CELLS; 2]);
+        let grid = shape::required(reader, map, key::GRID, [MAX_CELLS; 2]);
+        let block = shape::required(reader, map, key::BLOCK, [MAX_CELLS; 2]);
         let warps = reader.flag(map.filled(key::WARPS));
         let launch = Self { warps, grid: grid?, block: block? };
         let cells = launch.blocks() * launch.cells_in_block();
-        if cells > MOST_CELLS {
-            let message = format!(
-                "this launch would be drawn as {cells} cells, and the most is {MOST_CELLS}"
-            );
+        if cells > MAX_CELLS {
+            let message =
+                format!("this launch would be drawn as {cells} cells, and the most is {MAX_CELLS}");
             return reader.fail(&map.at, message, "draw a smaller launch, or use `type: coverage`");
         }
         Some(launch)
@@ -65,8 +64,8 @@ impl Launch {
     }
 
     pub fn may_scroll(&self) -> bool {
-        let has_many_blocks = self.grid[1] > 1 && self.grid[0] > MOST_BLOCKS_ACROSS;
-        has_many_blocks || self.threads_across() > MOST_THREADS_ACROSS
+        let has_many_blocks = self.grid[1] > 1 && self.grid[0] > MAX_BLOCKS_ACROSS;
+        has_many_blocks || self.threads_across() > MAX_THREADS_ACROSS
     }
 
     fn cells(&self) -> String {
@@ -82,7 +81,7 @@ impl Launch {
     /// Empty cells, with `threadIdx.x` above the columns and `threadIdx.y` before the rows.
     fn cells_with_axes(&self) -> String {
         let [width, height] = self.block;
-        let step = self.threads_across().min(MOST_THREADS_ACROSS).div_ceil(COLUMN_NUMBERS_ACROSS);
+        let step = self.threads_across().min(MAX_THREADS_ACROSS).div_ceil(COLUMN_NUMBERS_ACROSS);
         let mut cells = String::from("<span></span>");
         for x in 0..width {
             let number = if x.is_multiple_of(step) { x.to_string() } else { String::new() };

@@ -17,10 +17,10 @@ pub use chart::RunFilter;
 pub use svg::sanitize_svg;
 pub use variants::{gpu_names, variant_names};
 
-use crate::experiment::Measurements;
-use crate::experiment::measured::Measured;
+use crate::experiment::EntryRecords;
+use crate::experiment::measured::TableView;
 use crate::input::fields::Reader;
-use crate::input::{Passage, yaml};
+use crate::input::{SpannedText, yaml};
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::html::escape;
 use chart::Form;
@@ -64,8 +64,8 @@ impl Type {
 #[derive(Clone, Debug)]
 pub struct Figure {
     /// Inline Markdown, which may quote values; so is the caption.
-    pub alt: Passage,
-    pub caption: Option<Passage>,
+    pub alt: SpannedText,
+    pub caption: Option<SpannedText>,
     /// Set if it shows another entry's results.
     pub borrowing: Option<Borrowing>,
     drawing: Drawing,
@@ -83,23 +83,23 @@ enum Drawing {
 
 impl Figure {
     /// Reads the block's keys. The tables that a chart names are left to [`Self::check`].
-    pub fn parse(block: &Passage, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
+    pub fn parse(block: &SpannedText, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let node = yaml::parse(&block.text, &block.at, Code::Figure, diagnostics)?;
         let reader = &mut Reader::new(Code::Figure, diagnostics);
         if node.pairs().is_none() {
             return reader.fail(&node.at, "a figure needs keys", "write `key: value` on each line");
         }
-        let mut alt = reader.passage(node.filled(key::ALT));
+        let mut alt = reader.spanned_text(node.filled(key::ALT));
         // A table is text, which needs no alternative.
         if node.get(key::TYPE).and_then(|name| name.text()) == Some("table") {
-            alt.get_or_insert_with(|| Passage::new("", block.at.clone()));
+            alt.get_or_insert_with(|| SpannedText::new("", block.at.clone()));
         }
         if alt.is_none() {
             let message = "this figure has no alt text";
             let help = "add `alt:` with what the figure shows, for a reader who cannot see it";
             reader.report(Diagnostic::error(Code::AltText, &block.at, message, help));
         }
-        let caption = reader.passage(node.filled(key::CAPTION));
+        let caption = reader.spanned_text(node.filled(key::CAPTION));
         let names: Vec<&str> = TYPES.iter().map(|&(name, _)| name).collect();
         let help = format!("add `type:` with one of `{}`", names.join("`, `"));
         let type_field = reader.required(&node, key::TYPE, &help);
@@ -127,14 +127,14 @@ impl Figure {
 
     /// Like [`Self::check_against`], with the entry's own measurements. It leaves a figure that
     /// shows another entry's for later, when that entry is known.
-    pub fn check(&self, own: &Measurements, diagnostics: &mut Vec<Diagnostic>) -> bool {
+    pub fn check(&self, own: &EntryRecords, diagnostics: &mut Vec<Diagnostic>) -> bool {
         self.borrowing.is_some() || self.check_against(own, diagnostics)
     }
 
     /// Reports what a chart cannot draw of `measurements`. Returns whether all is well.
     pub fn check_against(
         &self,
-        measurements: &Measurements,
+        measurements: &EntryRecords,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> bool {
         let Drawing::Chart(chart) = &self.drawing else { return true };
@@ -144,7 +144,7 @@ impl Figure {
     }
 
     /// For `type: table`, the table among the other entry's `measurements`.
-    pub fn table<'m>(&self, measurements: &'m Measurements) -> Option<&'m Measured> {
+    pub fn table<'m>(&self, measurements: &'m EntryRecords) -> Option<&'m TableView> {
         let (Drawing::Table, Some(borrowing)) = (&self.drawing, &self.borrowing) else {
             return None;
         };
@@ -152,7 +152,7 @@ impl Figure {
         tables.find(|table| borrowing.experiment_ids.contains(&table.id))
     }
 
-    pub fn shown_results(&self, measurements: &Measurements) -> ShownResults {
+    pub fn shown_results(&self, measurements: &EntryRecords) -> ShownResults {
         let shown = match &self.drawing {
             Drawing::Chart(chart) => chart.shown_results(measurements),
             _ => {
@@ -163,7 +163,7 @@ impl Figure {
     }
 
     /// The picture as HTML, without its caption. `alt` is plain text.
-    pub fn draw(&self, measurements: &Measurements, runs: RunFilter, alt: &str) -> String {
+    pub fn draw(&self, measurements: &EntryRecords, runs: RunFilter, alt: &str) -> String {
         let picture = match &self.drawing {
             Drawing::Coverage(coverage) => coverage.draw(),
             Drawing::Launch(launch) => launch.draw(),

@@ -1,10 +1,10 @@
 //! Short names that tell the GPUs and toolkits of a Measured table apart.
 
-use crate::experiment::measured::{Measured, Provenance};
+use crate::experiment::measured::{Provenance, TableView};
 use crate::support::maps::IndexSet;
 
 /// One name for each variant, from only what sets it apart: `H100 + H200`, `CUDA 12.6` or `H100 CUDA 13.0`.
-pub fn variant_names(measured: &Measured) -> Vec<String> {
+pub fn variant_names(measured: &TableView) -> Vec<String> {
     let groups: Vec<&[Provenance]> = measured.variants.iter().map(|each| &each.runs[..]).collect();
     names_of_groups(&groups)
 }
@@ -41,7 +41,7 @@ fn tells_groups_apart(groups: &[&[Provenance]], property: fn(&Provenance) -> &st
 }
 
 /// Every GPU that ran the experiment, once.
-pub fn gpu_names(measured: &Measured) -> Vec<&str> {
+pub fn gpu_names(measured: &TableView) -> Vec<&str> {
     let runs = || measured.variants.iter().flat_map(|variant| &variant.runs);
     let ambiguous = ambiguous_models(runs());
     let mut names: Vec<&str> = runs().map(|run| gpu_name(run, &ambiguous)).collect();

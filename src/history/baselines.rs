@@ -1,6 +1,6 @@
 //! Computes the seal that a page would have got at a commit, for many pages and commits at once.
 //!
-//! One snapshot visits the commits in turn, so the work grows with what the commits changed, and
+//! One snapshot dependencies the commits in turn, so the work grows with what the commits changed, and
 //! the number of git processes is fixed.
 
 use std::sync::Arc;

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::git::{Blob, Error, FileChange, Repository};
 use super::objects::Objects;
-use crate::input::files::MOST_FILE_BYTES;
+use crate::input::files::MAX_FILE_BYTES;
 
 pub struct Checkout {
     folder: TempDir,
@@ -102,7 +102,7 @@ impl Checkout {
         place
             .symlink_metadata()
             .ok()
-            .filter(|file| file.is_file() && file.len() <= MOST_FILE_BYTES)?;
+            .filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
         let contents = fs::read(place).ok()?;
         (base16ct::lower::encode_string(&Sha256::digest(&contents)) == digest).then_some(contents)
     }

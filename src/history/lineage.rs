@@ -11,7 +11,7 @@ use super::log::{Edit, Log};
 use super::objects::Objects;
 use super::renames::{DeletedFiles, Traits};
 use crate::book::{Book, ENTRIES, Entry};
-use crate::input::files::MOST_TEXT_BYTES;
+use crate::input::files::MAX_TEXT_BYTES;
 use crate::support::diagnostic::Code;
 
 /// The committed versions of one entry.
@@ -80,7 +80,7 @@ impl<'a> Tracer<'a> {
             return Ok(None);
         };
         let bytes =
-            self.book.files.read(&entry.path, MOST_TEXT_BYTES, &entry.start(), Code::Unreadable);
+            self.book.files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::Unreadable);
         Ok(deleted.source_of(&Traits::of(&entry.path, bytes.unwrap_or_default())).copied())
     }
 

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command};
 
-use crate::input::files::MOST_FILE_BYTES;
+use crate::input::files::MAX_FILE_BYTES;
 
 pub struct Objects {
     child: Child,
@@ -70,7 +70,7 @@ fn read_reply(replies: &mut impl BufRead, name: &str) -> io::Result<Object> {
     let Some(size) = words.next_back().and_then(|size| size.parse::<u64>().ok()) else {
         return Err(io::Error::other(format!("the clone lacks the object {name}")));
     };
-    let kept = size.min(MOST_FILE_BYTES + 1);
+    let kept = size.min(MAX_FILE_BYTES + 1);
     let mut bytes = vec![0; kept as usize];
     replies.read_exact(&mut bytes)?;
     let skipped = size - kept + "\n".len() as u64;

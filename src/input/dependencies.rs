@@ -12,7 +12,7 @@ const COARSE_RESOLUTION: Duration = Duration::from_secs(2);
 
 /// The paths that a computation depends on, each with its state at the time of access.
 #[derive(Clone, Debug, Default)]
-pub struct Visits(Vec<Dependency>);
+pub struct FileDependencies(Vec<Dependency>);
 
 #[derive(Clone, Debug)]
 struct Dependency {
@@ -45,7 +45,7 @@ enum PathState {
     TooRecent,
 }
 
-impl Visits {
+impl FileDependencies {
     /// Records the current state of `path`. Call this before reading the path, or a change between
     /// the two steps would be missed.
     pub fn add(&mut self, path: &Path, interest: Interest) {

@@ -6,7 +6,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Passage;
+use super::SpannedText;
 use super::yaml::Node;
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Returns the key-value pairs of `map`. Reports an error if the node is not a mapping.
-    pub fn pairs<'n>(&mut self, map: &'n Node) -> &'n [(Passage, Node)] {
+    pub fn pairs<'n>(&mut self, map: &'n Node) -> &'n [(SpannedText, Node)] {
         if map.pairs().is_none() {
             let help = "write `key: value`, one on each line";
             self.error(&map.at, "expected keys with values here", help);
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reports `key` unless it is one of `known`.
-    pub fn check_key(&mut self, key: &Passage, known: &[&str]) {
+    pub fn check_key(&mut self, key: &SpannedText, known: &[&str]) {
         if !known.contains(&key.text.as_str()) {
             let help = suggest(&key.text, known.iter().copied(), "remove it");
             self.error(&key.at, format!("unknown key `{}`", key.text), help);
@@ -119,25 +119,25 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a scalar, untrimmed, with its location.
-    pub fn passage<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Option<Passage> {
+    pub fn spanned_text<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Option<SpannedText> {
         let Field { key, node } = field.into()?;
         if node.text().is_none() {
             let message = format!("`{key}` takes text, but YAML reads this as a list or a mapping");
             let help = "write one value, in quotes if it starts with `[` or `{` or has `: ` in it";
             self.error(&node.at, message, help);
         }
-        node.passage()
+        node.spanned_text()
     }
 
     /// Reads a scalar, trimmed.
     pub fn text<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Option<String> {
-        Some(self.passage(field)?.text.trim().to_owned())
+        Some(self.spanned_text(field)?.text.trim().to_owned())
     }
 
     /// Reads a scalar or a list of scalars, each trimmed and with its location.
-    pub fn list<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Vec<Passage> {
+    pub fn list<'n>(&mut self, field: impl Into<Option<Field<'n>>>) -> Vec<SpannedText> {
         let Some(field) = field.into() else { return Vec::new() };
-        let trimmed = |item: Field| Some(Passage::new(self.text(item)?, item.at().clone()));
+        let trimmed = |item: Field| Some(SpannedText::new(self.text(item)?, item.at().clone()));
         field.items().filter_map(trimmed).collect()
     }
 

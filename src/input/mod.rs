@@ -6,6 +6,6 @@ pub mod files;
 pub mod text;
 pub mod yaml;
 
-pub use dependencies::Visits;
+pub use dependencies::FileDependencies;
 pub use files::Files;
-pub use text::Passage;
+pub use text::SpannedText;

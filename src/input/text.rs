@@ -8,12 +8,12 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// Text from a file, with the location of its first character.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Passage {
+pub struct SpannedText {
     pub text: String,
     pub at: Location,
 }
 
-impl Passage {
+impl SpannedText {
     pub fn new(text: impl Into<String>, at: Location) -> Self {
         Self { text: text.into(), at }
     }
@@ -78,7 +78,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// Decodes a file as UTF-8, or as UTF-16 if its byte-order mark says so. Removes the byte-order
 /// mark and keeps the line endings.
-pub fn decode_exactly(bytes: Vec<u8>, file: &str) -> Result<String, Diagnostic> {
+pub fn decode_keeping_line_endings(bytes: Vec<u8>, file: &str) -> Result<String, Diagnostic> {
     let (text, encoding, is_malformed) = UTF_8.decode(&bytes);
     let not_text = |offset: usize, cause: &str| {
         let at = Locator::new(&text, &Location::start_of(file)).at(offset);
@@ -105,7 +105,7 @@ impl Encoding {
         Self(encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| encoding))
     }
 
-    /// The inverse of [`decode_exactly`]. UTF-16 is encoded here because encoding_rs can only
+    /// The inverse of [`decode_keeping_line_endings`]. UTF-16 is encoded here because encoding_rs can only
     /// decode it.
     pub fn encode(self, text: &str) -> Vec<u8> {
         let Some(encoding) = self.0 else { return text.into() };
@@ -123,7 +123,7 @@ impl Encoding {
 /// Decodes a file so that every line, including the last, ends in `\n`. Merge conflict markers are
 /// an error.
 pub fn decode(bytes: Vec<u8>, file: &str) -> Result<String, Diagnostic> {
-    let mut text = decode_exactly(bytes, file)?;
+    let mut text = decode_keeping_line_endings(bytes, file)?;
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }

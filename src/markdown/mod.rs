@@ -23,7 +23,7 @@ mod writer;
 pub use headings::{Heading, anchor_for};
 pub use maths::Formula;
 
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::text::Locator;
 use crate::support::diagnostic::{Diagnostic, Location};
 use writer::Writer;
@@ -60,7 +60,7 @@ pub struct References {
     pub links: Vec<Link>,
     pub images: Vec<Image>,
     /// The expression of each `{measured}` code span.
-    pub quotes: Vec<Passage>,
+    pub quotes: Vec<SpannedText>,
     /// The indices in `links` of the links that were written as bare URLs, in ascending order.
     pub bare_links: Vec<usize>,
     pub formulas: Vec<Formula>,
@@ -69,7 +69,7 @@ pub struct References {
 /// A link whose target is not yet resolved.
 #[derive(Debug)]
 pub struct Link {
-    pub target: Passage,
+    pub target: SpannedText,
     /// Whether this is a wiki link, written `[[name]]`.
     pub by_name: bool,
     pub title: String,
@@ -78,7 +78,7 @@ pub struct Link {
 /// An image whose target is not yet resolved.
 #[derive(Debug)]
 pub struct Image {
-    pub target: Passage,
+    pub target: SpannedText,
     pub alt: Fragment,
     /// Extra attributes as sanitised HTML, each preceded by a space.
     pub attributes: String,
@@ -88,8 +88,8 @@ pub struct Image {
 #[derive(Debug)]
 pub struct Fence {
     /// The info string: the text after the opening backticks.
-    pub info: Passage,
-    pub content: Passage,
+    pub info: SpannedText,
+    pub content: SpannedText,
 }
 
 /// The parsed body of an entry.
@@ -106,12 +106,12 @@ pub struct Document {
     /// Sorted `(GitHub's id, our id)` pairs, for the headings whose two ids differ.
     pub anchor_aliases: Vec<(String, String)>,
     pub code_blocks: Vec<Fence>,
-    pub measure_blocks: Vec<Passage>,
-    pub figure_blocks: Vec<Passage>,
+    pub measure_blocks: Vec<SpannedText>,
+    pub figure_blocks: Vec<SpannedText>,
 }
 
 /// Facts about the enclosing page that affect how the body is parsed.
-pub struct Surroundings<'a> {
+pub struct ParseContext<'a> {
     pub title: Option<&'a str>,
     pub has_summary: bool,
     /// The ids that the page already uses, which headings must avoid.
@@ -122,7 +122,7 @@ pub struct Surroundings<'a> {
 pub fn parse_document(
     text: &str,
     start: &Location,
-    context: &Surroundings,
+    context: &ParseContext,
     references: &mut References,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Document {
@@ -144,7 +144,7 @@ pub fn parse_document(
 
 /// Parses a summary, caption or note as inline Markdown, with no block syntax.
 pub fn parse_inline(
-    passage: &Passage,
+    passage: &SpannedText,
     references: &mut References,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Fragment {

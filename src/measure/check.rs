@@ -4,18 +4,18 @@
 //! only if it disagrees in each of several runs. So is any claim, since code may take its own timings.
 
 use super::Job;
-use super::report::{Ending, abridged};
+use super::report::{Outcome, abridged};
 use crate::experiment::record::Difference;
 use crate::experiment::record::store::NewRun;
 use crate::support::diagnostic::{Code, Diagnostic};
 
-const MOST_RETRIES: usize = 3;
+const MAX_RETRIES: usize = 3;
 
 pub fn should_retry(job: &Job, first: &NewRun, retries: &[NewRun]) -> bool {
     let Some(differences) = lasting_differences(job, first, retries) else { return false };
     let may_be_noise = differences.iter().all(|difference| difference.may_be_noise);
     let disagrees = !differences.is_empty() || !false_claims(job, first, retries).is_empty();
-    disagrees && may_be_noise && retries.len() < MOST_RETRIES
+    disagrees && may_be_noise && retries.len() < MAX_RETRIES
 }
 
 pub fn judge(
@@ -23,7 +23,7 @@ pub fn judge(
     first: &NewRun,
     retries: &[NewRun],
     problems: &mut Vec<Diagnostic>,
-) -> Ending {
+) -> Outcome {
     let (experiment, platform) = (job.experiment, &first.platform);
     problems.extend(false_claims(job, first, retries));
     let store = format!("run `glossgen measure {}` to store today's results", job.slug());
@@ -31,10 +31,10 @@ pub fn judge(
         let message =
             format!("`{}` has no fresh record on {platform} to check against", experiment.id);
         problems.push(Diagnostic::error(Code::Unmeasured, &experiment.at, message, store));
-        return Ending::Differs;
+        return Outcome::Differs;
     };
     if differences.is_empty() {
-        return Ending::Agrees;
+        return Outcome::Agrees;
     }
     let changes =
         abridged(differences.into_iter().map(|difference| difference.description).collect());
@@ -45,7 +45,7 @@ pub fn judge(
     );
     let help = format!("{store}, or declare a `tolerance`, `varies: true` or `order: any`");
     problems.push(Diagnostic::error(Code::Drift, &experiment.at, message, help));
-    Ending::Differs
+    Outcome::Differs
 }
 
 /// The first run's differences, less those that a retry showed to be noise. `None` without a record.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::machine::Machine;
 use super::process::{Access, Deadline, Launcher, Scratch, run_to_end};
 use super::tools::profiler::{self, Profile};
-use super::tools::target::{self, Builder, Misfit};
+use super::tools::target::{self, Builder, TargetMismatch};
 use super::tools::{Tool, toolkit};
 use super::worker::client::Worker;
 use super::worker::gpu::{StartingGpu, run_watched};
@@ -71,10 +71,10 @@ const USES: &[(&str, &[Part])] = &[
 ];
 
 /// What was found, in words, or what is wrong and how to mend it.
-type Outcome = Result<String, HintedError>;
+type TrialResult = Result<String, HintedError>;
 
 /// A part that cannot be tried for lack of another is left out.
-pub struct Findings(pub Vec<(Part, Outcome)>);
+pub struct Findings(pub Vec<(Part, TrialResult)>);
 
 impl Findings {
     /// Each use, with the parts that it lacks.
@@ -144,7 +144,7 @@ fn flags(machine: &Machine, compiler: &Compiler) -> Result<Vec<String>, HintedEr
     let target = machine.device().map_or(ANY_TARGET.to_owned(), |card| card.architecture());
     let flags = vec![format!("-arch={target}"), "-std=c++17".to_owned()];
     target::fit(flags, Builder::Nvcc, compiler, None)
-        .map_err(|(Misfit::Entry(error) | Misfit::Machine(error))| error)
+        .map_err(|(TargetMismatch::Entry(error) | TargetMismatch::Machine(error))| error)
 }
 
 /// The compiled code, or the first line of the compiler's log.
@@ -166,14 +166,14 @@ fn try_nvrtc(machine: &Machine) -> Result<(String, Image), HintedError> {
     Ok((machine.nvrtc()?.compiler.name.clone(), image))
 }
 
-fn try_headers(machine: &Machine) -> Outcome {
+fn try_headers(machine: &Machine) -> TrialResult {
     let help = "kernels that include none still work; for the others, install the CUDA toolkit \
         or glossgen's `cuda` extra, and set CUDA_HOME to it";
     compile(machine, HEADERS, help).map(|_| "<cuda_fp16.h>, <mma.h> and libcu++ compile".to_owned())
 }
 
 /// nvcc answers `--version` even where it has no host compiler, or one that it refuses.
-fn try_nvcc(machine: &Machine) -> Outcome {
+fn try_nvcc(machine: &Machine) -> TrialResult {
     let (compiler, path) = (&machine.nvcc()?.compiler, toolkit::nvcc().unwrap_or_default());
     let folder = Scratch::new().map_err(failure)?;
     let program = format!("{KERNEL}int main() {{ trial<<<1, 1>>>(); }}\n");
@@ -192,7 +192,7 @@ fn try_nvcc(machine: &Machine) -> Outcome {
 }
 
 /// Only profiling a kernel shows whether the driver allows it.
-fn try_counters(launcher: &Launcher, ncu: &Tool, device: u32, image: &Image) -> Outcome {
+fn try_counters(launcher: &Launcher, ncu: &Tool, device: u32, image: &Image) -> TrialResult {
     let call = Call { kernel: "trial".to_owned(), arguments: Vec::new() };
     let launches = vec![Launch { call, grid: [1; 3], block: [1; 3], ..Launch::default() }];
     let setup = Setup { buffers: Vec::new(), launches, may_fault: false, symbols: Vec::new() };
@@ -211,7 +211,7 @@ fn try_counters(launcher: &Launcher, ncu: &Tool, device: u32, image: &Image) -> 
     }
 }
 
-fn try_python(machine: &Machine) -> Outcome {
+fn try_python(machine: &Machine) -> TrialResult {
     let python = machine.python()?;
     // Python imports from the working folder, which may be a stranger's book.
     let empty = Scratch::new().map_err(failure)?;

@@ -28,7 +28,7 @@ pub use process::{Launcher, exit_on_interrupt};
 
 use crate::book::{Book, Entry};
 use crate::experiment::spec::Experiment;
-use crate::experiment::{ExperimentRuns, Measurements, record};
+use crate::experiment::{EntryRecords, ExperimentRuns, record};
 use crate::support::diagnostic::{Code, Diagnostic};
 use report::{Observer, Reporter, Summary};
 
@@ -64,7 +64,7 @@ pub enum Action {
 /// An entry, with its records as they were last read.
 struct MeasuredEntry<'a> {
     entry: &'a Entry,
-    measurements: Measurements,
+    measurements: EntryRecords,
     record_problems: Vec<Diagnostic>,
 }
 

@@ -20,7 +20,7 @@ pub trait Observer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ending {
+pub enum Outcome {
     Compiled,
     Saved,
     Unchanged,
@@ -39,24 +39,24 @@ pub enum Ending {
 pub struct Report {
     /// `slug#id`.
     pub name: String,
-    pub ending: Ending,
+    pub outcome: Outcome,
     /// The heading above the rows' labels, and the results.
     pub table: Option<(String, Body)>,
     /// How the saved results differ from the ones that they replace.
     pub changes: Vec<String>,
     /// The record that was written.
     pub record: Option<String>,
-    /// Why it ended so, where the ending alone does not say.
+    /// Why it ended so, where the outcome alone does not say.
     pub reason: Option<String>,
     /// For a comparison: each platform that has a record, and its results.
     pub published: Vec<(String, Body)>,
 }
 
 impl Report {
-    pub fn new(name: String, ending: Ending) -> Self {
+    pub fn new(name: String, outcome: Outcome) -> Self {
         Self {
             name,
-            ending,
+            outcome,
             table: None,
             changes: Vec::new(),
             record: None,
@@ -68,7 +68,7 @@ impl Report {
 
 #[derive(Debug, Default)]
 pub struct Summary {
-    pub endings: BTreeMap<Ending, usize>,
+    pub outcomes: BTreeMap<Outcome, usize>,
     pub problems: BTreeSet<Diagnostic>,
     /// What the machine lacks.
     pub missing: Vec<HintedError>,
@@ -98,15 +98,15 @@ impl Summary {
     }
 
     pub fn lacks_nothing(&self) -> bool {
-        self.missing.is_empty() && !self.endings.contains_key(&Ending::LeftOut)
+        self.missing.is_empty() && !self.outcomes.contains_key(&Outcome::LeftOut)
     }
 
     pub fn has_run(&self) -> bool {
-        !self.endings.is_empty()
+        !self.outcomes.is_empty()
     }
 
     pub fn has_written(&self) -> bool {
-        self.endings.contains_key(&Ending::Saved)
+        self.outcomes.contains_key(&Outcome::Saved)
     }
 
     pub fn conclusion(&self) -> Conclusion {
@@ -138,7 +138,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn ended(&mut self, report: &Report, problems: Vec<Diagnostic>) {
-        *self.summary.endings.entry(report.ending).or_default() += 1;
+        *self.summary.outcomes.entry(report.outcome).or_default() += 1;
         self.observer.ended(report);
         self.problems(problems);
     }
@@ -146,9 +146,9 @@ impl<'a> Reporter<'a> {
 
 /// The first few changes, and the number of the rest.
 pub(super) fn abridged(mut changes: Vec<String>) -> Vec<String> {
-    const MOST_SHOWN: usize = 10;
-    if changes.len() > MOST_SHOWN + 1 {
-        let more = changes.split_off(MOST_SHOWN).len();
+    const MAX_SHOWN: usize = 10;
+    if changes.len() > MAX_SHOWN + 1 {
+        let more = changes.split_off(MAX_SHOWN).len();
         changes.push(format!("and {more} more"));
     }
     changes

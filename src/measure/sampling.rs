@@ -11,7 +11,7 @@ const LONGEST: Duration = Duration::from_secs(2);
 const ENOUGH_SAMPLES: usize = 25;
 /// So many fix the median, however they are spread.
 const AMPLE_SAMPLES: usize = 1000;
-const FEWEST_SAMPLES: usize = 5;
+const MIN_SAMPLES: usize = 5;
 const QUIET_SPREAD: f64 = 0.005;
 /// Events tick too coarsely to show a smaller spread than this.
 const RESOLUTION_US: f64 = 0.05;
@@ -66,7 +66,7 @@ impl Samples {
 
     /// `None` until there is a sample.
     pub fn timing(&self) -> Option<Timing> {
-        let keeps_bad_samples = self.good.len() < FEWEST_SAMPLES.min(self.all.len());
+        let keeps_bad_samples = self.good.len() < MIN_SAMPLES.min(self.all.len());
         let sorted = if keeps_bad_samples { &self.all } else { &self.good };
         let last = sorted.len().checked_sub(1)?;
         let quantile = |fraction: f64| {
@@ -94,7 +94,7 @@ impl Samples {
         let is_quiet = timing.spread <= QUIET_SPREAD.max(2.0 * RESOLUTION_US / timing.median_us);
         let wanted = if is_quiet { ENOUGH_SAMPLES } else { AMPLE_SAMPLES };
         let is_enough = (self.good.len() >= wanted && spent >= SHORTEST)
-            || (self.all.len() >= FEWEST_SAMPLES && spent >= LONGEST);
+            || (self.all.len() >= MIN_SAMPLES && spent >= LONGEST);
         is_enough.then_some(timing)
     }
 }

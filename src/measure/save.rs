@@ -1,6 +1,6 @@
 //! Stores a new run, and says what it changed.
 
-use super::report::{Ending, Report, abridged};
+use super::report::{Outcome, Report, abridged};
 use super::{Job, process};
 use crate::experiment::record;
 use crate::experiment::record::store::{NewRun, Store};
@@ -12,17 +12,17 @@ pub fn save(
     job: &Job,
     new: &NewRun,
     report: &mut Report,
-) -> Result<Ending, Diagnostic> {
+) -> Result<Outcome, Diagnostic> {
     let experiment = job.experiment;
     let siblings: Vec<_> = job.entry.jobs().map(|sibling| sibling.experiment).collect();
     let _guard = process::delay_interrupt();
     if !Store::open(files)?.save(job.slug(), experiment, new, &siblings)? {
-        return Ok(Ending::Unchanged);
+        return Ok(Outcome::Unchanged);
     }
     let mut old_runs = job.runs.fresh.iter().chain(&job.runs.stale);
     if let Some(old) = old_runs.find(|old| old.platform.file_stem() == new.platform.file_stem()) {
         report.changes = abridged(new.run.results.changes_from(&old.run.results, experiment));
     }
     report.record = Some(record::path_of(job.slug(), &new.platform, &experiment.id));
-    Ok(Ending::Saved)
+    Ok(Outcome::Saved)
 }

@@ -132,7 +132,8 @@ fn unmet_need(
             None,
         );
     };
-    let memory = device.property("memory_bytes").whole().and_then(|bytes| bytes.try_into().ok());
+    let memory =
+        device.property("memory_bytes").as_integer().and_then(|bytes| bytes.try_into().ok());
     needs.unmet(&device.platform(&compiler.cuda), memory)
 }
 
@@ -165,12 +166,12 @@ fn is_measured(candidate: &Candidate, machine: &Machine, compiler: Option<&Compi
 }
 
 fn left_out_words(jobs: &[&Job]) -> String {
-    const MOST_NAMED: usize = 10;
+    const MAX_NAMED: usize = 10;
     let are_programs =
         jobs.iter().all(|job| matches!(job.experiment.kind, Kind::Program(_) | Kind::Python(_)));
     let noun = if are_programs { "program" } else { "experiment" };
-    let mut names: Vec<String> = jobs.iter().take(MOST_NAMED).map(|job| job.name()).collect();
-    if jobs.len() > MOST_NAMED {
+    let mut names: Vec<String> = jobs.iter().take(MAX_NAMED).map(|job| job.name()).collect();
+    if jobs.len() > MAX_NAMED {
         names.push("...".to_owned());
     }
     format!(

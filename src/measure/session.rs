@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::machine::{Machine, compiler_threads};
-use super::report::{Ending, Report, Reporter};
+use super::report::{Outcome, Report, Reporter};
 use super::runners::{CompileOrder, Compiled, Executed, Toolchain};
 use super::selection::{self, Candidate, Task};
 use super::worker::gpu::{GpuWorker, StartingGpu};
@@ -47,7 +47,7 @@ pub fn run(book: &Book, jobs: &[Job], options: &Options, reporter: &mut Reporter
     reporter.observer.started(machine.device(), selection.tasks.len() + selection.skipped.len());
     for (name, reason) in selection.skipped {
         reporter.ended(
-            &Report { reason: Some(reason), ..Report::new(name, Ending::Skipped) },
+            &Report { reason: Some(reason), ..Report::new(name, Outcome::Skipped) },
             Vec::new(),
         );
     }
@@ -237,15 +237,15 @@ impl<'a> Session<'a> {
     /// Saves, checks or compares a run.
     fn conclude(&self, task: &Task, result: TaskResult) -> (Report, Vec<Diagnostic>) {
         let job = task.candidate.job;
-        let mut report = Report::new(task.name.clone(), Ending::Failed);
+        let mut report = Report::new(task.name.clone(), Outcome::Failed);
         let (new, retries, mut problems) = match result {
             TaskResult::Compiled => {
-                return (Report { ending: Ending::Compiled, ..report }, Vec::new());
+                return (Report { outcome: Outcome::Compiled, ..report }, Vec::new());
             }
             TaskResult::Failed(problems)
                 if problems.iter().all(|problem| problem.code == Code::MissingTool) =>
             {
-                return (Report { ending: Ending::LeftOut, ..report }, problems);
+                return (Report { outcome: Outcome::LeftOut, ..report }, problems);
             }
             TaskResult::Failed(problems) => return (report, problems),
             TaskResult::Ran(new, retries, warnings) => (new, retries, warnings),
@@ -256,12 +256,12 @@ impl<'a> Session<'a> {
         report.table = Some((view::row_heading(outline, Some(results)), body(outline, results)));
         match self.options.action {
             Action::Check => {
-                report.ending = check::judge(job, &new, &retries, &mut problems);
+                report.outcome = check::judge(job, &new, &retries, &mut problems);
                 report.reason =
                     (!retries.is_empty()).then(|| format!("after {} runs", retries.len() + 1));
             }
             Action::Compare => {
-                report.ending = Ending::Compared;
+                report.outcome = Outcome::Compared;
                 report.published = job
                     .runs
                     .fresh
@@ -273,7 +273,7 @@ impl<'a> Session<'a> {
             }
             Action::Save | Action::CompileOnly | Action::Nothing => {
                 match save::save(&self.book.files, job, &new, &mut report) {
-                    Ok(ending) => report.ending = ending,
+                    Ok(outcome) => report.outcome = outcome,
                     Err(problem) => problems.push(problem),
                 }
             }

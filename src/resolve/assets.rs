@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::image_size::{self, ImageSize};
 use crate::figure::sanitize_svg;
-use crate::input::files::MOST_FILE_BYTES;
-use crate::input::{Files, Visits, text};
+use crate::input::files::MAX_FILE_BYTES;
+use crate::input::{FileDependencies, Files, text};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 const IMAGES: &[&str] = &["svg", "png", "jpg", "jpeg", "gif", "webp", "avif"];
@@ -29,12 +29,12 @@ pub struct Asset {
     pub size: Option<ImageSize>,
     /// Reported again for each entry that uses the asset.
     warnings: Vec<Diagnostic>,
-    visits: Visits,
+    dependencies: FileDependencies,
 }
 
 impl Asset {
     fn read(files: &Files, path: &str, at: &Location, missing: Code) -> Result<Self, Diagnostic> {
-        let mut bytes = files.read(path, MOST_FILE_BYTES, at, missing)?;
+        let mut bytes = files.read(path, MAX_FILE_BYTES, at, missing)?;
         let is_svg = has_extension(path, &["svg"]);
         let keeps_type =
             is_image(path) || has_extension(path, DOWNLOADS) || is_binary_download(path, &bytes);
@@ -54,8 +54,8 @@ impl Asset {
             size = image_size::of_bitmap(&bytes);
         }
         let rewritten = is_text.then_some(bytes);
-        let (path, visits) = (path.to_owned(), Visits::default());
-        Ok(Self { path, keeps_type, rewritten, digest, size, warnings, visits })
+        let (path, dependencies) = (path.to_owned(), FileDependencies::default());
+        Ok(Self { path, keeps_type, rewritten, digest, size, warnings, dependencies })
     }
 
     /// What is published: for an SVG, only its harmless parts.
@@ -64,7 +64,7 @@ impl Asset {
             return Ok(Cow::Borrowed(bytes));
         }
         let at = Location::start_of(&*self.path);
-        let bytes = files.read(&self.path, MOST_FILE_BYTES, &at, Code::Unreadable)?;
+        let bytes = files.read(&self.path, MAX_FILE_BYTES, &at, Code::Unreadable)?;
         // Seals were checked against the digest, so no other bytes may be published.
         if Sha256::digest(&bytes)[..] != self.digest {
             let message = format!("`{}` changed while the site was being built", self.path);
@@ -97,22 +97,22 @@ impl Assets {
     ) -> Option<Arc<Asset>> {
         let cache = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let known = cache().get(path).cloned();
-        let asset = match known.filter(|asset| asset.visits.are_unchanged()) {
+        let asset = match known.filter(|asset| asset.dependencies.are_unchanged()) {
             Some(asset) => asset,
-            None => match files.logged(|files| Asset::read(files, path, at, missing)) {
-                (Ok(asset), visits) => {
-                    let asset = Arc::new(Asset { visits, ..asset });
+            None => match files.track_dependencies(|files| Asset::read(files, path, at, missing)) {
+                (Ok(asset), dependencies) => {
+                    let asset = Arc::new(Asset { dependencies, ..asset });
                     cache().insert(path.to_owned(), asset.clone());
                     asset
                 }
-                (Err(problem), visits) => {
-                    files.rely_on(&visits);
+                (Err(problem), dependencies) => {
+                    files.add_dependencies(&dependencies);
                     diagnostics.push(problem);
                     return None;
                 }
             },
         };
-        files.rely_on(&asset.visits);
+        files.add_dependencies(&asset.dependencies);
         diagnostics.extend_from_slice(&asset.warnings);
         Some(asset)
     }
@@ -129,7 +129,7 @@ fn is_binary_download(path: &str, bytes: &[u8]) -> bool {
     let looks_like_markup = bytes.trim_ascii_start().starts_with(b"<");
     !looks_like_markup
         && !mime_guess::from_path(path).iter().any(could_run)
-        && text::decode_exactly(bytes.to_vec(), path).is_err()
+        && text::decode_keeping_line_endings(bytes.to_vec(), path).is_err()
 }
 
 pub fn is_image(path: &str) -> bool {

@@ -11,11 +11,11 @@ use crate::book::Entry;
 use crate::experiment;
 use crate::experiment::measured::{Quoted, Variation};
 use crate::figure::{Borrowing, Figure};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic};
 
 /// A seal stores a number for each timing among them.
-const MOST_CELLS: usize = 1000;
+const MAX_CELLS: usize = 1000;
 
 pub struct Borrowed {
     /// The index of the entry that has the results. `None` where a diagnostic says why not.
@@ -69,8 +69,8 @@ impl Borrower<'_> {
         }
         let shown = figure.shown_results(measurements);
         let first_id = experiment_ids.first()?;
-        if shown.cells.len() > MOST_CELLS {
-            let message = format!("this figure shows over {MOST_CELLS} cells of `{slug}`");
+        if shown.cells.len() > MAX_CELLS {
+            let message = format!("this figure shows over {MAX_CELLS} cells of `{slug}`");
             let help = "link to that entry's table instead";
             return self.fail(first_id, Diagnostic::error(Code::Limit, at, message, help));
         }
@@ -102,8 +102,8 @@ impl Borrower<'_> {
         experiment::quote(&written.text, &written.at, &self.entry.slug, &measurements_of)
     }
 
-    fn written(&self, name: &str) -> Passage {
-        Passage::new(format!("{}#{name}", self.borrowing.slug), self.borrowing.at.clone())
+    fn written(&self, name: &str) -> SpannedText {
+        SpannedText::new(format!("{}#{name}", self.borrowing.slug), self.borrowing.at.clone())
     }
 
     fn add(&mut self, name: &str, quoted: Option<Quoted>) {

@@ -6,7 +6,7 @@ use super::address::{candidate_files, decode, scheme};
 use super::assets::{self, Asset};
 use super::links::Linker;
 use crate::book::Entry;
-use crate::input::{Passage, files};
+use crate::input::{SpannedText, files};
 use crate::markdown::{Fragment, Image};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
@@ -20,7 +20,7 @@ impl Linker<'_> {
         image: &Image,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<Arc<Asset>> {
-        let Passage { text, at } = &image.target;
+        let SpannedText { text, at } = &image.target;
         if says_nothing(&image.alt) {
             let help = "say what it shows: `![what it shows](file)`";
             diagnostics.push(Diagnostic::error(

@@ -7,18 +7,18 @@ use super::address::{Address, candidate_files, scheme};
 use super::assets::{Asset, Assets};
 use super::names::Names;
 use crate::book::{Book, Entry, slug};
-use crate::experiment::Measurements;
-use crate::input::{Files, Passage, files};
+use crate::experiment::EntryRecords;
+use crate::input::{Files, SpannedText, files};
 use crate::markdown::{Link, anchor_for};
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 use crate::support::html::{encode_path, is_web_url};
 
 /// The schemes that a link may have, beside `http` and `https`.
 const OTHER_SCHEMES: [&str; 3] = ["mailto", "tel", "ftp"];
-const MOST_ANCHORS_COMPARED: usize = 200;
+const MAX_ANCHORS_COMPARED: usize = 200;
 /// Anchors are long and alike, so comparing two costs about as much as comparing this many names.
 const ANCHOR_COMPARISON_COST: usize = 40;
-const MOST_NAMESAKES_LISTED: usize = 5;
+const MAX_NAMESAKES_LISTED: usize = 5;
 
 pub enum Target {
     Entry {
@@ -52,7 +52,7 @@ impl<'a> Linker<'a> {
         &self.book.entries[index]
     }
 
-    pub fn measurements_of(&self, slug: &str) -> Option<&'a Measurements> {
+    pub fn measurements_of(&self, slug: &str) -> Option<&'a EntryRecords> {
         Some(&self.consult(self.names.by_slug(slug)?).measurements)
     }
 
@@ -64,7 +64,7 @@ impl<'a> Linker<'a> {
         must_be_entry: bool,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<Target> {
-        let Passage { text, at } = &link.target;
+        let SpannedText { text, at } = &link.target;
         let found = if link.by_name {
             self.by_name(from, text, at)
         } else {
@@ -220,7 +220,7 @@ impl<'a> Linker<'a> {
     }
 
     fn ambiguous(&self, name: &str, entries: &[usize], at: &Location) -> Diagnostic {
-        let listed = entries.iter().take(MOST_NAMESAKES_LISTED);
+        let listed = entries.iter().take(MAX_NAMESAKES_LISTED);
         let slugs: Vec<&str> =
             listed.map(|&index| self.book.entries[index].slug.as_str()).collect();
         let message = format!("`{name}` names several entries: `{}`", slugs.join("`, `"));
@@ -267,7 +267,7 @@ fn find_anchor(
     if anchor == "top" || anchor_for(anchor) == anchor_for(&entry.title) {
         return Ok("top".to_owned());
     }
-    let known = generated.iter().chain(in_body.iter().take(MOST_ANCHORS_COMPARED));
+    let known = generated.iter().chain(in_body.iter().take(MAX_ANCHORS_COMPARED));
     let mut known: Vec<&str> = known.map(String::as_str).collect();
     if !names.may_compare(known.len() * ANCHOR_COMPARISON_COST) {
         known.clear();

@@ -22,7 +22,7 @@ pub use urls::clashes;
 
 use crate::book::{Book, Depth, Entry};
 use crate::experiment::{self, measured::Quoted};
-use crate::input::{Passage, Visits};
+use crate::input::{FileDependencies, SpannedText};
 use crate::support::diagnostic::Diagnostic;
 use assets::Assets;
 use links::Linker;
@@ -38,18 +38,18 @@ pub struct Resolved {
     /// For each `figure` block, set if it shows another entry's results.
     pub borrowed: Vec<Option<Borrowed>>,
     /// The names of the cells that those figures show.
-    borrowed_quotes: Vec<Passage>,
+    borrowed_quotes: Vec<SpannedText>,
     pub diagnostics: Vec<Diagnostic>,
     /// The indices of the entries whose anchors or results it read, ascending. Of all others it
     /// depends on the names alone.
     pub consulted: Vec<usize>,
     /// The files that it looked at.
-    pub visits: Visits,
+    pub dependencies: FileDependencies,
 }
 
 impl Resolved {
     /// How item `index` of `quotes` is written in `entry`, or would be.
-    pub fn written_quote<'a>(&'a self, entry: &'a Entry, index: usize) -> &'a Passage {
+    pub fn written_quote<'a>(&'a self, entry: &'a Entry, index: usize) -> &'a SpannedText {
         let own = &entry.references.quotes;
         own.get(index).unwrap_or_else(|| &self.borrowed_quotes[index - own.len()])
     }
@@ -58,7 +58,7 @@ impl Resolved {
     pub fn written_quotes<'a>(
         &'a self,
         entry: &'a Entry,
-    ) -> impl Iterator<Item = (&'a Passage, &'a Option<Quoted>)> {
+    ) -> impl Iterator<Item = (&'a SpannedText, &'a Option<Quoted>)> {
         entry.references.quotes.iter().chain(&self.borrowed_quotes).zip(&self.quotes)
     }
 
@@ -120,7 +120,7 @@ impl<'a> Resolver<'a> {
 
     pub fn resolve(&self, index: usize) -> Resolved {
         let Self { book, names, assets, site_files, base_urls } = self;
-        let (resolved, visits) = book.files.logged(|files| {
+        let (resolved, dependencies) = book.files.track_dependencies(|files| {
             let consulted = RefCell::default();
             let linker = Linker { book, names, assets, site_files, base_urls, files, consulted };
             let resolved = resolve_entry(index, &book.entries[index], &linker);
@@ -130,7 +130,7 @@ impl<'a> Resolver<'a> {
             consulted.shrink_to_fit();
             Resolved { consulted, ..resolved }
         });
-        Resolved { visits, ..resolved }
+        Resolved { dependencies, ..resolved }
     }
 }
 

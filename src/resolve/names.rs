@@ -10,7 +10,7 @@ use crate::book::{Book, NameRank, fold_name, slug};
 use crate::support::diagnostic;
 
 /// Comparing one name with every entry's is slow, so a book full of broken links gets fewer hints.
-const MOST_COMPARISONS: usize = 2_000_000;
+const MAX_COMPARISONS: usize = 2_000_000;
 
 /// Up to this many names are looked up by a scan of the entries, which is cheaper than an index.
 const MAX_SCANS: usize = 16;
@@ -109,7 +109,7 @@ impl<'a> Names<'a> {
 
     /// Whether this run still has time for a hint that takes `count` comparisons.
     pub fn may_compare(&self, count: usize) -> bool {
-        self.comparisons.fetch_add(count, Ordering::Relaxed) <= MOST_COMPARISONS
+        self.comparisons.fetch_add(count, Ordering::Relaxed) <= MAX_COMPARISONS
     }
 
     /// The slug that a link to the missing `name` most likely meant.

@@ -7,7 +7,7 @@ use super::seal::{self, Change, Seal, Subject, v2};
 use super::signature;
 use super::typed::{ReviewerHistory, Standing};
 use crate::book::{Entry, FrontMatter, Member, slug};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 
@@ -145,8 +145,8 @@ fn refuses(code: Code) -> bool {
 
 /// Finds names that the roster lacks, and reviewers who are also authors.
 pub fn check_byline(
-    authors: &[Passage],
-    reviewers: &[Passage],
+    authors: &[SpannedText],
+    reviewers: &[SpannedText],
     roster: &Roster,
 ) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
@@ -160,10 +160,10 @@ pub fn check_byline(
 }
 
 fn identify_all<'n, 'r>(
-    names: &'n [Passage],
+    names: &'n [SpannedText],
     roster: &Roster<'r>,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<(&'n Passage, Identity<'r>)> {
+) -> Vec<(&'n SpannedText, Identity<'r>)> {
     let mut identified = Vec::new();
     for name in names {
         match roster.identify(&name.text) {
@@ -174,8 +174,8 @@ fn identify_all<'n, 'r>(
     identified
 }
 
-fn self_review(author: &Passage, reviewer: &Passage) -> Diagnostic {
-    let (Passage { text: author, .. }, Passage { text: reviewer, at }) = (author, reviewer);
+fn self_review(author: &SpannedText, reviewer: &SpannedText) -> Diagnostic {
+    let (SpannedText { text: author, .. }, SpannedText { text: reviewer, at }) = (author, reviewer);
     let message = if author == reviewer {
         format!("the reviewer `{reviewer}` is also an author")
     } else {
@@ -367,7 +367,7 @@ fn check_signatures(
 /// `None` where this reviewer need not sign with a key.
 fn missing_signature(
     subject: Subject,
-    name: &Passage,
+    name: &SpannedText,
     member: Option<&Member>,
 ) -> Option<Diagnostic> {
     let is_required = subject.book.config.review.require_signature;
@@ -414,7 +414,7 @@ impl Decision {
 /// The command with which a reviewer signs this entry.
 pub fn sign_command(subject: Subject) -> String {
     let config = &subject.book.config;
-    let has_keys = |name: &Passage| {
+    let has_keys = |name: &SpannedText| {
         config
             .people
             .iter()

@@ -11,7 +11,7 @@ use crate::site::edition::EntryInfo;
 pub const OTHER_INITIAL: char = '#';
 /// Chinese characters are initials only while a book has no more than this, since a page of the
 /// A to Z links to every initial.
-const MOST_IDEOGRAPH_INITIALS: usize = 100;
+const MAX_IDEOGRAPH_INITIALS: usize = 100;
 
 /// Korean initial consonants as syllables decompose into them, and as an index shows them, with
 /// each doubled consonant under the single one.
@@ -35,7 +35,7 @@ pub fn letters(entries: &[EntryInfo]) -> Vec<Letter> {
     let keys: Vec<String> = entries.par_iter().map(|info| sort_key(&info.term)).collect();
     let mut initials: Vec<char> = keys.iter().map(|key| initial(key)).collect();
     let ideographs: BTreeSet<char> = initials.iter().copied().filter(is_ideograph).collect();
-    if ideographs.len() > MOST_IDEOGRAPH_INITIALS {
+    if ideographs.len() > MAX_IDEOGRAPH_INITIALS {
         for initial in initials.iter_mut().filter(|initial| is_ideograph(initial)) {
             *initial = OTHER_INITIAL;
         }

@@ -9,7 +9,7 @@ use crate::figure::Figure;
 use crate::site::edition::{Page, Part, Person, SourceLink};
 use crate::support::html::{encode_path, escape};
 
-const MOST_BACKLINKS: usize = 12;
+const MAX_BACKLINKS: usize = 12;
 
 pub fn write(renderer: &Renderer, number: usize, page: &Page) {
     let info = &renderer.edition.entries[number];
@@ -43,7 +43,7 @@ fn article(renderer: &Renderer, number: usize, page: &Page) -> Value {
     let introduced = navigation.section_introduced_by(number);
     let section_above =
         if introduced == Some(section) { contents.sections[section].parent } else { Some(section) };
-    let backlinks = &page.backlinks[..page.backlinks.len().min(MOST_BACKLINKS)];
+    let backlinks = &page.backlinks[..page.backlinks.len().min(MAX_BACKLINKS)];
     let review = edition.review(number);
     let edit_url = edition.metadata.edit_url.as_ref();
     object! {

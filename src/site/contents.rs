@@ -143,12 +143,12 @@ impl Section {
 }
 
 fn configured_sections(edition: &Edition) -> Vec<Section> {
-    const MOST_KEY_BYTES: usize = 80;
+    const MAX_KEY_BYTES: usize = 80;
     let mut sections = Vec::new();
     let mut keys = BTreeSet::new();
     for (settings, members) in edition.configured_sections() {
         let mut key = anchor_for(&settings.title);
-        key.truncate(key.floor_char_boundary(MOST_KEY_BYTES));
+        key.truncate(key.floor_char_boundary(MAX_KEY_BYTES));
         while key.is_empty() || !keys.insert(key.clone()) {
             key += &format!("-{}", sections.len() + 1);
         }

@@ -16,7 +16,7 @@ use crate::support::html::encode_path;
 
 /// The home page of a large book shows this many entries of each of its first sections.
 const SAMPLE_LENGTH: usize = 6;
-const MOST_SAMPLED_SECTIONS: usize = 40;
+const MAX_SAMPLED_SECTIONS: usize = 40;
 /// A page of a long list links to this many of the nearest pages, and to the first and the last.
 const NEAREST_PAGES: usize = 20;
 
@@ -60,7 +60,7 @@ fn home_sections(renderer: &Renderer) -> Value {
         return list(sections, |section| section_view(renderer, section, PAGE_LENGTH));
     }
     let outermost = sections.filter(|section| section.parent.is_none());
-    list(outermost.take(MOST_SAMPLED_SECTIONS), |section| {
+    list(outermost.take(MAX_SAMPLED_SECTIONS), |section| {
         section_view(renderer, section, SAMPLE_LENGTH)
     })
 }

@@ -11,7 +11,7 @@ use super::texts;
 use super::view::{list, markup, object};
 use crate::experiment::device::Platform;
 use crate::experiment::measured::{
-    Body, Cell, Column, Freshness, Measured, Provenance, Row, Style, Verdict,
+    Body, Cell, Column, Freshness, Provenance, Row, Style, TableView, Verdict,
 };
 use crate::figure::{gpu_names, variant_names};
 use crate::site::edition::{OwnTable, Page, Part, Table, TableOrigin};
@@ -138,7 +138,7 @@ impl<'a> MergedTable<'a> {
 
     /// Gives each quoted cell an anchor in the table. It returns views of those whose value the table
     /// does not show: from a hidden column, the output, or a GPU that was merged with a similar one.
-    fn place_quoted_cells(&mut self, measured: &Measured, own: &'a OwnTable) -> Vec<Value> {
+    fn place_quoted_cells(&mut self, measured: &TableView, own: &'a OwnTable) -> Vec<Value> {
         let mut outside = Vec::new();
         for quoted in &own.quoted {
             let key = (quoted.row.as_str(), quoted.column.as_str());
@@ -247,13 +247,13 @@ fn is_on(run: &Provenance, platform: &Platform) -> bool {
 }
 
 /// Each way in which the experiment was compiled, once.
-fn compilers_view(measured: &Measured) -> Value {
+fn compilers_view(measured: &TableView) -> Value {
     let runs = measured.variants.iter().flat_map(|variant| &variant.runs);
     let distinct: IndexSet<(&str, &str)> = runs.map(|run| (&*run.compiler, &*run.flags)).collect();
     list(distinct, |(compiler, flags)| object! { compiler: compiler, flags: flags })
 }
 
-fn runs_view(measured: &Measured, own: Option<&OwnTable>, variant_views: &[Value]) -> Vec<Value> {
+fn runs_view(measured: &TableView, own: Option<&OwnTable>, variant_views: &[Value]) -> Vec<Value> {
     let mut views = Vec::new();
     for (variant, variant_view) in measured.variants.iter().zip(variant_views) {
         views.extend(variant.runs.iter().map(|run| run_view(run, own, variant_view)));

@@ -11,7 +11,7 @@ use super::contents::Contents;
 use super::view::{list, markup, object};
 
 /// The sidebar lists a book, or else the current section, whole up to this many entries.
-const MOST_LISTED_WHOLE: usize = 32;
+const MAX_LISTED_WHOLE: usize = 32;
 const NEAREST_ENTRIES: usize = 15;
 const NEAREST_SECTIONS: usize = 12;
 
@@ -115,13 +115,13 @@ impl Navigation {
 
     /// Which of a section's `count` members the sidebar lists on the page at `current`.
     fn listed_members(&self, current: Position, section: usize, count: usize) -> Range<usize> {
-        if self.reading_order.len() <= MOST_LISTED_WHOLE {
+        if self.reading_order.len() <= MAX_LISTED_WHOLE {
             return 0..count;
         }
         if section != current.section {
             return 0..0;
         }
-        if count <= MOST_LISTED_WHOLE {
+        if count <= MAX_LISTED_WHOLE {
             return 0..count;
         }
         window(current.in_section, NEAREST_ENTRIES, count)

@@ -5,11 +5,11 @@ use tera::Value;
 use super::highlight::highlighted_lines;
 use super::view::{list, markup, object};
 use crate::experiment::measured::{Body, Text};
-use crate::experiment::spec::Shown;
+use crate::experiment::spec::OutputKind;
 use crate::support::html::{escape, label};
 
 /// With more listings than this under one table, only the first starts open.
-const MOST_OPEN_LISTINGS: usize = 2;
+const MAX_OPEN_LISTINGS: usize = 2;
 
 /// A text that every variant has is shown once, with no variant.
 pub fn view(bodies: &[Body], variants: &[Value]) -> Vec<Value> {
@@ -29,7 +29,7 @@ pub fn view(bodies: &[Body], variants: &[Value]) -> Vec<Value> {
     let first_listing = shown.iter().position(|(text, _)| is_listing(text));
     let mut views = Vec::new();
     for (index, (text, variant)) in shown.into_iter().enumerate() {
-        let is_open = listing_count <= MOST_OPEN_LISTINGS || Some(index) == first_listing;
+        let is_open = listing_count <= MAX_OPEN_LISTINGS || Some(index) == first_listing;
         views.push(object! {
             kind: text.kind.name(),
             title: text.kind.title(),
@@ -45,7 +45,7 @@ pub fn view(bodies: &[Body], variants: &[Value]) -> Vec<Value> {
 }
 
 fn is_listing(text: &Text) -> bool {
-    matches!(text.kind, Shown::Ptx | Shown::Sass)
+    matches!(text.kind, OutputKind::Ptx | OutputKind::Sass)
 }
 
 fn are_same(one: &Text, other: &Text) -> bool {

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use include_dir::{Dir, include_dir};
 use tera::{ErrorKind, Tera};
 
-use crate::input::files::{MOST_FILE_BYTES, is_clutter};
-use crate::input::{Files, Visits};
+use crate::input::files::{MAX_FILE_BYTES, is_hidden_or_backup};
+use crate::input::{FileDependencies, Files};
 use crate::site::edition::GENERATED;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
@@ -28,13 +28,13 @@ pub struct Theme {
     assets: BTreeMap<String, Option<&'static [u8]>>,
     /// Only a book's own templates can fail on a page.
     pub has_own_templates: bool,
-    pub visits: Visits,
+    pub dependencies: FileDependencies,
 }
 
 impl Theme {
     pub fn load(files: &Files) -> Result<Self, Vec<Diagnostic>> {
         let mut problems = Vec::new();
-        let ((assets, own_templates), visits) = files.logged(|files| {
+        let ((assets, own_templates), dependencies) = files.track_dependencies(|files| {
             (load_assets(files, &mut problems), read_templates(files, &mut problems))
         });
         let has_own_templates = !own_templates.is_empty();
@@ -42,7 +42,7 @@ impl Theme {
         if !problems.is_empty() {
             return Err(problems);
         }
-        Ok(Self { tera, assets, has_own_templates, visits })
+        Ok(Self { tera, assets, has_own_templates, dependencies })
     }
 
     /// The paths that the site has besides entries, redirects and [`GENERATED`]. Each comes with
@@ -79,7 +79,7 @@ impl Theme {
         }
         let path = format!("static/{path}");
         files
-            .read(&path, MOST_FILE_BYTES, &Location::start_of(&*path), Code::Unreadable)
+            .read(&path, MAX_FILE_BYTES, &Location::start_of(&*path), Code::Unreadable)
             .map(Cow::Owned)
     }
 }
@@ -89,7 +89,7 @@ fn built_in(dir: &'static Dir) -> Vec<(String, &'static [u8])> {
     let mut files = Vec::new();
     for file in dir.files() {
         let path = file.path().to_string_lossy().replace('\\', "/");
-        if !path.split('/').any(is_clutter) {
+        if !path.split('/').any(is_hidden_or_backup) {
             files.push((path, file.contents()));
         }
     }
@@ -112,8 +112,8 @@ fn load_assets(
 ) -> BTreeMap<String, Option<&'static [u8]>> {
     let mut assets: BTreeMap<_, _> =
         built_in(&ASSETS).into_iter().map(|(path, bytes)| (path, Some(bytes))).collect();
-    let skip = |name: &str| is_clutter(name) && !PUBLISHED_HIDDEN.contains(&name);
-    for file in files.list_where("static", skip, problems) {
+    let skip = |name: &str| is_hidden_or_backup(name) && !PUBLISHED_HIDDEN.contains(&name);
+    for file in files.list_skipping("static", skip, problems) {
         let path = file.path.strip_prefix("static/").unwrap_or(&file.path);
         if path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(GENERATED)) {
             let message = format!("the site needs `{GENERATED}/` for its own files");
@@ -125,7 +125,7 @@ fn load_assets(
                 "move this file to another folder",
             ));
         }
-        problems.extend(files.read_listed(&file, MOST_FILE_BYTES).err());
+        problems.extend(files.read_listed(&file, MAX_FILE_BYTES).err());
         assets.insert(path.to_owned(), None);
     }
     assets

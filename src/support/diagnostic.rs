@@ -198,11 +198,11 @@ pub fn suggest<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
     otherwise: &str,
 ) -> String {
-    const MOST_LISTED: usize = 20;
+    const MAX_LISTED: usize = 20;
     let candidates: Vec<&str> = candidates.into_iter().collect();
     match nearest(word, candidates.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None if candidates.is_empty() || candidates.len() > MOST_LISTED => otherwise.to_owned(),
+        None if candidates.is_empty() || candidates.len() > MAX_LISTED => otherwise.to_owned(),
         None => format!("{otherwise}; the choices are `{}`", candidates.join("`, `")),
     }
 }

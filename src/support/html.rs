@@ -83,7 +83,7 @@ fn label_pieces(text: &str) -> impl Iterator<Item = (bool, &str)> {
 
 /// Appends the plain text of `html`, omitting footnote references and backlinks. The HTML must come
 /// from this crate.
-pub fn push_text(out: &mut String, mut html: &str) {
+pub fn push_plain_text(out: &mut String, mut html: &str) {
     while let Some(at) = memchr::memchr2(b'<', b'&', html.as_bytes()) {
         out.push_str(&html[..at]);
         html = &html[at..];

@@ -1,7 +1,7 @@
 //! Finds invisible Unicode characters that make a page read differently from its source.
 
 /// Whether `c` is a bidirectional control character, which reorders the text after it.
-pub fn is_direction_control(c: char) -> bool {
+pub fn is_bidi_control(c: char) -> bool {
     matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
@@ -16,7 +16,7 @@ pub fn is_tag(c: char) -> bool {
 pub fn find(text: &str) -> Vec<(usize, char)> {
     // Fast path: in UTF-8, every misleading character starts with one of these two bytes.
     let has_character = memchr::memchr2_iter(0xE2, 0xF3, text.as_bytes())
-        .any(|at| text[at..].starts_with(|c| is_direction_control(c) || is_tag(c)));
+        .any(|at| text[at..].starts_with(|c| is_bidi_control(c) || is_tag(c)));
     if !has_character && !text.contains("&#") {
         return Vec::new();
     }
@@ -40,7 +40,7 @@ fn first_in_line(line: &str) -> Option<(usize, char)> {
         let c = entity_at(line, offset).unwrap_or(raw);
         let is_misleading = match c {
             '\u{202D}' | '\u{202E}' => true,
-            _ if is_direction_control(c) => {
+            _ if is_bidi_control(c) => {
                 !*has_right_to_left.get_or_insert_with(|| line.contains(is_right_to_left))
             }
             _ => is_tag(c) && tags_allowed == 0,

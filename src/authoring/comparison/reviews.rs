@@ -2,7 +2,7 @@
 
 use super::pairs::Side;
 use super::{Note, Topic};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::review::seal::{self, Change, v2};
 use crate::support::diagnostic::Code;
 
@@ -88,6 +88,6 @@ fn unsealed_change(old: Side, new: Side, changes: &[Change]) -> Option<String> {
     Some(format!("{}, but it{still} names {reviewers} as reviewer", events.join(" and ")))
 }
 
-fn names<'a>(names: impl IntoIterator<Item = &'a Passage>) -> String {
+fn names<'a>(names: impl IntoIterator<Item = &'a SpannedText>) -> String {
     names.into_iter().map(|name| name.text.as_str()).collect::<Vec<_>>().join(" and ")
 }

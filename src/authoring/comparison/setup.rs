@@ -8,7 +8,7 @@ use super::{Note, Topic};
 use crate::book::CONFIG_FILE;
 use crate::experiment::record::FOLDER as RECORDS;
 use crate::input::Files;
-use crate::input::files::MOST_FILE_BYTES;
+use crate::input::files::MAX_FILE_BYTES;
 use crate::support::diagnostic::{Code, Location};
 
 const SETUP_FOLDERS: [&str; 3] = ["templates", "static", ".github"];
@@ -33,7 +33,7 @@ fn files_in(folder: &str, old: &Files, new: &Files) -> BTreeSet<String> {
         |name: &str| name == ".DS_Store" || name.ends_with(".swp") || name.ends_with('~');
     let mut paths = BTreeSet::new();
     for files in [old, new] {
-        let listed = files.list_where(folder, is_never_published, &mut Vec::new());
+        let listed = files.list_skipping(folder, is_never_published, &mut Vec::new());
         paths.extend(listed.into_iter().map(|file| file.path));
     }
     paths
@@ -55,7 +55,7 @@ fn changed(topic: Topic, paths: BTreeSet<String>, old: &Files, new: &Files) -> V
 /// A file's bytes without carriage returns, which git may add on checking out.
 pub fn contents(files: &Files, path: &str) -> Option<Vec<u8>> {
     let at = Location::start_of(path);
-    let mut bytes = files.read(path, MOST_FILE_BYTES, &at, Code::Unreadable).ok()?;
+    let mut bytes = files.read(path, MAX_FILE_BYTES, &at, Code::Unreadable).ok()?;
     bytes.retain(|&byte| byte != b'\r');
     Some(bytes)
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::pairs::{Pair, Side};
-use crate::experiment::measured::{Body, Freshness, Measured, Quoted};
+use crate::experiment::measured::{Body, Freshness, Quoted, TableView};
 use crate::experiment::view;
 use crate::support::maps::{IndexMap, IndexSet};
 
@@ -150,7 +150,7 @@ fn quotes(side: Side<'_>) -> IndexMap<&str, &Quoted> {
     all.filter_map(|(written, quoted)| Some((written.text.trim(), quoted.as_ref()?))).collect()
 }
 
-fn tables(side: Side<'_>) -> impl Iterator<Item = &Measured> {
+fn tables(side: Side<'_>) -> impl Iterator<Item = &TableView> {
     side.entry.measurements.measured.iter().flatten()
 }
 

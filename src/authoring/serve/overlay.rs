@@ -6,7 +6,7 @@ use crate::support::html::{escape, label};
 
 const FOLDER: &str = "/_glossgen/serve/";
 pub const VERSION_PATH: &str = "/_glossgen/serve/version.txt";
-const MOST_SHOWN: usize = 50;
+const MAX_SHOWN: usize = 50;
 
 /// Stands in for every page until the book has built once.
 pub const BLANK_PAGE: &str = "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
@@ -59,8 +59,8 @@ fn panel_html(heading: &str, problems: &[&Diagnostic], attributes: &str) -> Stri
     if count == 0 {
         return String::new();
     }
-    let mut items: String = problems.iter().take(MOST_SHOWN).copied().map(item_html).collect();
-    if count > MOST_SHOWN {
+    let mut items: String = problems.iter().take(MAX_SHOWN).copied().map(item_html).collect();
+    if count > MAX_SHOWN {
         items += "<li><code>glossgen check</code> lists the rest.</li>";
     }
     format!(

@@ -16,7 +16,7 @@ use notify::{
 };
 
 use crate::history::git::Repository;
-use crate::input::files::is_clutter;
+use crate::input::files::is_hidden_or_backup;
 
 /// A save or a checkout is many events. They count as one until they pause, or go on for too long.
 const QUIET: Duration = Duration::from_millis(10);
@@ -136,6 +136,6 @@ fn is_watched(root: &Path, path: &Path) -> bool {
     if inside.starts_with("static/.well-known") {
         return true;
     }
-    let is_hidden = |name: &OsStr| is_clutter(&name.to_string_lossy());
+    let is_hidden = |name: &OsStr| is_hidden_or_backup(&name.to_string_lossy());
     !UNWATCHED.iter().any(|folder| inside.starts_with(folder)) && !inside.iter().any(is_hidden)
 }

@@ -6,7 +6,7 @@
 use super::{Request, Role};
 use crate::authoring::rewrite;
 use crate::book::Entry;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::review::gate;
 use crate::review::people::Roster;
 use crate::review::seal::{Seal, Subject};
@@ -52,7 +52,7 @@ pub fn plan(
     let signer =
         roster.identify(&request.name).map_err(|error| vec![error.at(Code::UnknownPerson, &at)])?;
     let is_signer =
-        |name: &&Passage| roster.identify(&name.text).is_ok_and(|other| other.is(&signer));
+        |name: &&SpannedText| roster.identify(&name.text).is_ok_and(|other| other.is(&signer));
     let is_named = names.iter().any(|name| is_signer(&name));
     let others: Vec<String> =
         names.iter().filter(|name| !is_signer(name)).map(|name| name.text.clone()).collect();
@@ -123,7 +123,7 @@ fn blockers(subject: Subject, role: Role) -> Vec<Diagnostic> {
     blockers
 }
 
-fn no_value(quote: &Passage, problems: &[Diagnostic]) -> Diagnostic {
+fn no_value(quote: &SpannedText, problems: &[Diagnostic]) -> Diagnostic {
     let message =
         format!("`{}` has no value yet, so there is none to review and seal", quote.text.trim());
     let help = match problems.iter().find(|problem| problem.at == quote.at) {
@@ -142,10 +142,10 @@ fn check_roles(
     roster: &Roster,
 ) -> Result<(), Vec<Diagnostic>> {
     let front = &entry.front;
-    let passage = |name: &String| Passage::new(name, at.clone());
+    let passage = |name: &String| SpannedText::new(name, at.clone());
     let mut problems;
     if request.role == Role::Reviewer {
-        let reviewers: Vec<Passage> = kept.iter().chain([&request.name]).map(passage).collect();
+        let reviewers: Vec<SpannedText> = kept.iter().chain([&request.name]).map(passage).collect();
         problems = gate::check_byline(&front.authors, &reviewers, roster);
     } else {
         // An author answers only for their own name.

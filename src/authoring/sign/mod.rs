@@ -12,8 +12,8 @@ use super::{finish_despite_interrupt, rewrite};
 use crate::assessment::Assessment;
 use crate::book::{CONFIG_FILE, Entry, Member, is_placeholder_name};
 use crate::input::Files;
-use crate::input::files::MOST_TEXT_BYTES;
-use crate::input::text::{Encoding, decode_exactly};
+use crate::input::files::MAX_TEXT_BYTES;
+use crate::input::text::{Encoding, decode_keeping_line_endings};
 use crate::review::people::Roster;
 use crate::review::seal::{Seal, v2};
 use crate::review::signature;
@@ -23,7 +23,7 @@ use crate::support::hinted::HintedError;
 use byline::Plan;
 
 /// Half of what front matter may hold, and enough for about 4,000 timings.
-const MOST_SEAL_BYTES: usize = 32 << 10;
+const MAX_SEAL_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -156,8 +156,8 @@ fn edit_byline(
     plan: Plan,
     request: &Request,
 ) -> Result<Edit, Diagnostic> {
-    let on_disk = files.read(&entry.path, MOST_TEXT_BYTES, &entry.start(), Code::Unreadable)?;
-    let text = decode_exactly(on_disk.clone(), &entry.path)?;
+    let on_disk = files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::Unreadable)?;
+    let text = decode_keeping_line_endings(on_disk.clone(), &entry.path)?;
     let text = plan.apply(&text, &entry.title, request).ok_or_else(|| cannot_rewrite(entry))?;
     Ok(Edit { index, plan, on_disk, text, signatures_removed: 0 })
 }
@@ -175,7 +175,7 @@ fn seal(assessment: &Assessment, edits: &mut [Edit], request: &Request) -> Resul
     let roster = Roster::new(config.people.as_deref());
     let seals: Vec<v2::Seal> = edits.iter().map(|edit| new_seal(assessment, edit)).collect();
     for (edit, seal) in edits.iter().zip(&seals) {
-        if seal.to_string().len() > MOST_SEAL_BYTES {
+        if seal.to_string().len() > MAX_SEAL_BYTES {
             let at = assessment.book.entries[edit.index].start();
             let message = "this entry shows too many timings for its seal to hold";
             let help = "quote fewer, or show fewer rows of another entry's table";
@@ -250,11 +250,12 @@ fn save(assessment: &Assessment, edits: &[Edit]) -> Result<(), Diagnostic> {
         let entry = &assessment.book.entries[edit.index];
         let at = entry.start();
         // Asking for a key's passphrase leaves time for an editor to save.
-        if files.read(&entry.path, MOST_TEXT_BYTES, &at, Code::Unreadable)? != edit.on_disk {
+        if files.read(&entry.path, MAX_TEXT_BYTES, &at, Code::Unreadable)? != edit.on_disk {
             let message = format!("`{}` changed while it was being signed", entry.path);
             return Err(Diagnostic::error(Code::Output, &at, message, "read it, then sign again"));
         }
-        let place = files.confine(&files.root().join(&*entry.path), &entry.path, &at)?;
+        let place =
+            files.canonicalize_in_book(&files.root().join(&*entry.path), &entry.path, &at)?;
         changed.push((place, edit.bytes()));
         entries.push(entry);
     }

@@ -10,7 +10,7 @@ use url::Url;
 use super::Settings;
 use super::address::PublicOnly;
 
-const MOST_REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
 
 pub struct Client {
     agent: Agent,
@@ -35,7 +35,7 @@ impl Client {
     pub fn get(&self, url: &str) -> Result<Response<Body>, Error> {
         let deadline = Instant::now() + self.timeout;
         let mut url = Url::parse(url).map_err(|error| Error::BadUri(error.to_string()))?;
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let time_left = deadline.saturating_duration_since(Instant::now());
             let request = self.agent.get(url.as_str()).config().timeout_global(Some(time_left));
             let response = request.build().call()?;

@@ -12,7 +12,7 @@ use std::time::Duration;
 use url::Url;
 
 use crate::assessment::Assessment;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::review::gate::State;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::progress::Progress;
@@ -38,7 +38,7 @@ pub struct Survey {
 
 /// One mention of a URL in an entry's `sources`.
 struct Citation<'a> {
-    written: &'a Passage,
+    written: &'a SpannedText,
     request_url: String,
     is_in_draft: bool,
 }
@@ -105,7 +105,7 @@ fn ask_all<'a>(
 }
 
 fn diagnose(finding: &Finding, citation: &Citation) -> Option<Diagnostic> {
-    let Passage { text, at } = citation.written;
+    let SpannedText { text, at } = citation.written;
     Some(match finding {
         Finding::Alive => return None,
         Finding::Dead(status) => {

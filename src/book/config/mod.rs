@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 use super::{CONFIG_FILE, SectionSettings};
 use crate::experiment;
 use crate::input::text::{Locator, lines};
-use crate::input::{Files, Passage};
+use crate::input::{Files, SpannedText};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::html::is_web_url;
 use reader::{Item, Reader};
@@ -158,7 +158,7 @@ fn section(reader: &mut Reader, table: &Item) -> Option<SectionSettings> {
     let mut entries = Vec::new();
     for item in items {
         if let Some(slug) = reader.text(Some(item)) {
-            entries.push(Passage::new(slug, reader.locator.at(item.span().start)));
+            entries.push(SpannedText::new(slug, reader.locator.at(item.span().start)));
         }
     }
     Some(SectionSettings { title, description: reader.text(fields.get("description")), entries })

@@ -4,10 +4,10 @@ use super::Entry;
 use crate::book::layout::{self, Layout};
 use crate::book::{FrontMatter, slug};
 use crate::input::text::Locator;
-use crate::input::{Passage, files, yaml};
+use crate::input::{SpannedText, files, yaml};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-const MOST_FRONT_MATTER_BYTES: usize = 64 << 10;
+const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
 
 impl Entry {
     /// An entry with only its front matter read, and its body. `None` if it has none that parses.
@@ -19,11 +19,11 @@ impl Entry {
     }
 
     /// Returns the body, unless the front matter is beyond reading.
-    pub(super) fn read_front_matter(&mut self, text: &str) -> Option<Passage> {
+    pub(super) fn read_front_matter(&mut self, text: &str) -> Option<SpannedText> {
         match layout::of(text) {
             Layout::Plain => {
                 self.diagnostics.push(no_front_matter(text, &self.start()));
-                Some(Passage::new(text, self.start()))
+                Some(SpannedText::new(text, self.start()))
             }
             Layout::Unclosed(offset) => {
                 let at = Locator::new(text, &self.start()).at(offset);
@@ -37,7 +37,7 @@ impl Entry {
                 let at = locator.at(front_matter.start);
                 self.front = parse(&text[front_matter], &at, &mut self.diagnostics)?;
                 self.read_former_slugs();
-                Some(Passage::new(&text[body..], locator.at(body)))
+                Some(SpannedText::new(&text[body..], locator.at(body)))
             }
         }
     }
@@ -58,14 +58,14 @@ impl Entry {
                 _ => slug::of_path(path),
             };
             if !self.former_slugs.iter().any(|known| known.text == slug) {
-                self.former_slugs.push(Passage::new(slug, former.at.clone()));
+                self.former_slugs.push(SpannedText::new(slug, former.at.clone()));
             }
         }
     }
 }
 
 fn parse(source: &str, at: &Location, diagnostics: &mut Vec<Diagnostic>) -> Option<FrontMatter> {
-    if source.len() > MOST_FRONT_MATTER_BYTES {
+    if source.len() > MAX_FRONT_MATTER_BYTES {
         let message = "the front matter is larger than 64 KiB";
         diagnostics.push(Diagnostic::error(
             Code::Limit,

@@ -4,7 +4,7 @@ use crate::input::text::Locator;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::misleading;
 
-const MOST_WARNINGS_IN_FILE: usize = 20;
+const MAX_WARNINGS_IN_FILE: usize = 20;
 
 pub fn warnings(text: &str, start: &Location) -> Vec<Diagnostic> {
     let found = misleading::find(text);
@@ -22,5 +22,5 @@ pub fn warnings(text: &str, start: &Location) -> Vec<Diagnostic> {
         let help = "delete it, and type the text in the order in which it is read";
         Diagnostic::warning(Code::Misleading, &locator.at(offset), message, help)
     };
-    found.into_iter().take(MOST_WARNINGS_IN_FILE).map(warning).collect()
+    found.into_iter().take(MAX_WARNINGS_IN_FILE).map(warning).collect()
 }

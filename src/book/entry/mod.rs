@@ -12,15 +12,15 @@ pub use names::{NameRank, fold_name};
 use super::{Config, ENTRIES, FrontMatter, slug};
 use crate::code::Snippet;
 use crate::experiment::spec::Experiment;
-use crate::experiment::{self, Measurements};
+use crate::experiment::{self, EntryRecords};
 use crate::figure::Figure;
-use crate::input::{Files, Passage, Visits, files};
-use crate::markdown::{self, Document, Fragment, Link, References, Surroundings};
+use crate::input::{FileDependencies, Files, SpannedText, files};
+use crate::markdown::{self, Document, Fragment, Link, ParseContext, References};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::html::label_text;
 
-const MOST_CODE_BYTES: usize = 16 << 20;
-const MOST_BLOCKS: usize = 500;
+const MAX_CODE_BYTES: usize = 16 << 20;
+const MAX_BLOCKS: usize = 500;
 
 /// How much of an entry is read. Each step has all of the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +36,7 @@ pub enum Depth {
 
 /// How one entry is to be read.
 #[derive(Clone, Copy)]
-pub(super) struct Reading<'a> {
+pub(super) struct LoadOptions<'a> {
     pub depth: Depth,
     pub config: &'a Config,
     /// Whether a file such as `guide/index.md` gets its folder's slug.
@@ -50,7 +50,7 @@ pub struct Entry {
     pub path: Arc<str>,
     pub depth: Depth,
     /// The files that it was read from.
-    pub visits: Visits,
+    pub dependencies: FileDependencies,
     /// Whether it has its folder's slug in place of its file's.
     pub is_folder_page: bool,
     /// False where the file or its front matter could not be parsed.
@@ -58,7 +58,7 @@ pub struct Entry {
     pub front: FrontMatter,
     pub title: String,
     pub term: String,
-    pub former_slugs: Vec<Passage>,
+    pub former_slugs: Vec<SpannedText>,
     /// Filled by [`Self::folded_names`].
     pub(super) folded_names: OnceLock<Vec<(NameRank, Arc<str>)>>,
     /// The Markdown below the front matter.
@@ -70,10 +70,10 @@ pub struct Entry {
     /// [`Depth::Experiments`] keeps these.
     pub experiments: Vec<Option<Experiment>>,
     /// Empty short of [`Depth::Records`], as are the summary and the fields below.
-    pub measurements: Measurements,
+    pub measurements: EntryRecords,
     /// One for each `measure` block.
     pub table_captions: Vec<Option<Fragment>>,
-    pub figures: Vec<Option<Illustration>>,
+    pub figures: Vec<Option<CaptionedFigure>>,
     /// One for each source.
     pub source_notes: Vec<Option<Fragment>>,
     pub references: References,
@@ -82,19 +82,19 @@ pub struct Entry {
     /// Indices of links.
     pub related: Vec<usize>,
     /// One for each item of `seen_in`.
-    pub sightings: Vec<Sighting>,
+    pub seen_in: Vec<SeenInLink>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Debug)]
-pub struct Illustration {
+pub struct CaptionedFigure {
     pub figure: Figure,
     pub alt: Fragment,
     pub caption: Option<Fragment>,
 }
 
 #[derive(Debug)]
-pub struct Sighting {
+pub struct SeenInLink {
     pub link: Option<usize>,
     pub note: Option<Fragment>,
 }
@@ -104,7 +104,7 @@ impl Entry {
     pub(super) fn read(
         path: &str,
         text: Result<String, Diagnostic>,
-        reading: Reading,
+        reading: LoadOptions,
         files: &Files,
     ) -> Self {
         let slug = slug::of_path(&path[ENTRIES.len()..]);
@@ -192,7 +192,7 @@ impl Entry {
             return;
         }
         let anchors = self.theme_anchors();
-        let around = Surroundings {
+        let around = ParseContext {
             title: self.front.title.as_deref(),
             has_summary: self.front.summary.is_some(),
             anchors: &anchors,
@@ -224,11 +224,11 @@ impl Entry {
         &self,
         config: &Config,
         files: &Files,
-    ) -> (Measurements, Vec<Diagnostic>) {
+    ) -> (EntryRecords, Vec<Diagnostic>) {
         let former_slugs: Vec<&str> =
             self.former_slugs.iter().map(|former| &*former.text).collect();
         let mut diagnostics = Vec::new();
-        let measurements = Measurements::load(
+        let measurements = EntryRecords::load(
             &self.slug,
             &former_slugs,
             &self.experiments,
@@ -265,9 +265,8 @@ impl Entry {
             Err(Diagnostic::error(Code::Limit, at, message, "split the entry"))
         };
         let mut blocks = self.document.measure_blocks.iter().chain(&self.document.figure_blocks);
-        if let Some(block) = blocks.nth(MOST_BLOCKS) {
-            let message =
-                format!("this entry has over {MOST_BLOCKS} `measure` and `figure` blocks");
+        if let Some(block) = blocks.nth(MAX_BLOCKS) {
+            let message = format!("this entry has over {MAX_BLOCKS} `measure` and `figure` blocks");
             return too_much(&block.at, &message);
         }
         let mut bytes = 0;
@@ -275,7 +274,7 @@ impl Entry {
             let snippet = Snippet::load(fence, files, &mut self.diagnostics);
             bytes += snippet.files().map(|file| file.text.len()).sum::<usize>();
             bytes += snippet.shown().iter().map(String::len).sum::<usize>();
-            if bytes > MOST_CODE_BYTES {
+            if bytes > MAX_CODE_BYTES {
                 return too_much(&snippet.at, "the code of this entry adds up to over 16 MiB");
             }
             self.snippets.push(snippet);
@@ -293,7 +292,7 @@ impl Entry {
                 figure.filter(|figure| figure.check(&self.measurements, &mut self.diagnostics)),
             );
         }
-        let mut parse = |passage: &Passage| {
+        let mut parse = |passage: &SpannedText| {
             markdown::parse_inline(passage, &mut self.references, &mut self.diagnostics)
         };
         self.summary = match &self.front.summary {
@@ -305,7 +304,7 @@ impl Entry {
             self.table_captions.push(caption.map(&mut parse));
         }
         for figure in figures {
-            self.figures.push(figure.map(|figure| Illustration {
+            self.figures.push(figure.map(|figure| CaptionedFigure {
                 alt: parse(&figure.alt),
                 caption: figure.caption.as_ref().map(&mut parse),
                 figure,
@@ -315,7 +314,7 @@ impl Entry {
             self.source_notes.push(source.note.as_ref().map(&mut parse));
         }
         for item in &self.front.seen_in {
-            self.sightings.push(Sighting { link: None, note: item.note.as_ref().map(&mut parse) });
+            self.seen_in.push(SeenInLink { link: None, note: item.note.as_ref().map(&mut parse) });
         }
     }
 
@@ -323,13 +322,13 @@ impl Entry {
     fn link_front_matter(&mut self) {
         let links = &mut self.references.links;
         self.prose_links = links.len();
-        let mut add_link = |target: &Passage| {
+        let mut add_link = |target: &SpannedText| {
             links.push(link_to(target));
             links.len() - 1
         };
         self.related = self.front.related.iter().map(&mut add_link).collect();
-        for (item, sighting) in self.front.seen_in.iter().zip(&mut self.sightings) {
-            sighting.link = item.target.as_ref().map(&mut add_link);
+        for (item, seen_in_link) in self.front.seen_in.iter().zip(&mut self.seen_in) {
+            seen_in_link.link = item.target.as_ref().map(&mut add_link);
         }
     }
 
@@ -343,11 +342,15 @@ impl Entry {
 }
 
 /// Front matter may give a name, a path or a URL.
-fn link_to(target: &Passage) -> Link {
+fn link_to(target: &SpannedText) -> Link {
     // Obsidian writes a name as `[[name]]`.
     let text = target.text.trim_start_matches("[[").trim_end_matches("]]");
     let path = text.split('#').next().unwrap_or("");
     let is_url =
         path.starts_with(['/', '.']) || path.contains(':') || files::markdown_stem(path).is_some();
-    Link { target: Passage::new(text, target.at.clone()), by_name: !is_url, title: String::new() }
+    Link {
+        target: SpannedText::new(text, target.at.clone()),
+        by_name: !is_url,
+        title: String::new(),
+    }
 }

@@ -9,7 +9,7 @@ pub use keys::{canonical_key, fold_key};
 
 use super::date;
 use super::placeholder::{is_placeholder, is_placeholder_name};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::{Node, Value};
 use crate::support::diagnostic::{Code, Diagnostic};
@@ -36,19 +36,19 @@ pub struct FrontMatter {
     pub term: Option<String>,
     pub abbreviation: Option<String>,
     pub aliases: Vec<String>,
-    pub summary: Option<Passage>,
+    pub summary: Option<SpannedText>,
     pub kind: Kind,
     /// Neither this list nor the next has placeholders such as `TBD`.
-    pub authors: Vec<Passage>,
-    pub reviewers: Vec<Passage>,
+    pub authors: Vec<SpannedText>,
+    pub reviewers: Vec<SpannedText>,
     pub written: Option<Date>,
     pub checked: Option<Date>,
-    pub seal: Option<Passage>,
-    pub signatures: Vec<Passage>,
-    pub related: Vec<Passage>,
+    pub seal: Option<SpannedText>,
+    pub signatures: Vec<SpannedText>,
+    pub related: Vec<SpannedText>,
     pub seen_in: Vec<SeenIn>,
     pub sources: Vec<Source>,
-    pub redirect_from: Vec<Passage>,
+    pub redirect_from: Vec<SpannedText>,
     /// What holds the entry back whatever its byline, such as `draft: true` or `status: draft`.
     pub draft_marker: Option<String>,
     pub extra: serde_json::Value,
@@ -57,18 +57,18 @@ pub struct FrontMatter {
 #[derive(Debug)]
 pub struct SeenIn {
     /// The `page` or the `url`.
-    pub target: Option<Passage>,
+    pub target: Option<SpannedText>,
     pub title: Option<String>,
-    pub note: Option<Passage>,
+    pub note: Option<SpannedText>,
     pub owner: bool,
 }
 
 #[derive(Debug)]
 pub struct Source {
     pub title: String,
-    pub url: Option<Passage>,
+    pub url: Option<SpannedText>,
     pub checked: Option<Date>,
-    pub note: Option<Passage>,
+    pub note: Option<SpannedText>,
 }
 
 impl FrontMatter {
@@ -132,9 +132,9 @@ impl FrontMatter {
 }
 
 /// In front matter, a key with nothing after it counts as absent.
-fn text(reader: &mut Reader, field: Field) -> Option<Passage> {
+fn text(reader: &mut Reader, field: Field) -> Option<SpannedText> {
     let text = reader.text(field)?;
-    (!text.is_empty()).then(|| Passage::new(text, field.at().clone()))
+    (!text.is_empty()).then(|| SpannedText::new(text, field.at().clone()))
 }
 
 fn line(reader: &mut Reader, field: Field) -> Option<String> {
@@ -145,30 +145,30 @@ fn one_line(text: &str) -> String {
     text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn filled_items(reader: &mut Reader, field: Field) -> Vec<Passage> {
+fn filled_items(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
     let mut items = reader.list(field);
     items.retain(|item| !item.text.is_empty() && item.text != "~");
     items
 }
 
-fn names(reader: &mut Reader, field: Field) -> Vec<Passage> {
+fn names(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
     let mut names = filled_items(reader, field);
     names.retain(|name| !is_placeholder_name(&name.text));
-    names.into_iter().map(|name| Passage::new(one_line(&name.text), name.at)).collect()
+    names.into_iter().map(|name| SpannedText::new(one_line(&name.text), name.at)).collect()
 }
 
 /// A list, which may also be written `a, b` without brackets.
-fn comma_list(reader: &mut Reader, field: Field) -> Vec<Passage> {
+fn comma_list(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
     let items = filled_items(reader, field);
     let (Value::Scalar { .. }, [only]) = (&field.node.value, items.as_slice()) else {
         return items;
     };
     let parts = only.text.split(',').map(str::trim).filter(|part| !part.is_empty());
-    parts.map(|part| Passage::new(part, only.at.clone())).collect()
+    parts.map(|part| SpannedText::new(part, only.at.clone())).collect()
 }
 
 /// Here `null` means no list, whereas it is a fair alias for a term.
-fn slugs(reader: &mut Reader, field: Field) -> Vec<Passage> {
+fn slugs(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
     if field.node.text().map(str::trim) == Some("null") {
         return Vec::new();
     }
@@ -240,17 +240,17 @@ fn source(reader: &mut Reader, item: Field) -> Option<Source> {
 }
 
 /// The title and the URL of a source on one line: a title, a URL, or `[title](url)`.
-fn split_citation(citation: Passage) -> (Option<String>, Option<Passage>) {
-    let Passage { text, at } = citation;
+fn split_citation(citation: SpannedText) -> (Option<String>, Option<SpannedText>) {
+    let SpannedText { text, at } = citation;
     if let Some(inner) = text.strip_prefix('[')
         && let Some(inner) = inner.strip_suffix(')')
         && let Some((title, url)) = inner.split_once("](")
     {
-        return (Some(one_line(title)), Some(Passage::new(url, at)));
+        return (Some(one_line(title)), Some(SpannedText::new(url, at)));
     }
     let bare = text.trim_start_matches('<').trim_end_matches('>');
     if is_web_url(bare) && !bare.contains(' ') {
-        return (None, Some(Passage::new(bare, at)));
+        return (None, Some(SpannedText::new(bare, at)));
     }
     (Some(one_line(&text)), None)
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::assessment::Assessment;
 use crate::authoring::comparison::Comparison;
-use crate::support::misleading::is_direction_control;
+use crate::support::misleading::is_bidi_control;
 
 pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> String {
     let diagnostics = assessment.diagnostics.iter().map(|problem| {
@@ -29,7 +29,7 @@ pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> Strin
 fn escape_misleading(json: &str) -> String {
     let mut out = String::with_capacity(json.len());
     for character in json.chars() {
-        if is_direction_control(character) {
+        if is_bidi_control(character) {
             out += &format!("\\u{:04x}", u32::from(character));
         } else {
             out.push(character);

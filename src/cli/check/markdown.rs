@@ -13,10 +13,10 @@ use crate::review::gate::State;
 use crate::support::diagnostic::{Code, Diagnostic};
 
 /// These keep the report within what GitHub shows.
-const MOST_ROWS: usize = 100;
-const MOST_DIFFERENCES: usize = 20;
-const MOST_SPANS: usize = 12;
-const MOST_CHARACTERS: usize = 300;
+const MAX_ROWS: usize = 100;
+const MAX_DIFFERENCES: usize = 20;
+const MAX_SPANS: usize = 12;
+const MAX_CHARACTERS: usize = 300;
 
 pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> String {
     let held: Vec<_> =
@@ -81,7 +81,7 @@ fn section(heading: &str, opening: &str, rows: Vec<String>) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    let (shown, left_out) = rows.split_at(rows.len().min(MOST_ROWS));
+    let (shown, left_out) = rows.split_at(rows.len().min(MAX_ROWS));
     let mut out = format!("\n### {heading}\n\n{opening}{}\n", shown.join("\n"));
     if !left_out.is_empty() {
         out += &format!("\nAnd {} more, which `--format text` lists.\n", left_out.len());
@@ -95,17 +95,17 @@ fn item(subject: &str, detail: &str) -> String {
 
 fn note_row(note: &Note) -> String {
     let mut row = item(&note.subject, &note.detail);
-    for difference in note.differences.iter().take(MOST_DIFFERENCES) {
-        let spans = difference.spans.iter().take(MOST_SPANS).filter_map(span);
-        let more = if difference.spans.len() > MOST_SPANS { " …" } else { "" };
+    for difference in note.differences.iter().take(MAX_DIFFERENCES) {
+        let spans = difference.spans.iter().take(MAX_SPANS).filter_map(span);
+        let more = if difference.spans.len() > MAX_SPANS { " …" } else { "" };
         row += &format!(
             "\n  - {}: {}{more}",
             prose(&diff::heading(difference)),
             Vec::from_iter(spans).join(" ")
         );
     }
-    if note.differences.len() > MOST_DIFFERENCES {
-        let more = note.differences.len() - MOST_DIFFERENCES;
+    if note.differences.len() > MAX_DIFFERENCES {
+        let more = note.differences.len() - MAX_DIFFERENCES;
         row += &format!("\n  - And {more} more, which `--format text` lists.");
     }
     row
@@ -150,7 +150,7 @@ fn value_row(value: &ValueChange) -> String {
 
 fn one_line(text: &str) -> String {
     let line = harmless(&text.split_whitespace().collect::<Vec<_>>().join(" "));
-    match line.char_indices().nth(MOST_CHARACTERS) {
+    match line.char_indices().nth(MAX_CHARACTERS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,
     }

@@ -8,7 +8,7 @@ mod text;
 use std::time::Duration;
 
 use super::progress::Bar;
-use super::{CommandError, Exit, Outcome, Strictness, terminal};
+use super::{CommandError, CommandResult, Exit, Strictness, terminal};
 use crate::assessment::Assessment;
 use crate::authoring::comparison::{Comparison, Topic};
 use crate::authoring::sources;
@@ -59,7 +59,7 @@ enum Format {
     Markdown,
 }
 
-pub fn run(args: Args, files: &Files) -> Outcome {
+pub fn run(args: Args, files: &Files) -> CommandResult {
     let bar = Bar::new();
     let mut assessment = Assessment::new(files, args.strictness.options(), &bar);
     let comparison = match &args.base {

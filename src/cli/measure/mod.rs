@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::progress::Bar;
-use super::{CommandError, Exit, Outcome, terminal};
+use super::{CommandError, CommandResult, Exit, terminal};
 use crate::book::{Book, Depth};
 use crate::experiment;
 use crate::input::Files;
@@ -89,7 +89,7 @@ impl Args {
     }
 }
 
-pub fn work() -> Outcome {
+pub fn work() -> CommandResult {
     measure::serve();
     Ok(Exit::Done)
 }
@@ -108,7 +108,7 @@ pub fn launcher(is_sandboxed: bool, book: Option<&Path>) -> Result<Launcher, Com
     })
 }
 
-pub fn run(args: Args, files: &Files) -> Outcome {
+pub fn run(args: Args, files: &Files) -> CommandResult {
     measure::exit_on_interrupt(|| terminal::note("\nInterrupted.\n"));
     let book = Book::load(files, Depth::Experiments, &Bar::new());
     let named: Result<Vec<usize>, _> = args.slugs.iter().map(|name| book.named(name)).collect();

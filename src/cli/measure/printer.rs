@@ -6,7 +6,7 @@ use crate::cli::report;
 use crate::cli::terminal::{self, BAD, GOOD, WARN, count, harmless};
 use crate::experiment::device::Device;
 use crate::input::Files;
-use crate::measure::report::{Ending, Observer, Pruning, Report, Summary};
+use crate::measure::report::{Observer, Outcome, Pruning, Report, Summary};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::progress::Progress;
 
@@ -53,9 +53,9 @@ impl Observer for Printer<'_> {
 }
 
 fn report_text(report: &Report) -> String {
-    let style = match report.ending {
-        Ending::Differs | Ending::Failed | Ending::LeftOut => BAD,
-        Ending::Skipped => WARN,
+    let style = match report.outcome {
+        Outcome::Differs | Outcome::Failed | Outcome::LeftOut => BAD,
+        Outcome::Skipped => WARN,
         _ => GOOD,
     };
     let reason = report
@@ -63,12 +63,12 @@ fn report_text(report: &Report) -> String {
         .as_ref()
         .map_or_else(String::new, |reason| format!(" ({})", harmless(reason)));
     let mut text =
-        format!("{}: {style}{}{style:#}{reason}\n", harmless(&report.name), words(report.ending));
+        format!("{}: {style}{}{style:#}{reason}\n", harmless(&report.name), words(report.outcome));
     let Some((row_heading, body)) = &report.table else { return text };
-    text += &match report.ending {
-        Ending::Compared => table::comparison(row_heading, body, &report.published),
+    text += &match report.outcome {
+        Outcome::Compared => table::comparison(row_heading, body, &report.published),
         // Whatever is stored will be published, so all of it is shown.
-        Ending::Saved => table::text(row_heading, body, usize::MAX),
+        Outcome::Saved => table::text(row_heading, body, usize::MAX),
         _ => table::text(row_heading, body, table::MAX_LINES),
     };
     for change in &report.changes {
@@ -80,17 +80,17 @@ fn report_text(report: &Report) -> String {
     text + "\n"
 }
 
-fn words(ending: Ending) -> &'static str {
-    match ending {
-        Ending::Compiled => "compiled",
-        Ending::Saved => "saved",
-        Ending::Unchanged => "unchanged",
-        Ending::Agrees => "as recorded",
-        Ending::Compared => "compared",
-        Ending::Skipped => "skipped",
-        Ending::LeftOut => "left out",
-        Ending::Differs => "not as recorded",
-        Ending::Failed => "failed",
+fn words(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Compiled => "compiled",
+        Outcome::Saved => "saved",
+        Outcome::Unchanged => "unchanged",
+        Outcome::Agrees => "as recorded",
+        Outcome::Compared => "compared",
+        Outcome::Skipped => "skipped",
+        Outcome::LeftOut => "left out",
+        Outcome::Differs => "not as recorded",
+        Outcome::Failed => "failed",
     }
 }
 
@@ -106,10 +106,12 @@ pub fn print_summary(summary: &Summary) {
     }
     let mut sentences = Vec::new();
     if summary.has_run() {
-        let total = count(summary.endings.values().sum(), "experiment", "experiments");
-        let endings =
-            summary.endings.iter().map(|(ending, number)| format!("{number} {}", words(*ending)));
-        sentences.push(format!("{total}: {}.", endings.collect::<Vec<_>>().join(", ")));
+        let total = count(summary.outcomes.values().sum(), "experiment", "experiments");
+        let outcomes = summary
+            .outcomes
+            .iter()
+            .map(|(outcome, number)| format!("{number} {}", words(*outcome)));
+        sentences.push(format!("{total}: {}.", outcomes.collect::<Vec<_>>().join(", ")));
     }
     if let Pruning::Dropped(dropped) = summary.pruning {
         sentences.push(format!("Dropped {}.", count(dropped, "unused result", "unused results")));

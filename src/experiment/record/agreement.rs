@@ -1,9 +1,9 @@
 //! Whether two runs of an experiment agree.
 
 use super::results::Results;
-use crate::experiment::spec::{Column, Experiment, Shown};
+use crate::experiment::spec::{Column, Experiment, OutputKind};
 use crate::expr::format::literal;
-use crate::expr::value::{Reading, Tolerance};
+use crate::expr::value::{CellValue, Tolerance};
 
 /// Timings agree within this fraction, or within [`SPREADS`] times their spreads if that is more.
 const TIMING_TOLERANCE: f64 = 0.05;
@@ -86,12 +86,12 @@ impl Results {
             vec![("the output".to_owned(), true, comparable_output(&self.output, experiment))];
         for (row, shown) in &self.shown {
             for (name, lines) in shown {
-                let kind = Shown::named(name);
-                let is_printed = matches!(kind, Some(Shown::Output | Shown::Stderr));
+                let kind = OutputKind::named(name);
+                let is_printed = matches!(kind, Some(OutputKind::Output | OutputKind::Stderr));
                 let lines = match kind {
                     _ if is_printed => comparable_output(lines, experiment),
                     // Which thread is caught first, and how many are, differs from run to run.
-                    Some(Shown::Sanitizer(_)) => {
+                    Some(OutputKind::Sanitizer(_)) => {
                         lines.iter().take(1).map(|line| without_accesses(line)).collect()
                     }
                     _ => lines.iter().map(String::as_str).collect(),
@@ -122,7 +122,7 @@ fn comparable_output<'a>(lines: &'a [String], experiment: &Experiment) -> Vec<&'
     lines
 }
 
-fn cells_agree(new: &Reading, old: &Reading, declared: Option<&Column>) -> bool {
+fn cells_agree(new: &CellValue, old: &CellValue, declared: Option<&Column>) -> bool {
     if declared.is_some_and(|column| column.varies || (column.is_derived && new.spread.is_none())) {
         return true;
     }
@@ -132,7 +132,7 @@ fn cells_agree(new: &Reading, old: &Reading, declared: Option<&Column>) -> bool 
     }
 }
 
-fn tolerance(new: &Reading, old: &Reading, declared: Option<&Column>) -> Option<Tolerance> {
+fn tolerance(new: &CellValue, old: &CellValue, declared: Option<&Column>) -> Option<Tolerance> {
     let spreads = new.spread.zip(old.spread).map(|(a, b)| a + b);
     let noise = spreads.map(|spreads| Tolerance::Fraction(TIMING_TOLERANCE.max(SPREADS * spreads)));
     match (declared.and_then(|column| column.tolerance), noise) {

@@ -6,20 +6,20 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::input::files::{Listed, MOST_FILE_BYTES};
+use crate::input::files::{ListedFile, MAX_FILE_BYTES};
 use crate::input::{Files, text};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 #[derive(Debug)]
 pub struct Checked {
-    file: Listed,
+    file: ListedFile,
     /// It shows that `measure` or git wrote the file meanwhile, and is no guard against forgery.
     checksum: u64,
 }
 
 impl Checked {
     /// Also returns the file's text.
-    pub fn read(files: &Files, file: &Listed) -> Result<(Self, String), Diagnostic> {
+    pub fn read(files: &Files, file: &ListedFile) -> Result<(Self, String), Diagnostic> {
         let text = read_text(files, file)?;
         Ok((Self { file: file.clone(), checksum: FxBuildHasher.hash_one(&text) }, text))
     }
@@ -42,6 +42,6 @@ impl Checked {
     }
 }
 
-fn read_text(files: &Files, file: &Listed) -> Result<String, Diagnostic> {
-    text::decode(files.read_listed(file, MOST_FILE_BYTES)?, &file.path)
+fn read_text(files: &Files, file: &ListedFile) -> Result<String, Diagnostic> {
+    text::decode(files.read_listed(file, MAX_FILE_BYTES)?, &file.path)
 }

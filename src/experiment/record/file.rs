@@ -7,7 +7,7 @@ use super::checked::Checked;
 use super::{Record, corrections, format3, legacy};
 use crate::experiment::device::{self, Platform};
 use crate::input::Files;
-use crate::input::files::{Listed, MOST_FILE_BYTES};
+use crate::input::files::{ListedFile, MAX_FILE_BYTES};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// A parsed value takes far more memory than the two bytes in which JSON can write it.
@@ -27,8 +27,8 @@ impl RecordFile {
     /// Reads `file`. `siblings` lists the files of its folder, sorted by path.
     pub fn read(
         files: &Files,
-        file: &Listed,
-        siblings: &[Listed],
+        file: &ListedFile,
+        siblings: &[ListedFile],
     ) -> Result<(Self, Vec<Record>), Diagnostic> {
         let (checked, json) = Checked::read(files, file)?;
         let transcript_path = legacy::transcript_of(&file.path);
@@ -116,8 +116,8 @@ pub(super) fn check_name(path: &str, platform: &Platform, name: &str) -> Result<
 
 /// Applies to files that are read and to files that are about to be written.
 pub(super) fn check_size(json: &str, path: &str) -> Result<(), Diagnostic> {
-    let message = if json.len() as u64 > MOST_FILE_BYTES {
-        format!("this record is larger than {} MiB", MOST_FILE_BYTES >> 20)
+    let message = if json.len() as u64 > MAX_FILE_BYTES {
+        format!("this record is larger than {} MiB", MAX_FILE_BYTES >> 20)
     } else if json.len() > MAX_VALUES && commas_outside_strings(json) >= MAX_VALUES {
         "this record has over 1,000,000 cells and lines".to_owned()
     } else {

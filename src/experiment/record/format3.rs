@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use super::results::{Names, Results};
 use super::{Origin, Record, Run, file};
 use crate::experiment::device::Platform;
-use crate::expr::value::{Reading, Value};
+use crate::expr::value::{CellValue, Value};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::maps::IndexMap;
 
@@ -91,7 +91,7 @@ struct Row {
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Json", try_from = "Json")]
-struct Cell(Reading);
+struct Cell(CellValue);
 
 /// The text of the file that stores `record`. A record of an older format is marked as migrated.
 pub fn to_json(record: &Record) -> String {
@@ -223,9 +223,9 @@ impl From<Table> for Results {
 }
 
 impl From<Cell> for Json {
-    fn from(Cell(Reading { value, spread }): Cell) -> Self {
+    fn from(Cell(CellValue { value, spread }): Cell) -> Self {
         let value = match value {
-            Value::Whole(whole) if whole.abs() > MAX_SAFE_INTEGER => {
+            Value::Integer(whole) if whole.abs() > MAX_SAFE_INTEGER => {
                 json!({ "whole": whole.to_string() })
             }
             // `2.0` would come back from a formatter as the integer `2`.
@@ -248,10 +248,10 @@ impl TryFrom<Json> for Cell {
             json = json["median"].take();
         }
         let value = match json["whole"].as_str() {
-            Some(digits) => (digits.parse().ok().and_then(Value::checked))
+            Some(digits) => (digits.parse().ok().and_then(Value::checked_integer))
                 .ok_or("this is not a whole number of 64 bits")?,
             None => json.try_into()?,
         };
-        Ok(Self(Reading { value, spread }))
+        Ok(Self(CellValue { value, spread }))
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Map, Value as Json, json};
 use super::places;
 use super::results::Results;
 use crate::experiment::spec::fingerprint::{self, hash, lexer};
-use crate::experiment::spec::{Experiment, Kind, Shown};
+use crate::experiment::spec::{Experiment, Kind, OutputKind};
 
 const LINE_NUMBER_NAMES: [&str; 3] = ["__LINE__", "__builtin_LINE", "source_location"];
 const PYTHON_LAYOUT_NAMES: [&str; 2] = ["lineno", "getsource"];
@@ -209,7 +209,7 @@ impl<'a> Statement<'a> {
         if !self.has_any(&LINE_NUMBER_NAMES) {
             return false;
         }
-        if self.has_any(&["stderr", "cerr"]) && !experiment.show.contains(&Shown::Stderr) {
+        if self.has_any(&["stderr", "cerr"]) && !experiment.show.contains(&OutputKind::Stderr) {
             return false;
         }
         !self.has_any(&["__FILE__"]) || places::names_file_without_line(results, experiment)
@@ -303,8 +303,9 @@ fn code_lines(experiment: &Experiment) -> impl Iterator<Item = &str> {
 /// The lines of compiler messages and tracebacks, among which are the source lines that they quote.
 fn quoted_lines(results: &Results) -> FxHashSet<&str> {
     let texts = results.shown.values().flatten();
-    let messages =
-        texts.filter(|(name, _)| matches!(Shown::named(name), Some(Shown::Log | Shown::Stderr)));
+    let messages = texts.filter(|(name, _)| {
+        matches!(OutputKind::named(name), Some(OutputKind::Log | OutputKind::Stderr))
+    });
     messages.flat_map(|(_, lines)| lines).map(|line| without_gutter(line).trim()).collect()
 }
 

@@ -27,7 +27,7 @@ use super::device::Platform;
 use super::spec::Experiment;
 use super::spec::fingerprint::hash;
 use crate::input::Files;
-use crate::input::files::Listed;
+use crate::input::files::ListedFile;
 use crate::support::diagnostic::Diagnostic;
 use results::Results;
 
@@ -160,8 +160,8 @@ pub fn load(files: &Files, slug: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec
 
 fn load_file(
     files: &Files,
-    file: &Listed,
-    siblings: &[Listed],
+    file: &ListedFile,
+    siblings: &[ListedFile],
 ) -> Result<Vec<StoredRun>, Diagnostic> {
     let (file, records) = RecordFile::read(files, file, siblings)?;
     let file = Arc::new(file);

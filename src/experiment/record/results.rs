@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::experiment::spec::Experiment;
 
 use crate::expr::invalid;
-use crate::expr::value::{Reading, Value};
+use crate::expr::value::{CellValue, Value};
 use crate::support::diagnostic::{Diagnostic, Location, suggest};
 use crate::support::maps::IndexMap;
 
@@ -15,7 +15,7 @@ use crate::support::maps::IndexMap;
 pub struct Results {
     /// Cells by row id and column id.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    pub rows: IndexMap<String, IndexMap<String, Reading>>,
+    pub rows: IndexMap<String, IndexMap<String, CellValue>>,
     /// What a program called its rows and columns.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub names: Option<Box<Names>>,
@@ -39,11 +39,11 @@ pub struct Names {
 pub struct Found<'a> {
     pub row: &'a str,
     pub column: &'a str,
-    pub reading: Reading,
+    pub reading: CellValue,
 }
 
 impl Results {
-    pub fn cell(&self, row: &str, column: &str) -> Option<&Reading> {
+    pub fn cell(&self, row: &str, column: &str) -> Option<&CellValue> {
         self.rows.get(row)?.get(column)
     }
 
@@ -132,7 +132,7 @@ impl Results {
         Ok(Found { row, column, reading: reading.clone() })
     }
 
-    pub fn cells(&self) -> impl Iterator<Item = (&String, &String, &Reading)> {
+    pub fn cells(&self) -> impl Iterator<Item = (&String, &String, &CellValue)> {
         self.rows
             .iter()
             .flat_map(|(row, cells)| cells.iter().map(move |(column, cell)| (row, column, cell)))

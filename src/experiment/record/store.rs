@@ -7,7 +7,7 @@ use crate::experiment::device::Platform;
 use crate::experiment::record;
 use crate::experiment::spec::Experiment;
 use crate::experiment::table::printed;
-use crate::input::files::MOST_FILE_BYTES;
+use crate::input::files::MAX_FILE_BYTES;
 use crate::input::{Files, text};
 use crate::support::atomic;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
@@ -166,7 +166,7 @@ impl<'a> Store<'a> {
         if !self.files.is_file(path) {
             return Ok(None);
         }
-        let bytes = self.files.read(path, MOST_FILE_BYTES, &Location::start_of(path), Code::Record);
+        let bytes = self.files.read(path, MAX_FILE_BYTES, &Location::start_of(path), Code::Record);
         text::decode(bytes?, path).map(Some)
     }
 
@@ -228,7 +228,9 @@ fn another_gpu(path: &str, old: &Platform, new: &Platform) -> Diagnostic {
 fn check_inside_book(files: &Files, path: &str) -> Result<(), Diagnostic> {
     let on_disk = files.root().join(path);
     match on_disk.ancestors().find(|place| place.symlink_metadata().is_ok()) {
-        Some(existing) => files.confine(existing, path, &Location::start_of(path)).map(drop),
+        Some(existing) => {
+            files.canonicalize_in_book(existing, path, &Location::start_of(path)).map(drop)
+        }
         None => Ok(()),
     }
 }

@@ -8,8 +8,8 @@ use super::results::{Names, Results};
 use super::*;
 use crate::code::Snippet;
 use crate::experiment::spec::read;
-use crate::expr::value::{Reading, Value};
-use crate::input::Passage;
+use crate::expr::value::{CellValue, Value};
+use crate::input::SpannedText;
 use crate::support::diagnostic::Location;
 
 /// What JavaScript's `JSON.parse` and `JSON.stringify` do to numbers, with the keys sorted too.
@@ -28,11 +28,11 @@ fn reformatted(json: Json) -> Json {
     }
 }
 
-fn any_cell() -> impl Strategy<Value = Reading> {
+fn any_cell() -> impl Strategy<Value = CellValue> {
     let value = prop_oneof![
         Just(Value::None),
         any::<bool>().prop_map(Value::Bool),
-        any::<i64>().prop_map(|whole| Value::Whole(whole.into())),
+        any::<i64>().prop_map(|whole| Value::Integer(whole.into())),
         any::<u64>().prop_map(Value::from),
         (-9..9i8).prop_map(|whole| Value::Real(whole.into())),
         Just(Value::Real(-0.0)),
@@ -42,7 +42,7 @@ fn any_cell() -> impl Strategy<Value = Reading> {
         any::<[u32; 3]>().prop_map(Value::Shape),
     ];
     let spread = prop::option::of(prop_oneof![Just(0.0), Just(1.0), 0.0..1.0]);
-    (value, spread).prop_map(|(value, spread)| Reading { value, spread })
+    (value, spread).prop_map(|(value, spread)| CellValue { value, spread })
 }
 
 proptest! {
@@ -74,9 +74,9 @@ proptest! {
 /// A program whose code starts on line 10, with further keys of its `measure` block.
 fn program(code: &str, keys: &str) -> Experiment {
     let at = Location::new("entries/a.md", 10, 1);
-    let snippet = Snippet::written("k", Passage::new(format!("{code}\n"), at.clone()));
+    let snippet = Snippet::written("k", SpannedText::new(format!("{code}\n"), at.clone()));
     let (folder, mut problems) = (tempfile::tempdir().unwrap(), Vec::new());
-    let block = Passage::new(format!("id: t\nprogram: k\n{keys}\n"), at);
+    let block = SpannedText::new(format!("id: t\nprogram: k\n{keys}\n"), at);
     read::experiment(&block, &[snippet], &Files::new(folder.path()).unwrap(), &mut problems)
         .unwrap_or_else(|| panic!("{problems:#?}"))
 }

@@ -15,20 +15,20 @@ use std::time::Duration;
 
 pub use conditions::Conditions;
 pub use layer::{Build, KernelCall, Layer, Options};
-pub use shown::{Check, Shown};
+pub use shown::{Check, OutputKind};
 
 use super::claims::Claim;
 use crate::expr::Expr;
 use crate::expr::format::Format;
 use crate::expr::scalar::Scalar;
 use crate::expr::value::Tolerance;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::support::diagnostic::Location;
 use crate::support::maps::IndexMap;
 use signature::Signature;
 
-pub const MOST_ROWS: usize = 10_000;
-pub const MOST_CELLS: usize = 100_000;
+pub const MAX_ROWS: usize = 10_000;
+pub const MAX_CELLS: usize = 100_000;
 /// The id of the row of a table that has no `rows`.
 pub const ONLY_ROW: &str = "result";
 /// The variables that glossgen itself reads.
@@ -52,7 +52,7 @@ pub struct Experiment {
     pub id: String,
     pub at: Location,
     pub kind: Kind,
-    pub caption: Option<Passage>,
+    pub caption: Option<SpannedText>,
     pub row_heading: String,
     pub claims: Vec<Claim>,
     pub needs: Conditions,
@@ -62,13 +62,13 @@ pub struct Experiment {
     pub any_order: bool,
     /// Whether printed text differs from run to run.
     pub varies: bool,
-    pub show: Vec<Shown>,
+    pub show: Vec<OutputKind>,
     /// The blocks that are joined into one file.
-    pub sources: Vec<Passage>,
+    pub sources: Vec<SpannedText>,
     /// The files that are compiled apart, and linked with that one.
-    pub linked: Vec<Passage>,
+    pub linked: Vec<SpannedText>,
     /// The book's files that the code includes or imports.
-    pub headers: Vec<Passage>,
+    pub headers: Vec<SpannedText>,
     /// The book's folders in which `#include <...>` looks.
     pub include_folders: Vec<String>,
     pub with: Layer,
@@ -172,7 +172,7 @@ pub struct Column {
 
 impl Experiment {
     /// Every file and block of its code, in the order in which the fingerprint has them.
-    pub fn code(&self) -> impl Iterator<Item = &Passage> {
+    pub fn code(&self) -> impl Iterator<Item = &SpannedText> {
         self.sources.iter().chain(&self.linked).chain(&self.headers)
     }
 

@@ -6,7 +6,7 @@
 use crate::expr::format::Format;
 use crate::expr::value::Value as Number;
 use crate::expr::{Expr, Name, Scope, Term, invalid};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::yaml::{self, Node};
 use crate::support::diagnostic::{Diagnostic, Location};
 
@@ -16,9 +16,9 @@ const NOT_SET_UP: [&str; 14] = [
     "id", "caption", "row_heading", "expect", "label", "unit", "format", "hidden", "tolerance",
     "varies", "timeout", "order", "show", "needs",
 ];
-const MOST_ITEMS: usize = 64;
+const MAX_ITEMS: usize = 64;
 
-type Pairs = [(Passage, Node)];
+type Pairs = [(SpannedText, Node)];
 
 #[derive(Debug)]
 pub struct Group {
@@ -66,8 +66,8 @@ pub fn read(top: &Node, has_formulas: bool) -> Box<[Group]> {
     groups.retain(|(_, items)| !items.is_empty());
     let group = |(title, items): (_, Vec<Item>)| Group {
         title,
-        more: items.len().saturating_sub(MOST_ITEMS),
-        items: items.into_iter().take(MOST_ITEMS).collect(),
+        more: items.len().saturating_sub(MAX_ITEMS),
+        items: items.into_iter().take(MAX_ITEMS).collect(),
     };
     groups.into_iter().map(group).collect()
 }
@@ -117,7 +117,7 @@ fn setting(name: &str, node: &Node) -> String {
 }
 
 /// An argument much as C would declare it: `float in[n] = random(1)`.
-fn argument((name, node): &(Passage, Node)) -> String {
+fn argument((name, node): &(SpannedText, Node)) -> String {
     let field = |key: &str| node.get(key).map(flow_text);
     let Some(scalar) = field("type") else { return setting(&name.text, node) };
     let mut text = format!("{scalar} {}", name.text);
@@ -141,7 +141,8 @@ fn flow_text(node: &Node) -> String {
             format!("[{}]", items.iter().map(flow_text).collect::<Vec<_>>().join(", "))
         }
         yaml::Value::Map(pairs) => {
-            let pair = |(key, node): &(Passage, Node)| format!("{}: {}", key.text, flow_text(node));
+            let pair =
+                |(key, node): &(SpannedText, Node)| format!("{}: {}", key.text, flow_text(node));
             format!("{{{}}}", pairs.iter().map(pair).collect::<Vec<_>>().join(", "))
         }
     }

@@ -1,7 +1,7 @@
 //! The texts that `show` can put under a table.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Shown {
+pub enum OutputKind {
     /// What one of several runs of a program printed. It is shown without being asked for.
     Output,
     Stderr,
@@ -36,7 +36,7 @@ impl Check {
     }
 }
 
-impl Shown {
+impl OutputKind {
     pub fn all() -> impl Iterator<Item = Self> {
         let plain = [Self::Output, Self::Stderr, Self::Log, Self::Ptxas, Self::Ptx, Self::Sass];
         plain.into_iter().chain(Check::ALL.map(Self::Sanitizer))

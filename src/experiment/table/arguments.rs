@@ -23,8 +23,8 @@ impl<'a> CellScope<'_, 'a> {
             };
             name += &match self.variable(piece, definition)? {
                 Value::Bool(truth) => truth.to_string(),
-                Value::Whole(whole) if whole < 0 => format!("({whole})"),
-                Value::Whole(whole) => whole.to_string(),
+                Value::Integer(whole) if whole < 0 => format!("({whole})"),
+                Value::Integer(whole) => whole.to_string(),
                 _ => {
                     let message =
                         format!("the variable `{piece}` cannot be an argument of `{}`", call.name);
@@ -263,8 +263,9 @@ impl<'a> CellScope<'_, 'a> {
             // Bytes may stand for anything.
             let wanted =
                 parameter.scalar.filter(|wanted| !parameter.is_pointer || wanted.size() > 1);
-            let differs =
-                declared.zip(wanted).is_some_and(|(arg, wanted)| !arg.scalar.passes_for(wanted));
+            let differs = declared
+                .zip(wanted)
+                .is_some_and(|(arg, wanted)| !arg.scalar.is_compatible_with(wanted));
             if differs || is_buffer != parameter.is_pointer {
                 let describe = |is_buffer, scalar: Option<Scalar>| {
                     let of = scalar

@@ -6,12 +6,12 @@ use crate::experiment::device::Device;
 use crate::experiment::record::results::Results;
 use crate::experiment::spec::{Column, Experiment};
 use crate::expr::value::Value;
-use crate::expr::{BinaryOperator, Term, lost_fraction};
+use crate::expr::{BinaryOperator, Term, integer_division_warning};
 use crate::support::diagnostic::Diagnostic;
 
 /// `build` evaluates no more than this, so that no table can make it slow.
 const BRIEF_STEPS: usize = 5000;
-const MOST_PROBLEMS: usize = 20;
+const MAX_PROBLEMS: usize = 20;
 
 /// Without a `device`, its properties are `none` too.
 pub fn dry_run(
@@ -35,8 +35,8 @@ pub fn lost_fractions(experiment: &Experiment, results: &Results) -> Vec<Diagnos
     {
         let Some(formula) = column.value.as_ref().filter(|_| divides(column)) else { continue };
         let mut values = results.rows.values().filter_map(|cells| Some(&cells.get(id)?.value));
-        if values.clone().any(|value| matches!(value, Value::Whole(_))) {
-            warnings.push(lost_fraction(&format!("the column `{id}`"), &formula.at));
+        if values.clone().any(|value| matches!(value, Value::Integer(_))) {
+            warnings.push(integer_division_warning(&format!("the column `{id}`"), &formula.at));
         } else {
             has_zero |= values.any(|value| *value == Value::Real(0.0));
         }
@@ -71,7 +71,7 @@ fn dry_run_within(
     for row in 0..experiment.rows.len() {
         let cells = (0..experiment.columns.len())
             .map_while(|column| (table.steps < steps).then(|| table.cell(row, column)));
-        let mut found: Vec<_> = cells.filter_map(Result::err).take(MOST_PROBLEMS).collect();
+        let mut found: Vec<_> = cells.filter_map(Result::err).take(MAX_PROBLEMS).collect();
         found.extend(table.finish_row(row).err());
         if experiment.program().is_some() {
             let case = table.plain_case(row);
@@ -82,7 +82,7 @@ fn dry_run_within(
                 problems.push(problem);
             }
         }
-        if problems.len() >= MOST_PROBLEMS || table.steps >= steps {
+        if problems.len() >= MAX_PROBLEMS || table.steps >= steps {
             break;
         }
     }

@@ -1,26 +1,26 @@
 //! Evaluates a table's cells, each once, in an order that spares launches.
 
 use super::evidence::Instruments;
-use super::gpu::{Gpu, LaunchResult, LaunchStatus, MOST_PRINTED_BYTES, RunError};
-use super::{Case, CaseState, Evaluated, Key, Measurement, Pending, Table, printed};
+use super::gpu::{Gpu, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, RunError};
+use super::{Case, CaseState, Evaluated, Key, Pending, RunOutput, Table, printed};
 use crate::experiment::record::results::Results;
 use crate::experiment::spec::{Kind, ONLY_ROW};
 use crate::expr::format::literal;
-use crate::expr::value::{Reading, Value};
-use crate::expr::{Typed, invalid, lost_fraction, scalar};
+use crate::expr::value::{CellValue, Value};
+use crate::expr::{Typed, integer_division_warning, invalid, scalar};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::maps::IndexMap;
 
 /// Variables and cells may refer to each other this deep.
-const MOST_DEPTH: usize = 24;
-const MOST_LOG_LINES: usize = 2000;
+const MAX_DEPTH: usize = 24;
+const MAX_LOG_LINES: usize = 2000;
 const TIMING_DIGITS: usize = 5;
 const SPREAD_DIGITS: usize = 2;
 
 pub type Texts = IndexMap<String, Vec<String>>;
 
 impl Table<'_> {
-    pub fn fill(mut self) -> Evaluated<Measurement> {
+    pub fn fill(mut self) -> Evaluated<RunOutput> {
         self.profile_launches()?;
         let experiment = self.experiment;
         // A launch's columns go together, and its timings last, since they change its buffers.
@@ -51,7 +51,7 @@ impl Table<'_> {
         }
         let shown_bytes: usize =
             results.shown.values().flat_map(Texts::values).flatten().map(String::len).sum();
-        if shown_bytes > MOST_PRINTED_BYTES {
+        if shown_bytes > MAX_PRINTED_BYTES {
             let message = format!("`{}` shows more than 1 MiB of text", experiment.id);
             return Err(Diagnostic::error(
                 Code::Limit,
@@ -61,7 +61,7 @@ impl Table<'_> {
             ));
         }
         results.output = printed::lines(&self.printed);
-        Ok(Measurement { results, transcript: self.log, warnings: self.warnings })
+        Ok(RunOutput { results, transcript: self.log, warnings: self.warnings })
     }
 
     /// Whether the rows are those that one run of a program printed.
@@ -69,7 +69,7 @@ impl Table<'_> {
         self.experiment.program().is_some_and(|program| !program.runs_each_row)
     }
 
-    pub fn cell(&mut self, row: usize, column: usize) -> Evaluated<Reading> {
+    pub fn cell(&mut self, row: usize, column: usize) -> Evaluated<CellValue> {
         if let Some(known) = self.cells.get(&(row, column)) {
             return Ok(known.clone());
         }
@@ -79,15 +79,16 @@ impl Table<'_> {
             return Ok(self.scope(case, None).printed_cell(id)?.unwrap_or(Value::None).into());
         };
         let mut reading =
-            self.without_circles((case, None, Pending::Column(column)), &formula.at, |table| {
+            self.with_cycle_check((case, None, Pending::Column(column)), &formula.at, |table| {
                 let mut scope = table.scope(case, None);
                 let Typed { value, is_float } = formula.term.typed(&mut scope, &formula.at)?;
                 let (spread, truncation) = (scope.spread, scope.truncation);
-                if truncation.spoils(&value, declared.format) {
-                    table.warn(lost_fraction(&format!("the column `{id}`"), &formula.at));
+                if truncation.is_suspicious(&value, declared.format) {
+                    table
+                        .warn(integer_division_warning(&format!("the column `{id}`"), &formula.at));
                 }
                 table.floats.extend(is_float.then_some((row, column)));
-                Ok(Reading { value, spread })
+                Ok(CellValue { value, spread })
             })?;
         if let Some(spread) = &mut reading.spread {
             self.plan.timed_columns.insert(column);
@@ -105,7 +106,7 @@ impl Table<'_> {
     }
 
     /// Other columns compute with a `float`'s exact value, and the record holds its shortest spelling.
-    fn as_stored(&self, row: usize, column: usize, mut reading: Reading) -> Reading {
+    fn as_stored(&self, row: usize, column: usize, mut reading: CellValue) -> CellValue {
         if self.floats.contains(&(row, column)) {
             reading.value = scalar::shortest(reading.value);
         }
@@ -155,7 +156,7 @@ impl Table<'_> {
     }
 
     /// Runs `evaluate`, unless that would go round in a circle.
-    pub fn without_circles<T>(
+    pub fn with_cycle_check<T>(
         &mut self,
         key: Key,
         at: &Location,
@@ -167,10 +168,10 @@ impl Table<'_> {
             let help = format!("break the circle: {}", circle.join(" needs "));
             return Err(invalid(at, format!("{} depends on itself", circle[0]), help));
         }
-        if self.pending.len() >= MOST_DEPTH {
+        if self.pending.len() >= MAX_DEPTH {
             return Err(invalid(
                 at,
-                format!("names refer to each other over {MOST_DEPTH} deep"),
+                format!("names refer to each other over {MAX_DEPTH} deep"),
                 "use fewer steps",
             ));
         }
@@ -224,8 +225,8 @@ impl Table<'_> {
     pub fn note(&mut self, line: impl FnOnce(&Self) -> String) {
         match self.log.len() {
             _ if self.is_dry_run() => {}
-            ..MOST_LOG_LINES => self.log.push(line(self)),
-            MOST_LOG_LINES => self.log.push("(the rest is left out)".to_owned()),
+            ..MAX_LOG_LINES => self.log.push(line(self)),
+            MAX_LOG_LINES => self.log.push("(the rest is left out)".to_owned()),
             _ => {}
         }
     }

@@ -8,7 +8,7 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::hinted::HintedError;
 use crate::support::machine_failure;
 
-pub const MOST_PRINTED_BYTES: usize = 1 << 20;
+pub const MAX_PRINTED_BYTES: usize = 1 << 20;
 
 /// A GPU on which the experiment's code is loaded.
 pub trait Gpu {

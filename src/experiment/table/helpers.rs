@@ -17,7 +17,7 @@ use crate::expr::{Expr, Term, invalid};
 use crate::support::diagnostic::Location;
 use crate::support::maps::IndexMap;
 
-const MOST_EXPANSIONS: usize = 20;
+const MAX_EXPANSIONS: usize = 20;
 
 /// What a helper kernel leaves in device memory. It mirrors `gg_results` in helpers.cuh.
 pub struct HelperCounters {
@@ -193,7 +193,7 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
     fn constant(&mut self, meaning: String, value: &Value) -> Evaluated<String> {
         let scalar = match value {
             Value::Real(_) => Scalar::Float(8),
-            Value::Whole(whole) if i64::try_from(*whole).is_err() => Scalar::Unsigned(8),
+            Value::Integer(whole) if i64::try_from(*whole).is_err() => Scalar::Unsigned(8),
             _ => Scalar::Signed(8),
         };
         let bytes =
@@ -245,7 +245,7 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
         match self.known(fill) {
             None | Some(Value::Bool(_)) => Ok(()),
             // It stands for all bits set.
-            Some(Value::Whole(-1)) if scalar != Scalar::Bool => Ok(()),
+            Some(Value::Integer(-1)) if scalar != Scalar::Bool => Ok(()),
             Some(value) => {
                 let what = format!("the fill of the `{}` buffer `{}`", scalar.name(), buffer.name);
                 self.scope.convert(&value, &what, self.at, |value| scalar.encode(value)).map(drop)
@@ -257,7 +257,7 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
     fn element(&mut self, term: &Term) -> Evaluated<String> {
         let formulas =
             std::iter::successors(Some(term), |term| self.formula_of_index(term.word()?));
-        match formulas.take(MOST_EXPANSIONS).last() {
+        match formulas.take(MAX_EXPANSIONS).last() {
             Some(Term::Call(function, terms)) if function == "random" => self.random(terms, true),
             _ => self.term(term),
         }
@@ -276,13 +276,15 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
             [seed] => (format!("gg_random(gg_i, {})", self.term(seed)?), "1".to_owned()),
             [seed, low, high] => {
                 let bounds = [self.known(low), self.known(high)];
-                if must_be_whole && bounds.iter().flatten().any(|bound| bound.whole().is_none()) {
+                if must_be_whole
+                    && bounds.iter().flatten().any(|bound| bound.as_integer().is_none())
+                {
                     return Err(not_whole());
                 }
                 if let [Some(low), Some(high)] = &bounds
                     && low
-                        .whole()
-                        .zip(high.whole())
+                        .as_integer()
+                        .zip(high.as_integer())
                         .map_or(low.number() >= high.number(), |(low, high)| low >= high)
                 {
                     let message = "this `random` has no number to choose from";
@@ -336,9 +338,9 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
             _ if term.word() == Some("i") => "gg_i".to_owned(),
             _ if let Some(formula) = term.word().and_then(|name| self.formula_of_index(name)) => {
                 self.expansions += 1;
-                if self.expansions > MOST_EXPANSIONS {
+                if self.expansions > MAX_EXPANSIONS {
                     let message =
-                        format!("this expands over {MOST_EXPANSIONS} variables that use `i`");
+                        format!("this expands over {MAX_EXPANSIONS} variables that use `i`");
                     return Err(invalid(
                         self.at,
                         message,
@@ -347,7 +349,7 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
                 }
                 self.term(formula)?
             }
-            Term::Literal(Value::Whole(whole)) if i64::try_from(*whole).is_ok() => {
+            Term::Literal(Value::Integer(whole)) if i64::try_from(*whole).is_ok() => {
                 format!("{whole}LL")
             }
             Term::Literal(Value::Real(real)) if real.is_finite() => format!("{real:?}"),
@@ -387,7 +389,7 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
                     self.widened(&terms[1])?
                 )
             }
-            Term::Choice(terms) => {
+            Term::Conditional(terms) => {
                 let [test, yes, no] = &**terms;
                 format!("({} ? {} : {})", self.term(test)?, self.widened(yes)?, self.widened(no)?)
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::gpu::{
-    Argument, Buffer, Call, Fill, Launch, LaunchResult, LaunchStatus, MEMCPY, MOST_PRINTED_BYTES,
+    Argument, Buffer, Call, Fill, Launch, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, MEMCPY,
     RunError, Setup,
 };
 use super::{CellScope, Evaluated, Pending};
@@ -17,7 +17,7 @@ use crate::expr::{Expr, Term, invalid};
 use crate::support::diagnostic::{Location, suggest};
 
 const LAST_STREAM: u64 = 31;
-const MOST_ELEMENTS: u64 = 1 << 48;
+const MAX_ELEMENTS: u64 = 1 << 48;
 
 /// A buffer of `args`, with its place in [`Setup::buffers`].
 #[derive(Clone, Copy)]
@@ -177,12 +177,12 @@ impl<'a> CellScope<'_, 'a> {
             .table
             .scope(self.case, None)
             .variable(&format!("len({})", buffer.name), buffer.len)?;
-        self.count(&len, MOST_ELEMENTS, &buffer.len.at)
+        self.count(&len, MAX_ELEMENTS, &buffer.len.at)
     }
 
     pub fn setup(&mut self) -> Evaluated<Setup> {
         let case = self.case;
-        self.table.without_circles((case, None, Pending::Launch), self.row_at(), |table| {
+        self.table.with_cycle_check((case, None, Pending::Launch), self.row_at(), |table| {
             table.scope(case, None).new_setup()
         })
     }
@@ -190,11 +190,11 @@ impl<'a> CellScope<'_, 'a> {
     fn new_setup(&mut self) -> Evaluated<Setup> {
         let mut buffers = Vec::new();
         for buffer in self.buffers() {
-            let is_one = |term: &Term| matches!(term, Term::Literal(Value::Whole(1)));
+            let is_one = |term: &Term| matches!(term, Term::Literal(Value::Integer(1)));
             let has_all_bits_set = matches!(buffer.scalar, Scalar::Signed(_) | Scalar::Unsigned(_));
             let fill = match buffer.fill {
                 None => Fill::Unspecified,
-                Some(Expr { term: Term::Literal(Value::Whole(0)), .. }) => Fill::Byte(0),
+                Some(Expr { term: Term::Literal(Value::Integer(0)), .. }) => Fill::Byte(0),
                 Some(Expr { term: Term::Unary(UnaryOperator::Minus, one), .. })
                     if is_one(one) && has_all_bits_set =>
                 {
@@ -249,7 +249,7 @@ impl<'a> CellScope<'_, 'a> {
             LaunchStatus::Fault(error) if !setup.may_fault => {
                 RunError::Fault(format!("{error}{last_words}"))
             }
-            _ if self.table.printed.len() > MOST_PRINTED_BYTES => RunError::TooMuchOutput,
+            _ if self.table.printed.len() > MAX_PRINTED_BYTES => RunError::TooMuchOutput,
             _ => return Ok(Some(status)),
         };
         Err(failure.explain(&self.table.subject(case), self.row_at()))
@@ -266,7 +266,7 @@ impl<'a> CellScope<'_, 'a> {
                     let Buffer { name, scalar, len, .. } = &setup.buffers[*index];
                     format!("{} {name}[{len}]", scalar.name())
                 }
-                Argument::Scalar(scalar, bytes) => literal(&scalar.decode_briefly(bytes)),
+                Argument::Scalar(scalar, bytes) => literal(&scalar.decode_for_display(bytes)),
                 Argument::Struct(_) => "{...}".to_owned(),
             });
             let arguments = arguments.collect::<Vec<_>>().join(", ");

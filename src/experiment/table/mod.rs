@@ -31,7 +31,7 @@ use super::device::Device;
 use super::record::results::Results;
 use super::spec::{Check, Experiment, Layer, fingerprint};
 use crate::expr::Truncation;
-use crate::expr::value::Reading;
+use crate::expr::value::CellValue;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::maps::IndexMap;
 use evidence::{CompilerOutput, Findings, Instruments, Invocation, KernelCounters};
@@ -40,7 +40,7 @@ use gpu::{LaunchResult, Timing};
 type Evaluated<T> = Result<T, Diagnostic>;
 
 /// A table that has run.
-pub struct Measurement {
+pub struct RunOutput {
     pub results: Results,
     pub transcript: Vec<String>,
     pub warnings: Vec<Diagnostic>,
@@ -60,7 +60,7 @@ pub fn fill(
     experiment: &Experiment,
     plan: &TablePlan,
     equipment: Equipment,
-) -> Evaluated<Measurement> {
+) -> Evaluated<RunOutput> {
     match experiment.program() {
         Some(program) => program::fill(experiment, program, plan, equipment),
         None => Table::new(experiment, plan.clone()).equipped(equipment).fill(),
@@ -113,10 +113,10 @@ struct Table<'a> {
     /// The columns' distinct `with`s, and which of them each column has.
     groups: Vec<&'a Layer>,
     group_of: Vec<usize>,
-    cells: FxHashMap<(usize, usize), Reading>,
+    cells: FxHashMap<(usize, usize), CellValue>,
     /// The cells whose value is a `float`.
     floats: FxHashSet<(usize, usize)>,
-    variables: FxHashMap<Key, (Reading, Truncation)>,
+    variables: FxHashMap<Key, (CellValue, Truncation)>,
     states: FxHashMap<Case, CaseState>,
     counters: FxHashMap<Watched, Rc<[KernelCounters]>>,
     /// By what ran, the check, and the bytes of padding.

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value as Json};
 
 use crate::experiment::record::results::{Names, Results};
-use crate::experiment::spec::{MOST_CELLS, MOST_ROWS, ONLY_ROW, Output};
-use crate::expr::value::{Reading, Value};
+use crate::experiment::spec::{MAX_CELLS, MAX_ROWS, ONLY_ROW, Output};
+use crate::expr::value::{CellValue, Value};
 use crate::support::maps::IndexMap;
 
 type Table = (Vec<String>, Vec<Vec<Value>>);
@@ -104,7 +104,7 @@ fn typed(field: &str) -> Value {
         _ => field
             .parse()
             .ok()
-            .and_then(Value::checked)
+            .and_then(Value::checked_integer)
             .or(real.map(Value::Real))
             .unwrap_or_else(|| field.into()),
     }
@@ -141,7 +141,7 @@ fn tabulate((headings, rows): Table) -> Result<Results, String> {
             "a table needs a column of names, another column and at least one row".to_owned()
         );
     }
-    if rows.len() > MOST_ROWS || rows.len() * headings.len() > MOST_CELLS {
+    if rows.len() > MAX_ROWS || rows.len() * headings.len() > MAX_CELLS {
         return Err("it has over 10,000 rows, or over 100,000 cells".to_owned());
     }
     let row_names = rows.iter().map(|cells| crate::expr::format::Format::Plain.apply(&cells[0]));
@@ -151,7 +151,7 @@ fn tabulate((headings, rows): Table) -> Result<Results, String> {
         columns: by_id(headings[1..].iter().cloned()),
     };
     let cells = |cells: Vec<Value>| {
-        names.columns.keys().cloned().zip(cells.into_iter().skip(1).map(Reading::from)).collect()
+        names.columns.keys().cloned().zip(cells.into_iter().skip(1).map(CellValue::from)).collect()
     };
     let rows = names.rows.keys().cloned().zip(rows.into_iter().map(cells)).collect();
     Ok(Results { rows, names: Some(Box::new(names)), ..Results::default() })
@@ -183,7 +183,7 @@ mod tests {
     fn csv_and_both_forms_of_json_give_one_table() {
         let table = results("Launch, Code,Text\r\n\"dim3(32, 2)\",9,bad\n\nOK,0.5,\n", Output::Csv)
             .unwrap();
-        assert_eq!(table.cell("dim3_32_2", "code").unwrap().value, Value::Whole(9));
+        assert_eq!(table.cell("dim3_32_2", "code").unwrap().value, Value::Integer(9));
         assert_eq!(table.cell("ok", "text").unwrap().value, Value::None);
         let rows = [
             r#"{"Launch":"dim3(32, 2)","Code":9,"Text":"bad"}"#,

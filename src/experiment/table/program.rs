@@ -1,7 +1,7 @@
 //! A program's table. What it prints and times decides the rows and columns, so it runs first.
 
 use super::evidence::ProgramRun;
-use super::{Equipment, Evaluated, Measurement, Table, TablePlan, columns, printed};
+use super::{Equipment, Evaluated, RunOutput, Table, TablePlan, columns, printed};
 use crate::experiment::record::results::Names;
 use crate::experiment::spec::{Column, Experiment, Layer, ONLY_ROW, Program, Row};
 use crate::expr::{Expr, invalid};
@@ -30,7 +30,7 @@ pub fn fill(
     program: &Program,
     plan: &TablePlan,
     equipment: Equipment,
-) -> Evaluated<Measurement> {
+) -> Evaluated<RunOutput> {
     let Equipment { device, compiled, instruments } = equipment;
     let mut bare = with_stand_in_row(experiment, program);
     bare.columns.clear();

@@ -198,8 +198,8 @@ fn of_another_kind(name: &str, at: &Location) -> Diagnostic {
 fn along(shape: &Value, axis: &str, at: &Location) -> Evaluated<Value> {
     match (shape, ["x", "y", "z"].iter().position(|&known| known == axis)) {
         (Value::Shape(shape), Some(axis)) => Ok(u64::from(shape[axis]).into()),
-        (Value::None, Some(_)) | (Value::Whole(_), Some(0)) => Ok(shape.clone()),
-        (Value::Whole(_), Some(_)) => Ok(Value::Whole(1)),
+        (Value::None, Some(_)) | (Value::Integer(_), Some(0)) => Ok(shape.clone()),
+        (Value::Integer(_), Some(_)) => Ok(Value::Integer(1)),
         _ => {
             let message = format!("{} has no `.{axis}`", literal(shape));
             Err(invalid(at, message, "a shape has `.x`, `.y` and `.z`"))

@@ -4,11 +4,11 @@ use super::plan::Plan;
 use super::{CellScope, Evaluated, Pending};
 use crate::experiment::spec::{Layer, Options};
 use crate::expr::format::literal;
-use crate::expr::value::{Reading, Value};
+use crate::expr::value::{CellValue, Value};
 use crate::expr::{Expr, Truncation, invalid, truth};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-const MOST_BUILDS: usize = 100;
+const MAX_BUILDS: usize = 100;
 
 impl<'a> CellScope<'_, 'a> {
     /// The layers of variables, the one that overrides all others first.
@@ -35,10 +35,10 @@ impl<'a> CellScope<'_, 'a> {
         let key = (case, step, Pending::Variable(name.to_owned()));
         let (reading, truncation) = match self.table.variables.get(&key) {
             Some(known) => known.clone(),
-            None => self.table.without_circles(key.clone(), &definition.at, |table| {
+            None => self.table.with_cycle_check(key.clone(), &definition.at, |table| {
                 let mut scope = table.scope(case, step);
                 let value = definition.term.evaluate(&mut scope, &definition.at)?;
-                Ok((Reading { value, spread: scope.spread }, scope.truncation))
+                Ok((CellValue { value, spread: scope.spread }, scope.truncation))
             })?,
         };
         self.table.variables.insert(key, (reading.clone(), truncation));
@@ -50,7 +50,7 @@ impl<'a> CellScope<'_, 'a> {
     }
 
     /// The value of a reading. Its spread passes to the cell that is being evaluated.
-    pub fn take_spread(&mut self, reading: Reading) -> Value {
+    pub fn take_spread(&mut self, reading: CellValue) -> Value {
         self.spread = self.spread.into_iter().chain(reading.spread).reduce(f64::max);
         reading.value
     }
@@ -79,7 +79,7 @@ impl<'a> CellScope<'_, 'a> {
 
     pub fn count(&self, value: &Value, most: u64, at: &Location) -> Evaluated<Option<u64>> {
         let fits =
-            |value: &Value| u64::try_from(value.whole()?).ok().filter(|&count| count <= most);
+            |value: &Value| u64::try_from(value.as_integer()?).ok().filter(|&count| count <= most);
         self.convert(value, &format!("a whole number from 0 to {most}"), at, fits)
     }
 
@@ -116,8 +116,8 @@ impl<'a> CellScope<'_, 'a> {
         let build = self.options().build();
         let entry = self.table.plan.builds.entry(build);
         let index = entry.index();
-        if index >= MOST_BUILDS {
-            let message = format!("this experiment is compiled in over {MOST_BUILDS} ways");
+        if index >= MAX_BUILDS {
+            let message = format!("this experiment is compiled in over {MAX_BUILDS} ways");
             return Err(Diagnostic::error(
                 Code::Limit,
                 self.row_at(),

@@ -3,7 +3,7 @@
 use crate::experiment::spec::{Experiment, Kind, Options, Program};
 use crate::support::maps::IndexSet;
 
-const MOST_LINES: usize = 12;
+const MAX_LINES: usize = 12;
 
 /// One line for each way in which a program is run. One that times its calls has none, since only
 /// `glossgen measure` brings the helper.
@@ -25,7 +25,7 @@ pub fn of(experiment: &Experiment) -> Option<String> {
         columns.iter().map(move |column| top.clone().overridden_by(row).overridden_by(column))
     });
     let lines: IndexSet<String> =
-        all.take(MOST_LINES).map(|options| line(experiment, program, &options)).collect();
+        all.take(MAX_LINES).map(|options| line(experiment, program, &options)).collect();
     Some(Vec::from_iter(lines).join("\n"))
 }
 

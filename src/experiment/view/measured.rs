@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use crate::experiment::spec::Shown;
+use crate::experiment::spec::OutputKind;
 use crate::expr::format::Format;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::support::diagnostic::Diagnostic;
 
 /// One `measure` block, judged against its entry's records.
 #[derive(Clone, Debug)]
-pub struct Measured {
+pub struct TableView {
     pub id: String,
     /// Inline Markdown, which may quote values.
-    pub caption: Option<Passage>,
+    pub caption: Option<SpannedText>,
     pub freshness: Freshness,
     /// Why the results in `variants` are stale although the code is unchanged, if they are.
     pub outdated: Option<&'static str>,
@@ -37,7 +37,7 @@ pub enum Freshness {
 #[derive(Clone, Debug)]
 pub struct Variant {
     pub runs: Vec<Provenance>,
-    /// Which of the experiment's fresh runs it shows. [`crate::experiment::Measurements::bodies`]
+    /// Which of the experiment's fresh runs it shows. [`crate::experiment::EntryRecords::bodies`]
     /// makes its table.
     pub shown_run: usize,
 }
@@ -71,7 +71,7 @@ pub struct Body {
 /// A text that `show` asks for, or the output of a row that is a run.
 #[derive(Clone, Debug)]
 pub struct Text {
-    pub kind: Shown,
+    pub kind: OutputKind,
     /// The labels of the rows that gave it; none if all did.
     pub rows: Vec<String>,
     pub lines: Vec<TextLine>,

@@ -15,7 +15,7 @@ use super::spec::Experiment;
 use super::table::columns::Appearance;
 
 use crate::expr::format::Format;
-use crate::expr::value::{Reading, Tolerance, Value};
+use crate::expr::value::{CellValue, Tolerance, Value};
 
 /// Timings of two cards that are this close are one result. The table shows the first card's.
 const ALIKE: Tolerance = Tolerance::Fraction(0.01);
@@ -37,7 +37,7 @@ pub fn variants(experiment: &Experiment, fresh: &[StoredRun]) -> Vec<Variant> {
 }
 
 fn are_alike(one: &Results, other: &Results, experiment: &Experiment) -> bool {
-    let has_twin = |(row, column, cell): (&String, &String, &Reading)| {
+    let has_twin = |(row, column, cell): (&String, &String, &CellValue)| {
         let declared = experiment.columns.get(column);
         let is_timed =
             cell.spread.is_some() || declared.is_some_and(|column| column.tolerance.is_some());
@@ -156,7 +156,7 @@ fn label(id: &str, declared: Option<&str>, printed: Option<&String>) -> String {
     })
 }
 
-fn cell(reading: &Reading, column: Option<&outline::Column>) -> Cell {
+fn cell(reading: &CellValue, column: Option<&outline::Column>) -> Cell {
     let format = column.map(|column| column.format).unwrap_or_default();
     let appearance = column.and_then(|column| column.appearance);
     let style = match (&reading.value, appearance) {

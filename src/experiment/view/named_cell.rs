@@ -3,7 +3,7 @@
 use super::measured::Verdict;
 use crate::experiment::record::StoredRun;
 use crate::experiment::record::results::Found;
-use crate::experiment::{ExperimentRuns, Measurements};
+use crate::experiment::{EntryRecords, ExperimentRuns};
 use crate::expr::{Name, invalid};
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 
@@ -22,7 +22,7 @@ impl<'a: 'n, 'n> NamedCell<'a, 'n> {
         name: &'n Name,
         at: &Location,
         own_slug: &'n str,
-        measurements_of: &dyn Fn(&str) -> Option<&'a Measurements>,
+        measurements_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
     ) -> Result<Self, Diagnostic> {
         let slug = name.entry.as_deref().unwrap_or(own_slug);
         let measurements = measurements_of(slug).ok_or_else(|| {
@@ -51,7 +51,7 @@ pub fn is_in_scope(stored: &StoredRun, name: &Name) -> bool {
     name.records.iter().all(|pattern| stored.platform.matches(pattern))
 }
 
-fn no_experiment(id: &str, slug: &str, measurements: &Measurements, at: &Location) -> Diagnostic {
+fn no_experiment(id: &str, slug: &str, measurements: &EntryRecords, at: &Location) -> Diagnostic {
     let known = measurements.runs.iter().map(|runs| runs.outline.id.as_str());
     let otherwise = if measurements.has_errors() {
         "mend its `measure` block"
@@ -66,7 +66,7 @@ fn no_experiment(id: &str, slug: &str, measurements: &Measurements, at: &Locatio
 fn refuse_false_claims(
     slug: &str,
     runs: &ExperimentRuns,
-    measurements: &Measurements,
+    measurements: &EntryRecords,
     at: &Location,
 ) -> Result<(), Diagnostic> {
     let id = &runs.outline.id;

@@ -2,14 +2,14 @@
 
 use super::measured::{CellName, Quoted, Variation};
 use super::named_cell::{NamedCell, is_in_scope};
-use crate::experiment::Measurements;
+use crate::experiment::EntryRecords;
 use crate::experiment::device::Platform;
 use crate::experiment::record::StoredRun;
 use crate::experiment::record::results::Found;
-use crate::experiment::spec::Shown;
+use crate::experiment::spec::OutputKind;
 use crate::expr::format::Format;
 use crate::expr::value::{Tolerance, Value};
-use crate::expr::{Expr, Name, Scope, Term, Truncation, invalid, lost_fraction};
+use crate::expr::{Expr, Name, Scope, Term, Truncation, integer_division_warning, invalid};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::maps::IndexSet;
 
@@ -18,7 +18,7 @@ pub fn quote<'a>(
     text: &str,
     at: &Location,
     slug: &str,
-    measurements_of: &dyn Fn(&str) -> Option<&'a Measurements>,
+    measurements_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
 ) -> Result<Quoted, Diagnostic> {
     let cells = Cells {
         slug,
@@ -35,7 +35,7 @@ pub fn quote<'a>(
 
 struct Cells<'a, 'b> {
     slug: &'b str,
-    measurements_of: &'b dyn Fn(&str) -> Option<&'a Measurements>,
+    measurements_of: &'b dyn Fn(&str) -> Option<&'a EntryRecords>,
     read: Vec<Read<'a>>,
     truncation: Truncation,
     /// Why a run of another entry that was read may not be published.
@@ -87,9 +87,9 @@ impl Cells<'_, '_> {
             self.read.iter().map(|read| read.variation).fold(Variation::None, Variation::combined)
         };
         let origin = self.origin();
-        let lost_fraction = || {
-            let is_spoiled = self.truncation.spoils(&value, format);
-            is_spoiled.then(|| lost_fraction(&format!("`{formula}`"), at))
+        let integer_division_warning = || {
+            let is_spoiled = self.truncation.is_suspicious(&value, format);
+            is_spoiled.then(|| integer_division_warning(&format!("`{formula}`"), at))
         };
         Ok(Quoted {
             text: format.apply(&value),
@@ -97,7 +97,7 @@ impl Cells<'_, '_> {
             cells: self.read.iter().map(|read| read.name.clone()).collect(),
             exact: self.read.iter().all(|read| read.exact),
             number: value.number(),
-            problem: self.publishing_error.or_else(lost_fraction).map(Box::new),
+            problem: self.publishing_error.or_else(integer_division_warning).map(Box::new),
             format,
             variation,
             fingerprints: self.read.iter().map(|read| read.fingerprint.clone()).collect(),
@@ -134,7 +134,8 @@ impl Scope for Cells<'_, '_> {
         let varies = match column {
             Some(column) => !column.is_exact_in_seal_v1,
             None => {
-                let is_report = matches!(Shown::named(found.column), Some(Shown::Sanitizer(_)));
+                let is_report =
+                    matches!(OutputKind::named(found.column), Some(OutputKind::Sanitizer(_)));
                 found.row.is_empty()
                     && (outline.varies
                         || is_report

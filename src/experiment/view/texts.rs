@@ -3,15 +3,15 @@
 use super::measured::{SourceLine, Text, TextLine};
 use crate::experiment::Outline;
 use crate::experiment::record::results::Results;
-use crate::experiment::spec::Shown;
+use crate::experiment::spec::OutputKind;
 
 /// Rows with the same text share it. `label` gives a row's label.
 pub fn of(outline: &Outline, results: &Results, label: impl Fn(&str) -> String) -> Vec<Text> {
-    let mut groups: Vec<(Shown, &Vec<String>, Vec<&String>)> = Vec::new();
+    let mut groups: Vec<(OutputKind, &Vec<String>, Vec<&String>)> = Vec::new();
     let mut rows: Vec<_> = results.shown.iter().collect();
     rows.sort_by_key(|(row, _)| outline.rows.get_index_of(*row));
     for (row, texts) in rows {
-        for kind in [Shown::Output].iter().chain(&outline.show) {
+        for kind in [OutputKind::Output].iter().chain(&outline.show) {
             let Some(lines) = texts.get(kind.name()).filter(|lines| !lines.is_empty()) else {
                 continue;
             };
@@ -24,12 +24,12 @@ pub fn of(outline: &Outline, results: &Results, label: impl Fn(&str) -> String) 
             }
         }
     }
-    let text = |(kind, lines, rows): (Shown, &Vec<String>, Vec<&String>)| {
+    let text = |(kind, lines, rows): (OutputKind, &Vec<String>, Vec<&String>)| {
         let is_of_all = rows.len() == results.shown.len();
         let rows =
             if is_of_all { Vec::new() } else { rows.into_iter().map(|row| label(row)).collect() };
         let (source, lines) = match kind {
-            Shown::Ptx | Shown::Sass => listing(lines, outline),
+            OutputKind::Ptx | OutputKind::Sass => listing(lines, outline),
             _ => (
                 Vec::new(),
                 lines.iter().map(|line| TextLine { text: line.clone(), source: None }).collect(),

@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::measured::{CellName, Claim};
 use super::named_cell::NamedCell;
 use crate::experiment::record::results::Results;
-use crate::experiment::spec::Shown;
-use crate::experiment::{ExperimentRuns, Measurements, Outline};
+use crate::experiment::spec::OutputKind;
+use crate::experiment::{EntryRecords, ExperimentRuns, Outline};
 use crate::expr::value::Value;
 use crate::expr::{Expr, Name, Parts, Term};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::support::diagnostic::Location;
 
 /// A formula as it is written, cut at the names in it.
@@ -46,9 +46,9 @@ pub struct Operand {
 /// The formula of a quote in the entry `slug`, less its format. It is a single piece where the
 /// quote only names a cell. It is `None` if any name in it has no value, so no id is ever left.
 pub fn quote_formula<'a>(
-    written: &'a Passage,
+    written: &'a SpannedText,
     slug: &str,
-    measurements_of: &dyn Fn(&str) -> Option<&'a Measurements>,
+    measurements_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
 ) -> Option<Vec<FormulaPiece<'a, Operand>>> {
     let formula = match written.text.rsplit_once(" as ") {
         Some((formula, format)) if !format.contains('"') => formula.trim(),
@@ -78,7 +78,7 @@ pub fn quote_formula<'a>(
     Some(cut_at(formula, operands?))
 }
 
-impl Measurements {
+impl EntryRecords {
     pub fn runs_of(&self, experiment_id: &str) -> Option<&ExperimentRuns> {
         self.runs.iter().find(|runs| runs.outline.id == experiment_id)
     }
@@ -127,7 +127,7 @@ impl ExperimentRuns {
 
     fn column_or_text_label(&self, run: usize, row: &str, column: &str) -> String {
         if row.is_empty() {
-            return Shown::named(column).map_or("Lines printed", Shown::title).to_owned();
+            return OutputKind::named(column).map_or("Lines printed", OutputKind::title).to_owned();
         }
         column_label(&self.outline, &self.fresh[run].run.results, column)
     }

@@ -15,7 +15,7 @@ pub enum Value {
     None,
     Bool(bool),
     /// An integer. `i128` covers both `long long` and `unsigned long long`.
-    Whole(i128),
+    Integer(i128),
     Real(f64),
     Text(String),
     /// A `dim3`.
@@ -26,7 +26,7 @@ impl Value {
     /// Returns an integer or a real value as `f64`.
     pub fn number(&self) -> Option<f64> {
         match *self {
-            Self::Whole(whole) => Some(whole as f64),
+            Self::Integer(whole) => Some(whole as f64),
             Self::Real(real) => Some(real),
             _ => None,
         }
@@ -34,23 +34,23 @@ impl Value {
 
     /// Returns the value as an integer if the conversion is lossless, so that `1e6` can be a
     /// length.
-    pub fn whole(&self) -> Option<i128> {
+    pub fn as_integer(&self) -> Option<i128> {
         match *self {
             Self::Bool(truth) => Some(truth.into()),
-            Self::Whole(whole) => Some(whole),
+            Self::Integer(whole) => Some(whole),
             Self::Real(real) if real.fract() == 0.0 && real.abs() < 2e19 => Some(real as i128),
             _ => None,
         }
     }
 
     /// Wraps an integer, or returns `None` if the integer needs more than 64 bits.
-    pub fn checked(whole: i128) -> Option<Self> {
-        (i64::MIN.into()..=u64::MAX.into()).contains(&whole).then_some(Self::Whole(whole))
+    pub fn checked_integer(whole: i128) -> Option<Self> {
+        (i64::MIN.into()..=u64::MAX.into()).contains(&whole).then_some(Self::Integer(whole))
     }
 
     /// Compares values across numeric types. NaN equals NaN.
     pub fn same(&self, other: &Self) -> bool {
-        match (self.whole().zip(other.whole()), self.number().zip(other.number())) {
+        match (self.as_integer().zip(other.as_integer()), self.number().zip(other.number())) {
             (Some((a, b)), _) => a == b,
             (_, Some((a, b))) => a == b || (a.is_nan() && b.is_nan()),
             _ => self == other,
@@ -60,7 +60,7 @@ impl Value {
 
 impl From<u64> for Value {
     fn from(whole: u64) -> Self {
-        Self::Whole(whole.into())
+        Self::Integer(whole.into())
     }
 }
 
@@ -75,8 +75,8 @@ impl From<Value> for Json {
         match value {
             Value::None => Json::Null,
             Value::Bool(truth) => truth.into(),
-            Value::Whole(whole) if whole < 0 => (whole as i64).into(),
-            Value::Whole(whole) => (whole as u64).into(),
+            Value::Integer(whole) if whole < 0 => (whole as i64).into(),
+            Value::Integer(whole) => (whole as u64).into(),
             Value::Real(real) if real.is_finite() => real.into(),
             Value::Real(real) => json!({ "real": real.to_string() }),
             Value::Text(text) => text.into(),
@@ -93,7 +93,7 @@ impl TryFrom<Json> for Value {
             Json::Null => Some(Self::None),
             Json::Bool(truth) => Some(Self::Bool(truth)),
             Json::Number(number) => {
-                number.as_i128().map(Self::Whole).or(number.as_f64().map(Self::Real))
+                number.as_i128().map(Self::Integer).or(number.as_f64().map(Self::Real))
             }
             Json::String(text) => Some(Self::Text(text)),
             Json::Array(_) => serde_json::from_value(json).ok().map(Self::Shape),
@@ -108,19 +108,19 @@ impl TryFrom<Json> for Value {
 /// The content of a table cell: a value and, for a timing, the relative spread of the samples.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "Json", try_from = "Json")]
-pub struct Reading {
+pub struct CellValue {
     pub value: Value,
     pub spread: Option<f64>,
 }
 
-impl From<Value> for Reading {
+impl From<Value> for CellValue {
     fn from(value: Value) -> Self {
         Self { value, spread: None }
     }
 }
 
-impl From<Reading> for Json {
-    fn from(cell: Reading) -> Self {
+impl From<CellValue> for Json {
+    fn from(cell: CellValue) -> Self {
         match cell.spread {
             None => cell.value.into(),
             Some(spread) => json!({ "median": cell.value, "spread": spread }),
@@ -128,7 +128,7 @@ impl From<Reading> for Json {
     }
 }
 
-impl TryFrom<Json> for Reading {
+impl TryFrom<Json> for CellValue {
     type Error = &'static str;
 
     fn try_from(json: Json) -> Result<Self, Self::Error> {
@@ -150,8 +150,8 @@ mod tests {
         let values = [
             Value::None,
             Value::Bool(true),
-            Value::Whole(i64::MIN.into()),
-            Value::Whole(u64::MAX.into()),
+            Value::Integer(i64::MIN.into()),
+            Value::Integer(u64::MAX.into()),
             Value::Real(2.0),
             Value::Real(f64::NEG_INFINITY),
             Value::from("12"),
@@ -159,9 +159,9 @@ mod tests {
         ];
         for (value, spread) in values.iter().flat_map(|value| [(value, None), (value, Some(0.01))])
         {
-            let cell = Reading { value: value.clone(), spread };
+            let cell = CellValue { value: value.clone(), spread };
             let json = serde_json::to_string(&cell).unwrap();
-            assert_eq!(serde_json::from_str::<Reading>(&json).unwrap(), cell, "{json}");
+            assert_eq!(serde_json::from_str::<CellValue>(&json).unwrap(), cell, "{json}");
         }
     }
 }

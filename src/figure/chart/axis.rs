@@ -5,9 +5,9 @@ use crate::figure::grouped;
 const STEPS_WANTED: f64 = 5.0;
 const ROUND_FACTORS: [f64; 3] = [1.0, 2.0, 5.0];
 /// A log axis that spans more powers of ten than this marks only those powers.
-const MOST_DECADES_SUBDIVIDED: f64 = 2.5;
-const MOST_DECADES_MARKED: i32 = 8;
-const MOST_DECIMALS: usize = 5;
+const MAX_DECADES_SUBDIVIDED: f64 = 2.5;
+const MAX_DECADES_MARKED: i32 = 8;
+const MAX_DECIMALS: usize = 5;
 const LARGEST_IN_DIGITS: f64 = 1e7;
 /// Values are kept within this power of ten, so that their differences stay finite.
 const LARGEST_EXPONENT: i32 = 300;
@@ -92,9 +92,9 @@ fn log_ticks((low, high): (f64, f64)) -> Vec<(f64, String)> {
     let low = low.max(10f64.powi(-LARGEST_EXPONENT));
     let high = high.max(low);
     let (first, last) = (low.log10().floor() as i32, high.log10().floor() as i32 + 1);
-    let is_short = high.log10() - low.log10() <= MOST_DECADES_SUBDIVIDED;
+    let is_short = high.log10() - low.log10() <= MAX_DECADES_SUBDIVIDED;
     let factors = if is_short { &ROUND_FACTORS[..] } else { &ROUND_FACTORS[..1] };
-    let step = (last - first - 1) / MOST_DECADES_MARKED + 1;
+    let step = (last - first - 1) / MAX_DECADES_MARKED + 1;
     let mut ticks: Vec<(f64, String)> = Vec::new();
     for exponent in (first..last + step).step_by(step as usize) {
         for factor in factors {
@@ -117,7 +117,7 @@ fn tick(value: f64, exponent: i32) -> (f64, String) {
     let decimals = (-exponent).max(0) as usize;
     let text = if value == 0.0 {
         "0".to_owned()
-    } else if value.abs() >= LARGEST_IN_DIGITS || decimals > MOST_DECIMALS {
+    } else if value.abs() >= LARGEST_IN_DIGITS || decimals > MAX_DECIMALS {
         format!("{value:.1e}")
     } else if decimals > 0 {
         format!("{value:.decimals$}")

@@ -2,7 +2,7 @@
 
 use crate::experiment::device::Platform;
 use crate::experiment::record::StoredRun;
-use crate::experiment::{ExperimentRuns, Measurements};
+use crate::experiment::{EntryRecords, ExperimentRuns};
 use crate::expr::value::Value;
 use crate::expr::{Expr, Name, Scope, Term};
 use crate::figure::key;
@@ -11,7 +11,7 @@ use crate::input::yaml::Node;
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 
 const KEYS: &[&str] = &[key::LABEL, key::Y, key::X, key::SLOPE];
-const MOST_GUIDES: usize = 6;
+const MAX_GUIDES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -35,8 +35,8 @@ pub struct GuideSpec {
 
 pub fn read(reader: &mut Reader, map: &Node) -> Vec<GuideSpec> {
     let Some(list) = map.filled(key::LINES) else { return Vec::new() };
-    if list.items().len() > MOST_GUIDES {
-        reader.error(list.at(), format!("a chart has at most {MOST_GUIDES} lines"), "draw fewer");
+    if list.items().len() > MAX_GUIDES {
+        reader.error(list.at(), format!("a chart has at most {MAX_GUIDES} lines"), "draw fewer");
         return Vec::new();
     }
     list.items().filter_map(|item| GuideSpec::read(reader, item.node)).collect()
@@ -60,7 +60,7 @@ impl GuideSpec {
     }
 
     /// Reports each name that no run could give a value.
-    pub fn check_names(&self, reader: &mut Reader, measurements: &Measurements) {
+    pub fn check_names(&self, reader: &mut Reader, measurements: &EntryRecords) {
         self.formula.term.walk(&mut |term| {
             if let Term::Name(name) = term
                 && let Err(problem) = check_name(name, &self.formula.at, measurements)
@@ -75,7 +75,7 @@ impl GuideSpec {
         &self,
         platform: &Platform,
         reader: &mut Reader,
-        measurements: &Measurements,
+        measurements: &EntryRecords,
     ) -> Option<f64> {
         let mut cells = Cells { platform, measurements, lacks_a_value: false };
         match self.formula.term.evaluate(&mut cells, &self.formula.at) {
@@ -94,11 +94,11 @@ fn report<T>(reader: &mut Reader, problem: Diagnostic) -> Option<T> {
     None
 }
 
-fn experiment<'a>(id: &str, measurements: &'a Measurements) -> Option<&'a ExperimentRuns> {
+fn experiment<'a>(id: &str, measurements: &'a EntryRecords) -> Option<&'a ExperimentRuns> {
     measurements.runs.iter().find(|runs| runs.outline.id == id)
 }
 
-fn check_name(name: &Name, at: &Location, measurements: &Measurements) -> Result<(), Diagnostic> {
+fn check_name(name: &Name, at: &Location, measurements: &EntryRecords) -> Result<(), Diagnostic> {
     if name.entry.is_some() || !name.records.is_empty() {
         let message = "a line reads its own entry's cells, on the GPU that is drawn";
         return Err(Diagnostic::error(Code::Figure, at, message, "write `experiment.row.column`"));
@@ -130,7 +130,7 @@ pub fn run_on<'a>(runs: &'a ExperimentRuns, platform: &Platform) -> Option<&'a S
 
 struct Cells<'a> {
     platform: &'a Platform,
-    measurements: &'a Measurements,
+    measurements: &'a EntryRecords,
     lacks_a_value: bool,
 }
 

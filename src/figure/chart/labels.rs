@@ -1,7 +1,7 @@
 //! The labels along an x axis. One that would run into its neighbour moves down a row.
 
 use crate::figure::percent;
-use crate::support::html::push_text;
+use crate::support::html::push_plain_text;
 
 /// The widths at which figures.css rearranges the labels, with the characters that each holds.
 const WIDTHS: [(&str, f64); 3] = [("narrow", NARROW_CHARACTERS), ("medium", 58.0), ("wide", 78.0)];
@@ -46,6 +46,6 @@ pub fn overhang(html: &str) -> f64 {
 /// Labels wrap, so the longest word and one space decide the width.
 fn longest_word(html: &str) -> f64 {
     let mut text = String::new();
-    push_text(&mut text, html);
+    push_plain_text(&mut text, html);
     text.split(' ').map(|word| word.chars().count()).max().unwrap_or(0) as f64 + 1.0
 }

@@ -9,9 +9,9 @@ mod plot;
 mod selection;
 
 use super::{ShownResults, key};
-use crate::experiment::Measurements;
+use crate::experiment::EntryRecords;
 use crate::expr::Name;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::fields::Reader;
 use crate::input::yaml::Node;
 use crate::support::diagnostic::{Code, Location};
@@ -26,7 +26,7 @@ pub const PLANE_KEYS: &[&str] =
     &[key::TABLE, key::ROWS, key::COLUMNS, key::LINES, key::X, key::X_SCALE, key::Y_SCALE];
 
 const SCALES: &[(&str, Scale)] = &[("linear", Scale::Linear), ("log", Scale::Log)];
-const MOST_TABLES: usize = 8;
+const MAX_TABLES: usize = 8;
 /// figures.css has this many colours for series.
 const COLOURS: usize = 6;
 
@@ -42,10 +42,10 @@ pub enum Form {
 pub struct Chart {
     form: Form,
     at: Location,
-    pub tables: Vec<Passage>,
-    rows: Vec<Passage>,
-    columns: Vec<Passage>,
-    x: Option<Passage>,
+    pub tables: Vec<SpannedText>,
+    rows: Vec<SpannedText>,
+    columns: Vec<SpannedText>,
+    x: Option<SpannedText>,
     x_scale: Scale,
     y_scale: Scale,
     guides: Vec<GuideSpec>,
@@ -67,12 +67,12 @@ impl Chart {
             guides: guides::read(reader, map),
         };
         if form != Form::Bar {
-            chart.x = reader.passage(map.filled(key::X));
+            chart.x = reader.spanned_text(map.filled(key::X));
             chart.x_scale = reader.choice(map.filled(key::X_SCALE), SCALES).unwrap_or_default();
             chart.y_scale = reader.choice(map.filled(key::Y_SCALE), SCALES).unwrap_or_default();
         }
-        if !(1..=MOST_TABLES).contains(&chart.tables.len()) {
-            let message = format!("a chart draws 1 to {MOST_TABLES} tables");
+        if !(1..=MAX_TABLES).contains(&chart.tables.len()) {
+            let message = format!("a chart draws 1 to {MAX_TABLES} tables");
             return reader.fail(
                 tables?.at(),
                 message,
@@ -104,12 +104,12 @@ impl Chart {
     }
 
     /// Reports what the chart cannot draw of `measurements`, whether or not they have been run.
-    pub fn check(&self, reader: &mut Reader, measurements: &Measurements) {
+    pub fn check(&self, reader: &mut Reader, measurements: &EntryRecords) {
         self.plot(reader, measurements, RunFilter::All);
     }
 
     /// `None` while one of its tables is unmeasured.
-    pub fn draw(&self, measurements: &Measurements, runs: RunFilter) -> Option<String> {
+    pub fn draw(&self, measurements: &EntryRecords, runs: RunFilter) -> Option<String> {
         let plot =
             self.plot(&mut Reader::new(Code::Figure, &mut Vec::new()), measurements, runs)?;
         Some(match self.form {
@@ -119,7 +119,7 @@ impl Chart {
         })
     }
 
-    pub fn shown_results(&self, measurements: &Measurements) -> Option<ShownResults> {
+    pub fn shown_results(&self, measurements: &EntryRecords) -> Option<ShownResults> {
         let selection =
             Selection::of(self, &mut Reader::new(Code::Figure, &mut Vec::new()), measurements)?;
         let columns = || selection.x.iter().chain(&selection.columns);
@@ -147,7 +147,7 @@ impl Chart {
     fn plot(
         &self,
         reader: &mut Reader,
-        measurements: &Measurements,
+        measurements: &EntryRecords,
         runs: RunFilter,
     ) -> Option<Plot> {
         for guide in &self.guides {

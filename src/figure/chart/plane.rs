@@ -13,8 +13,8 @@ use crate::support::html::escape;
 const LINES_HEIGHT: f64 = 220.0;
 const POINTS_HEIGHT: f64 = 280.0;
 /// The share of a line chart's width that is left free at each end, at least and at most.
-const LEAST_INSET: f64 = 0.04;
-const MOST_INSET: f64 = 0.2;
+const MIN_INSET: f64 = 0.04;
+const MAX_INSET: f64 = 0.2;
 /// The share of the width by which the last label may pass the drawing's edge.
 const ALLOWED_OVERHANG: f64 = 0.05;
 /// How far an axis reaches past a roof's corner, so that its level part shows.
@@ -42,7 +42,7 @@ pub fn draw_lines(plot: &Plot) -> String {
     let plane = Plane {
         x: Axis::tight(plot.x_scale, &xs),
         y: Axis::rounded(plot.y_scale, &plot.ys()),
-        inset: (overhang - ALLOWED_OVERHANG).clamp(LEAST_INSET, MOST_INSET),
+        inset: (overhang - ALLOWED_OVERHANG).clamp(MIN_INSET, MAX_INSET),
         height: LINES_HEIGHT,
     };
     let mut svg = plane.grid();

@@ -6,7 +6,7 @@ use super::selection::{RunFilter, Selection, cell};
 use super::{COLOURS, Chart, Form};
 use crate::experiment::device::Platform;
 use crate::experiment::view::measured::{Body, Cell, Column, Provenance};
-use crate::experiment::{Measurements, view};
+use crate::experiment::{EntryRecords, view};
 use crate::expr::format::Format;
 use crate::expr::value::Value;
 use crate::figure::variants::names_of_groups;
@@ -68,7 +68,7 @@ impl Plot {
         selection: &Selection,
         filter: RunFilter,
         reader: &mut Reader,
-        measurements: &Measurements,
+        measurements: &EntryRecords,
     ) -> Option<Self> {
         let mut distinct: Vec<Results> = Vec::new();
         for platform in platforms(selection, filter) {
@@ -258,7 +258,7 @@ fn guides_on(
     chart: &Chart,
     selection: &Selection,
     reader: &mut Reader,
-    measurements: &Measurements,
+    measurements: &EntryRecords,
 ) -> Vec<Guide> {
     let x_unit = selection.x.as_ref().and_then(|column| column.unit.clone());
     let y_unit = selection.columns.first().and_then(|column| column.unit.clone());

@@ -2,14 +2,14 @@
 
 use super::Chart;
 use crate::experiment::record::StoredRun;
-use crate::experiment::view::measured::{Body, Cell, Column, Measured};
-use crate::experiment::{ExperimentRuns, Measurements, view};
-use crate::input::Passage;
+use crate::experiment::view::measured::{Body, Cell, Column, TableView};
+use crate::experiment::{EntryRecords, ExperimentRuns, view};
+use crate::input::SpannedText;
 use crate::input::fields::Reader;
 use crate::support::diagnostic::suggest;
 
-const MOST_ROWS: usize = 64;
-const MOST_COLUMNS: usize = 8;
+const MAX_ROWS: usize = 64;
+const MAX_COLUMNS: usize = 8;
 
 /// Which of a table's fresh runs a chart draws.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub struct Selection<'a> {
 
 pub struct Table<'a> {
     pub runs: &'a ExperimentRuns,
-    pub measured: &'a Measured,
+    pub measured: &'a TableView,
     /// The preferred run's table, or an empty one with the same ids before any run.
     body: Body,
 }
@@ -53,13 +53,15 @@ pub struct SelectedRow {
 
 impl<'a> Selection<'a> {
     /// `None` after a mistake, and where a table's ids will be known only once it has run.
-    pub fn of(chart: &Chart, reader: &mut Reader, measurements: &'a Measurements) -> Option<Self> {
+    pub fn of(chart: &Chart, reader: &mut Reader, measurements: &'a EntryRecords) -> Option<Self> {
         let tables = all(chart.tables.iter().map(|id| Table::find(reader, id, measurements)))?;
         let rows = select_rows(reader, &chart.rows, &tables);
         let x = chart.x.as_ref().map(|name| shared_column(reader, name, &tables));
         let columns = match chart.columns.as_slice() {
             [] => only_column(chart, reader, &tables[0])
-                .and_then(|id| shared_column(reader, &Passage::new(id, chart.at.clone()), &tables))
+                .and_then(|id| {
+                    shared_column(reader, &SpannedText::new(id, chart.at.clone()), &tables)
+                })
                 .map(|column| vec![column]),
             names => all(names.iter().map(|name| shared_column(reader, name, &tables))),
         };
@@ -68,9 +70,8 @@ impl<'a> Selection<'a> {
             None => None,
         };
         let (rows, columns) = (rows?, columns?);
-        if rows.len() > MOST_ROWS || columns.len() > MOST_COLUMNS {
-            let message =
-                format!("a chart has at most {MOST_ROWS} rows and {MOST_COLUMNS} columns");
+        if rows.len() > MAX_ROWS || columns.len() > MAX_COLUMNS {
+            let message = format!("a chart has at most {MAX_ROWS} rows and {MAX_COLUMNS} columns");
             return reader.fail(&chart.at, message, "choose fewer with `rows` and `columns`");
         }
         if columns.iter().any(|column| column.unit != columns[0].unit) {
@@ -91,7 +92,7 @@ fn all<T>(items: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
 }
 
 impl<'a> Table<'a> {
-    fn find(reader: &mut Reader, id: &Passage, measurements: &'a Measurements) -> Option<Self> {
+    fn find(reader: &mut Reader, id: &SpannedText, measurements: &'a EntryRecords) -> Option<Self> {
         let Some(runs) = measurements.runs.iter().find(|runs| runs.outline.id == id.text) else {
             // A block with errors has no id to match, and is reported already.
             if measurements.has_errors() {
@@ -137,7 +138,7 @@ pub fn cell<'a>(body: &'a Body, row_id: &str, column_id: &str) -> Option<&'a Cel
 /// The rows that `names` give as `row` or `table.row`, or all rows if there are no names.
 fn select_rows(
     reader: &mut Reader,
-    names: &[Passage],
+    names: &[SpannedText],
     tables: &[Table],
 ) -> Option<Vec<SelectedRow>> {
     let mut rows = Vec::new();
@@ -152,8 +153,8 @@ fn select_rows(
     if names.is_empty() {
         return Some(rows);
     }
-    if names.len() > MOST_ROWS {
-        let message = format!("a chart has at most {MOST_ROWS} rows");
+    if names.len() > MAX_ROWS {
+        let message = format!("a chart has at most {MAX_ROWS} rows");
         return reader.fail(&names[0].at, message, "list fewer");
     }
     all(names.iter().map(|name| named_row(reader, name, &rows, tables)))
@@ -161,7 +162,7 @@ fn select_rows(
 
 fn named_row(
     reader: &mut Reader,
-    name: &Passage,
+    name: &SpannedText,
     rows: &[SelectedRow],
     tables: &[Table],
 ) -> Option<SelectedRow> {
@@ -183,7 +184,7 @@ fn named_row(
 }
 
 /// The column `name` of the first table, provided that every table has it with the same unit.
-fn shared_column(reader: &mut Reader, name: &Passage, tables: &[Table]) -> Option<Column> {
+fn shared_column(reader: &mut Reader, name: &SpannedText, tables: &[Table]) -> Option<Column> {
     let mut first: Option<&Column> = None;
     for table in tables {
         let (id, numeric) = (&table.measured.id, table.numeric_columns());

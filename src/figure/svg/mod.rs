@@ -14,9 +14,9 @@ const XLINK: &str = "http://www.w3.org/1999/xlink";
 const XHTML: &str = "http://www.w3.org/1999/xhtml";
 const DEEPEST: usize = 100;
 /// The parser takes about 80 bytes for each node and attribute.
-const MOST_NODES: usize = 1_000_000;
-const MOST_ENTITIES: usize = 1000;
-const MOST_ENTITY_USES: usize = 50_000;
+const MAX_NODES: usize = 1_000_000;
+const MAX_ENTITIES: usize = 1000;
+const MAX_ENTITY_USES: usize = 50_000;
 const LONGEST_ENTITY: usize = 300;
 
 /// Filter primitives, whose names start with `fe`, are allowed too.
@@ -43,7 +43,7 @@ pub fn sanitize_svg(
     if has_costly_entities(svg) {
         return Err(too_large("has entities that could expand without bound"));
     }
-    if svg.bytes().filter(|byte| matches!(byte, b'<' | b'=')).count() > MOST_NODES {
+    if svg.bytes().filter(|byte| matches!(byte, b'<' | b'=')).count() > MAX_NODES {
         let message = "this SVG has over 1,000,000 tags and attributes";
         return Err(Diagnostic::error(Code::Limit, at, message, "simplify it, or use a PNG"));
     }
@@ -195,8 +195,8 @@ fn has_costly_entities(svg: &str) -> bool {
     if declarations.is_empty() {
         return false;
     }
-    declarations.len() > MOST_ENTITIES
-        || svg.matches('&').count() > MOST_ENTITY_USES
+    declarations.len() > MAX_ENTITIES
+        || svg.matches('&').count() > MAX_ENTITY_USES
         || !declarations.into_iter().all(declares_short_text)
 }
 

@@ -44,8 +44,8 @@ const PRESETS: [(&str, (Layout, Shapes, u64)); 3] = [
     ("grid-stride", (Layout::Stride, Shapes { size: [16, 1], grid: [2, 1], block: [3, 1] }, 10)),
 ];
 const MODES: &[(&str, Mode)] = &[("forward", Mode::Forward), ("reverse", Mode::Reverse)];
-const MOST_1D: Shapes = Shapes { size: [48, 1], grid: [6, 1], block: [8, 1] };
-const MOST_2D: Shapes = Shapes { size: [12, 8], grid: [3, 3], block: [4, 4] };
+const MAX_1D: Shapes = Shapes { size: [48, 1], grid: [6, 1], block: [8, 1] };
+const MAX_2D: Shapes = Shapes { size: [12, 8], grid: [3, 3], block: [4, 4] };
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Tracer {
@@ -66,7 +66,7 @@ impl Tracer {
         let preset = reader.choice(preset, &PRESETS);
         let mode = reader.choice(map.filled(key::MODE), MODES).unwrap_or(Mode::Forward);
         let (layout, usual, usual_element) = preset?;
-        let most = if layout == Layout::Plane { MOST_2D } else { MOST_1D };
+        let most = if layout == Layout::Plane { MAX_2D } else { MAX_1D };
         let mut read_shape = |key: &str, most: Shape, usual: Shape| match map.filled(key) {
             Some(field) => shape::read(reader, field, most),
             None => Some(usual),

@@ -9,17 +9,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use unicode_normalization::UnicodeNormalization;
 
-pub use paths::{ensure_publishable, is_clutter, markdown_stem, outside, resolve};
+pub use paths::{ensure_publishable, is_hidden_or_backup, markdown_stem, outside, resolve};
 
-use super::dependencies::{Interest, Visits};
+use super::dependencies::{FileDependencies, Interest};
 use super::text;
 use crate::support::diagnostic::{self, Code, Diagnostic, Location};
 use paths::private_kind;
 
 /// The size limit for a text file, such as an entry or a source file.
-pub const MOST_TEXT_BYTES: u64 = 4 << 20;
+pub const MAX_TEXT_BYTES: u64 = 4 << 20;
 /// The size limit for other files, such as images and records.
-pub const MOST_FILE_BYTES: u64 = 32 << 20;
+pub const MAX_FILE_BYTES: u64 = 32 << 20;
 /// The initial buffer size, which fits most entries in one read.
 const TYPICAL_ENTRY_BYTES: usize = 16 << 10;
 /// The per-run budget for "did you mean" suggestions. Each missing file is compared with every name
@@ -33,15 +33,15 @@ const MAX_FOLDER_LINKS: usize = 500;
 pub struct Files {
     root: Arc<Path>,
     names_compared: Arc<AtomicUsize>,
-    /// Whether [`Self::logged`] records dependencies.
+    /// Whether [`Self::track_dependencies`] records dependencies.
     is_watched: bool,
-    log: Option<Arc<Mutex<Visits>>>,
+    log: Option<Arc<Mutex<FileDependencies>>>,
 }
 
 /// A file that [`Files::list`] found. The file is known to be inside the book, so reading it needs
 /// no second check.
 #[derive(Clone, Debug)]
-pub struct Listed {
+pub struct ListedFile {
     pub path: String,
     on_disk: PathBuf,
 }
@@ -65,19 +65,19 @@ impl Files {
 
     /// Runs `work`, and returns its result with the paths that it accessed. The paths are recorded
     /// only after [`Self::watched`].
-    pub fn logged<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, Visits) {
+    pub fn track_dependencies<T>(&self, work: impl FnOnce(&Self) -> T) -> (T, FileDependencies) {
         if !self.is_watched {
-            return (work(self), Visits::default());
+            return (work(self), FileDependencies::default());
         }
         let files = Self { log: Some(Arc::default()), ..self.clone() };
         let result = work(&files);
-        let mut dependencies = Visits::default();
+        let mut dependencies = FileDependencies::default();
         files.update_log(|log| dependencies.extend(log));
         (result, dependencies)
     }
 
     /// Adds the dependencies of earlier work to the dependencies of the current work.
-    pub fn rely_on(&self, dependencies: &Visits) {
+    pub fn add_dependencies(&self, dependencies: &FileDependencies) {
         self.update_log(|log| log.extend(dependencies));
     }
 
@@ -97,7 +97,7 @@ impl Files {
         });
     }
 
-    fn update_log(&self, change: impl FnOnce(&mut Visits)) {
+    fn update_log(&self, change: impl FnOnce(&mut FileDependencies)) {
         if let Some(log) = &self.log {
             change(&mut log.lock().unwrap_or_else(PoisonError::into_inner));
         }
@@ -127,7 +127,7 @@ impl Files {
             );
             return Err(Diagnostic::error(missing, at, format!("there is no file `{path}`"), help));
         };
-        read_at_most(&self.confine(&on_disk, path, at)?, path, limit, at)
+        read_at_most(&self.canonicalize_in_book(&on_disk, path, at)?, path, limit, at)
     }
 
     /// Reads a text file, and decodes it with [`text::decode`].
@@ -137,18 +137,18 @@ impl Files {
         at: &Location,
         missing: Code,
     ) -> Result<String, Diagnostic> {
-        text::decode(self.read(path, MOST_TEXT_BYTES, at, missing)?, path)
+        text::decode(self.read(path, MAX_TEXT_BYTES, at, missing)?, path)
     }
 
     /// Like [`Self::read`], for a file from [`Self::list`].
-    pub fn read_listed(&self, file: &Listed, limit: u64) -> Result<Vec<u8>, Diagnostic> {
+    pub fn read_listed(&self, file: &ListedFile, limit: u64) -> Result<Vec<u8>, Diagnostic> {
         self.track(&file.on_disk, Interest::Presence);
         read_at_most(&file.on_disk, &file.path, limit, &Location::start_of(&*file.path))
     }
 
     /// Like [`Self::read_text`], for a file from [`Self::list`].
-    pub fn read_listed_text(&self, file: &Listed) -> Result<String, Diagnostic> {
-        text::decode(self.read_listed(file, MOST_TEXT_BYTES)?, &file.path)
+    pub fn read_listed_text(&self, file: &ListedFile) -> Result<String, Diagnostic> {
+        text::decode(self.read_listed(file, MAX_TEXT_BYTES)?, &file.path)
     }
 
     pub fn is_file(&self, path: &str) -> bool {
@@ -163,17 +163,17 @@ impl Files {
 
     /// Lists the files under `folder` recursively, sorted by path. Skips hidden files and editor
     /// backups.
-    pub fn list(&self, folder: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Listed> {
-        self.list_where(folder, is_clutter, diagnostics)
+    pub fn list(&self, folder: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<ListedFile> {
+        self.list_skipping(folder, is_hidden_or_backup, diagnostics)
     }
 
     /// Like [`Self::list`], but skips the files and folders for whose names `skip` returns true.
-    pub fn list_where(
+    pub fn list_skipping(
         &self,
         folder: &str,
         skip: fn(&str) -> bool,
         diagnostics: &mut Vec<Diagnostic>,
-    ) -> Vec<Listed> {
+    ) -> Vec<ListedFile> {
         let top = self.root.join(folder);
         self.track(&top, Interest::Names);
         if top.symlink_metadata().is_err() {
@@ -211,7 +211,8 @@ impl Files {
             let mut is_wanted = !skip(file_name(&path));
             if is_wanted
                 && (starts_below_link || link_depth.is_some())
-                && let Err(error) = self.confine(item.path(), &path, &Location::start_of(&*path))
+                && let Err(error) =
+                    self.canonicalize_in_book(item.path(), &path, &Location::start_of(&*path))
             {
                 diagnostics.push(error);
                 is_wanted = false;
@@ -224,7 +225,7 @@ impl Files {
                 }
             }
             if is_wanted && item.file_type().is_file() {
-                found.push(Listed { path, on_disk: item.into_path() });
+                found.push(ListedFile { path, on_disk: item.into_path() });
             } else if !is_wanted && item.file_type().is_dir() {
                 walk.skip_current_dir();
             }
@@ -235,7 +236,7 @@ impl Files {
 
     /// Returns the canonical path of `on_disk`. Fails if a symbolic link leads outside the book or
     /// into `.git`, or disguises a private file as another kind of file.
-    pub fn confine(
+    pub fn canonicalize_in_book(
         &self,
         on_disk: &Path,
         path: &str,
@@ -284,14 +285,14 @@ impl Files {
         }
         let (disk_path, at) = (self.root.join(folder), Location::start_of(folder));
         self.track(&disk_path, Interest::Names);
-        let Ok(on_disk) = self.confine(&disk_path, folder, &at) else {
+        let Ok(on_disk) = self.canonicalize_in_book(&disk_path, folder, &at) else {
             return Vec::new();
         };
         let Ok(items) = std::fs::read_dir(on_disk) else { return Vec::new() };
         let mut names: Vec<String> = items
             .flatten()
             .map(|item| item.file_name().to_string_lossy().into_owned())
-            .filter(|name| !is_clutter(name))
+            .filter(|name| !is_hidden_or_backup(name))
             .collect();
         self.names_compared.fetch_add(names.len(), Ordering::Relaxed);
         names.sort();

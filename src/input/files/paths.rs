@@ -38,7 +38,7 @@ pub fn private_kind(path: &str) -> Option<&'static str> {
     if path.split('/').any(|part| part.starts_with('.')) {
         return Some("a hidden file");
     }
-    if path.split('/').any(is_clutter) {
+    if path.split('/').any(is_hidden_or_backup) {
         return Some("an editor's backup");
     }
     match path.split('/').next() {
@@ -66,7 +66,7 @@ pub fn outside(path: &str, at: &Location) -> Diagnostic {
 }
 
 /// Whether `name` is a hidden file, or a leftover from an editor, a merge or a file manager.
-pub fn is_clutter(name: &str) -> bool {
+pub fn is_hidden_or_backup(name: &str) -> bool {
     name.starts_with(['.', '#'])
         || name.starts_with("~$")
         || name == "__MACOSX"

@@ -15,7 +15,7 @@ use serde::de::IgnoredAny;
 
 pub use write::write;
 
-use super::text::{Locator, Passage};
+use super::text::{Locator, SpannedText};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 const MAX_DEPTH: usize = 100;
@@ -38,7 +38,7 @@ pub enum Value {
     },
     List(Vec<Node>),
     /// Key-value pairs in source order. Keys are unique.
-    Map(Vec<(Passage, Node)>),
+    Map(Vec<(SpannedText, Node)>),
 }
 
 impl Value {
@@ -58,12 +58,12 @@ impl Node {
     }
 
     /// Returns the text of a scalar, with its location.
-    pub fn passage(&self) -> Option<Passage> {
-        self.text().map(|text| Passage::new(text, self.at.clone()))
+    pub fn spanned_text(&self) -> Option<SpannedText> {
+        self.text().map(|text| SpannedText::new(text, self.at.clone()))
     }
 
     /// Returns the key-value pairs of a mapping.
-    pub fn pairs(&self) -> Option<&[(Passage, Node)]> {
+    pub fn pairs(&self) -> Option<&[(SpannedText, Node)]> {
         match &self.value {
             Value::Map(pairs) => Some(pairs),
             _ => None,

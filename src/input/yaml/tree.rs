@@ -10,7 +10,7 @@ use libyaml_safer::{Encoding, Event, EventData, Parser, ScalarStyle};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{MAX_DEPTH, Node, Value, errors};
-use crate::input::text::{Locator, Passage};
+use crate::input::text::{Locator, SpannedText};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 /// The limit on a tree's weight: its approximate size in bytes with all aliases expanded.
@@ -146,7 +146,7 @@ impl Builder<'_> {
     }
 
     fn map(&mut self, depth: usize) -> Result<Node, Diagnostic> {
-        let mut pairs: Vec<(Passage, Node)> = Vec::new();
+        let mut pairs: Vec<(SpannedText, Node)> = Vec::new();
         loop {
             let event = self.next_event()?;
             if event.data == EventData::MappingEnd {
@@ -170,7 +170,7 @@ impl Builder<'_> {
                 self.diagnostics.push(Diagnostic::error(self.code, &key.at, message, help));
                 continue;
             }
-            pairs.push((Passage::new(text, key.at), value));
+            pairs.push((SpannedText::new(text, key.at), value));
         }
         self.report_duplicate_keys(&pairs);
         let at = match pairs.first() {
@@ -180,7 +180,7 @@ impl Builder<'_> {
         Ok(Node { at, value: Value::Map(pairs) })
     }
 
-    fn report_duplicate_keys(&mut self, pairs: &[(Passage, Node)]) {
+    fn report_duplicate_keys(&mut self, pairs: &[(SpannedText, Node)]) {
         let mut seen = FxHashSet::with_capacity_and_hasher(pairs.len(), FxBuildHasher);
         for (key, _) in pairs {
             if !seen.insert(&key.text) {

@@ -4,10 +4,10 @@
 use serde_json::json;
 
 use super::{Node, Value};
-use crate::input::Passage;
+use crate::input::SpannedText;
 
 /// Serialises `pairs` as a block mapping.
-pub fn write<'a>(pairs: impl Iterator<Item = &'a (Passage, Node)>) -> String {
+pub fn write<'a>(pairs: impl Iterator<Item = &'a (SpannedText, Node)>) -> String {
     let mut out = String::new();
     push_pairs(&mut out, pairs, 0);
     out
@@ -15,7 +15,7 @@ pub fn write<'a>(pairs: impl Iterator<Item = &'a (Passage, Node)>) -> String {
 
 fn push_pairs<'a>(
     out: &mut String,
-    pairs: impl Iterator<Item = &'a (Passage, Node)>,
+    pairs: impl Iterator<Item = &'a (SpannedText, Node)>,
     depth: usize,
 ) {
     for (key, node) in pairs {

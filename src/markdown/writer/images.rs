@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Tag};
 
 use super::{Writer, append};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::markdown::events::{Spanned, split_element};
 use crate::markdown::{Fragment, Image, Slot};
 use crate::support::html::escape;
@@ -33,7 +33,7 @@ impl<'e, 'a> Writer<'e, 'a> {
         self.push("<figure class=\"image\">");
         self.image(dest_url, String::new(), range.start, alt);
         if !title.is_empty() {
-            let title = Passage::new(&**title, self.locator.at(range.start));
+            let title = SpannedText::new(&**title, self.locator.at(range.start));
             let caption = crate::markdown::parse_inline(&title, self.references, self.diagnostics);
             self.push("<figcaption>");
             let body = &mut self.document.body;
@@ -78,7 +78,7 @@ impl<'e, 'a> Writer<'e, 'a> {
         attributes: String,
         offset: usize,
     ) {
-        let target = Passage::new(target, self.locator.at(offset));
+        let target = SpannedText::new(target, self.locator.at(offset));
         let index = append(&mut self.references.images, Image { target, alt, attributes });
         self.slot(Slot::Image(index));
     }

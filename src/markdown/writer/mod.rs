@@ -14,7 +14,7 @@ use super::events::{Spanned, is_chinese_or_japanese, plain_text, split_element};
 use super::footnotes::Footnotes;
 use super::headings::{self, Anchors, Heading};
 use super::{Document, Fence, Link, QUOTE_PREFIX, References, Slot, bare_urls, callouts};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::text::Locator;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::html::push_escaped;
@@ -168,7 +168,9 @@ impl<'e, 'a> Writer<'e, 'a> {
         match code.strip_prefix(QUOTE_PREFIX).filter(|quote| !quote.trim().is_empty()) {
             Some(quote) => {
                 self.slot(Slot::Quote(self.references.quotes.len()));
-                self.references.quotes.push(Passage::new(quote.trim(), self.locator.at(offset)));
+                self.references
+                    .quotes
+                    .push(SpannedText::new(quote.trim(), self.locator.at(offset)));
             }
             None => {
                 self.push("<code>");
@@ -234,7 +236,7 @@ impl<'e, 'a> Writer<'e, 'a> {
             || Location { line: at.line + 1, ..at.clone() },
             |(_, range)| self.locator.at(range.start),
         );
-        let content = Passage::new(plain_text(content), start);
+        let content = SpannedText::new(plain_text(content), start);
         let info = match kind {
             CodeBlockKind::Fenced(info) => info.trim(),
             CodeBlockKind::Indented => "",
@@ -250,7 +252,7 @@ impl<'e, 'a> Writer<'e, 'a> {
             "definitions" => Slot::Definitions,
             _ => Slot::Code(append(
                 &mut document.code_blocks,
-                Fence { info: Passage::new(info, at), content },
+                Fence { info: SpannedText::new(info, at), content },
             )),
         };
         self.slot(slot);
@@ -296,7 +298,7 @@ impl<'e, 'a> Writer<'e, 'a> {
             _ => target.to_owned(),
         };
         let link = self.start_link(Link {
-            target: Passage::new(target, self.locator.at(offset)),
+            target: SpannedText::new(target, self.locator.at(offset)),
             by_name,
             title: title.to_owned(),
         });
@@ -325,7 +327,7 @@ impl<'e, 'a> Writer<'e, 'a> {
                 self.text(&text[written_to..found.start]);
                 written_to = found.end;
                 let at = self.locator.at(pieces[0].1.start + found.start);
-                let target = Passage::new(bare_urls::target(&text[found.clone()]), at);
+                let target = SpannedText::new(bare_urls::target(&text[found.clone()]), at);
                 let link = self.start_link(Link { target, by_name: false, title: String::new() });
                 self.references.bare_links.push(link);
                 self.text(&text[found]);

@@ -2,7 +2,7 @@
 //! Markdown forms.
 
 use super::Writer;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::markdown::events::MAX_DEPTH;
 use crate::markdown::raw_html::{self, HtmlToken};
 use crate::markdown::{Fragment, Link, Slot};
@@ -109,7 +109,7 @@ impl Writer<'_, '_> {
                 }
                 let title = value("title").unwrap_or("").to_owned();
                 let link = self.start_link(Link {
-                    target: Passage::new(href, self.locator.at(offset)),
+                    target: SpannedText::new(href, self.locator.at(offset)),
                     by_name: false,
                     title,
                 });

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use super::child::{self, Child};
-use crate::experiment::table::gpu::{MOST_PRINTED_BYTES, RunError};
+use crate::experiment::table::gpu::{MAX_PRINTED_BYTES, RunError};
 
 /// How long after the deadline the last output may arrive.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
@@ -79,7 +79,7 @@ fn run(
     let text = |collected: Receiver<Vec<u8>>| match collected
         .recv_timeout(deadline.left() + LAST_OUTPUT)
     {
-        Ok(bytes) if bytes.len() > MOST_PRINTED_BYTES => Err(RunError::TooMuchOutput),
+        Ok(bytes) if bytes.len() > MAX_PRINTED_BYTES => Err(RunError::TooMuchOutput),
         Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
         Err(_) => Err(deadline.missed()),
     };
@@ -99,7 +99,7 @@ fn collect(pipe: PipeReader) -> io::Result<Receiver<Vec<u8>>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || {
         let mut bytes = Vec::new();
-        let _ = pipe.take(MOST_PRINTED_BYTES as u64 + 1).read_to_end(&mut bytes);
+        let _ = pipe.take(MAX_PRINTED_BYTES as u64 + 1).read_to_end(&mut bytes);
         sender.send(bytes)
     })?;
     Ok(receiver)

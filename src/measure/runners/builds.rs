@@ -12,7 +12,7 @@ use crate::experiment::table::gpu::RunError;
 use crate::measure::process::Scratch;
 use crate::measure::tools::nvcc::Goal;
 use crate::measure::tools::nvcc_arguments::Arguments;
-use crate::measure::tools::target::{self, Builder, Misfit};
+use crate::measure::tools::target::{self, Builder, TargetMismatch};
 use crate::measure::tools::{assembly, check_machine, compiler_failed, compiler_log};
 use crate::measure::worker::protocol::{Compiler, Image};
 use crate::support::diagnostic::{Code, Diagnostic};
@@ -160,9 +160,9 @@ impl CompileOrder<'_> {
         let is_launched = !is_deliberate && !matches!(self.experiment.kind, Kind::Compile);
         let card =
             self.machine.device().filter(|_| is_launched).map(|device| device.architecture());
-        target::fit(flags, builder, compiler, card.as_deref()).map_err(|misfit| match misfit {
-            Misfit::Entry(error) => vec![error.at(Code::Experiment, &self.experiment.at)],
-            Misfit::Machine(error) => self.missing(error),
+        target::fit(flags, builder, compiler, card.as_deref()).map_err(|mismatch| match mismatch {
+            TargetMismatch::Entry(error) => vec![error.at(Code::Experiment, &self.experiment.at)],
+            TargetMismatch::Machine(error) => self.missing(error),
         })
     }
 

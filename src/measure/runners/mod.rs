@@ -15,7 +15,7 @@ use super::machine::Machine;
 pub use super::machine::Toolchain;
 use super::worker::gpu::GpuWorker;
 use crate::experiment::spec::{Experiment, Kind};
-use crate::experiment::table::{Measurement, TablePlan};
+use crate::experiment::table::{RunOutput, TablePlan};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 /// What code is compiled for when neither a GPU nor the user says.
@@ -65,15 +65,15 @@ pub trait Executable: Send {
 }
 
 pub struct Executed {
-    pub measurement: Measurement,
+    pub measurement: RunOutput,
     /// The versions of the packages that it loaded.
     pub packages: BTreeMap<String, String>,
     /// The CUDA version, where it is not the compiler's.
     pub cuda: Option<String>,
 }
 
-impl From<Measurement> for Executed {
-    fn from(measurement: Measurement) -> Self {
+impl From<RunOutput> for Executed {
+    fn from(measurement: RunOutput) -> Self {
         Self { measurement, packages: BTreeMap::new(), cuda: None }
     }
 }

@@ -44,13 +44,13 @@ pub trait Language {
         _exited: &mut Exited,
         _folder: &Path,
         _invocation: &Invocation,
-    ) -> Result<Ending, RunError> {
-        Ok(Ending::default())
+    ) -> Result<ExitDetails, RunError> {
+        Ok(ExitDetails::default())
     }
 }
 
 #[derive(Default)]
-pub struct Ending {
+pub struct ExitDetails {
     /// The exception that was expected, and raised.
     pub exception: Option<String>,
     pub packages: BTreeMap<String, String>,

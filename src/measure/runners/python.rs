@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use super::process::{Ending, Language, Process};
+use super::process::{ExitDetails, Language, Process};
 use super::{CompileOrder, Compiled, Executable, Executed, Runner, Toolchain};
 use crate::experiment::device;
 use crate::experiment::spec::Program;
@@ -113,7 +113,7 @@ impl Language for Script<'_> {
         exited: &mut Exited,
         folder: &Path,
         invocation: &Invocation,
-    ) -> Result<Ending, RunError> {
+    ) -> Result<ExitDetails, RunError> {
         (exited.stdout, exited.stderr) =
             (self.cleaned(&exited.stdout), self.cleaned(&exited.stderr));
         let Report { packages, cuda, exception } = Report::read(&folder.join(REPORT))?;
@@ -184,6 +184,6 @@ impl Language for Script<'_> {
             .as_deref()
             .and_then(device::version)
             .map(|(major, minor)| format!("{major}.{minor}"));
-        Ok(Ending { exception, packages, cuda })
+        Ok(ExitDetails { exception, packages, cuda })
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::experiment::record::results::Results;
-use crate::experiment::spec::Shown;
+use crate::experiment::spec::OutputKind;
 
 pub struct TranscribedRun {
     pub command: String,
@@ -15,10 +15,12 @@ pub struct TranscribedRun {
 /// A transcript is published, and nobody reviews it. So it repeats only those printed lines that
 /// are among the `results`, which `measure` and the page show.
 pub fn lines(runs: &[TranscribedRun], results: &Results) -> Vec<String> {
-    let shown =
-        |kind: Shown| results.shown.values().filter_map(move |it| it.get(kind.name())).flatten();
-    let shown_stdout: FxHashSet<&String> = shown(Shown::Output).chain(&results.output).collect();
-    let shown_stderr: FxHashSet<&String> = shown(Shown::Stderr).collect();
+    let shown = |kind: OutputKind| {
+        results.shown.values().filter_map(move |it| it.get(kind.name())).flatten()
+    };
+    let shown_stdout: FxHashSet<&String> =
+        shown(OutputKind::Output).chain(&results.output).collect();
+    let shown_stderr: FxHashSet<&String> = shown(OutputKind::Stderr).collect();
     let mut lines = Vec::new();
     for TranscribedRun { command, stdout, stderr, status } in runs {
         lines.push(command.clone());

@@ -6,7 +6,7 @@ use super::{TestBook, block, record_path};
 use crate::book::{Book, Depth};
 use crate::experiment::spec::Experiment;
 use crate::expr::value::Tolerance;
-use crate::measure::report::{Conclusion, Ending};
+use crate::measure::report::{Conclusion, Outcome};
 use crate::support::progress::Silent;
 
 const SCRIPT: &str =
@@ -71,7 +71,7 @@ fn a_scripts_fingerprint_follows_pythons_rules() {
 #[ignore = "needs Python"]
 fn python_without_a_package_leaves_the_old_record_and_runs_the_rest() {
     let book = TestBook::new(&[python("lacking", "print(1)"), python("whole", "print(2)")]);
-    assert_eq!(book.save().endings(), [Ending::Saved, Ending::Saved]);
+    assert_eq!(book.save().outcomes(), [Outcome::Saved, Outcome::Saved]);
     let before = book.stored("lacking");
     book.replace("entries/a.md", "print(1)", "import no_such_package.part");
     book.replace("entries/a.md", "print(2)", "print(3)");

@@ -86,7 +86,7 @@ impl FakeWorker {
             Request::Run(setup) | Request::Watch(setup, _) => ok(self.run(setup)),
             Request::Exit => std::process::exit(0),
             Request::Read(buffer, query) => match self.own_time {
-                Some(time) => ok(Value::Whole(time as i128)),
+                Some(time) => ok(Value::Integer(time as i128)),
                 None => reply(self.read(&self.buffers[buffer], &query)),
             },
             Request::Time(_) => {
@@ -132,7 +132,7 @@ impl FakeWorker {
 
     fn read(&self, buffer: &Buffer, query: &BufferQuery) -> Result<Value, RunError> {
         let element = |index: u64| {
-            let value = buffer.scalar.cast(&Value::Whole(i128::from(index) - 1)).unwrap();
+            let value = buffer.scalar.cast(&Value::Integer(i128::from(index) - 1)).unwrap();
             buffer.scalar.encode(&value).unwrap()
         };
         let bytes: Vec<u8> = (0..buffer.len).flat_map(element).collect();
@@ -149,6 +149,6 @@ fn device() -> Device {
         compute_capability: setting("capability").unwrap_or("9.0".into()),
         sm_count: 10,
         driver: "1.2".into(),
-        limits: [("memory_bytes".to_owned(), Value::Whole(16 << 30))].into(),
+        limits: [("memory_bytes".to_owned(), Value::Integer(16 << 30))].into(),
     }
 }

@@ -8,7 +8,7 @@ mod selection;
 
 use std::collections::BTreeMap;
 
-use super::report::{Ending, Observer, Report, Summary};
+use super::report::{Observer, Outcome, Report, Summary};
 use super::{Action, Options};
 use crate::book::{Book, Depth};
 use crate::experiment::device::Device;
@@ -135,8 +135,8 @@ fn options(action: Action, settings: &[&str]) -> Options {
 }
 
 impl Told {
-    fn endings(&self) -> Vec<Ending> {
-        self.reports.iter().map(|report| report.ending).collect()
+    fn outcomes(&self) -> Vec<Outcome> {
+        self.reports.iter().map(|report| report.outcome).collect()
     }
 
     fn messages(&self) -> Vec<&str> {

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::*;
 use crate::assessment::{self, Assessment};
-use crate::measure::report::Ending::*;
+use crate::measure::report::Outcome::*;
 use crate::site::Discard;
 use crate::support::diagnostic::Code;
 
@@ -13,7 +13,7 @@ const LEGACY: &str = "measurements/a/fake-gpu-cuda13.0.json";
 fn measured() -> TestBook {
     let timed = "columns: {time: time_us}";
     let book = TestBook::new(&[block("one", "works", 1, timed), block("two", "works", 2, timed)]);
-    assert_eq!(book.save().endings(), [Saved, Saved]);
+    assert_eq!(book.save().outcomes(), [Saved, Saved]);
     book
 }
 
@@ -91,7 +91,7 @@ fn a_new_run_replaces_one_without_a_digest_and_migrate_drops_the_old_one() {
     let book = measured();
     convert_to_format_1(&book, &["one", "two"]);
     book.replace("entries/a.md", "works, grid: 2", "faults, grid: 2");
-    assert_eq!(book.save().endings(), [Saved, Failed]);
+    assert_eq!(book.save().outcomes(), [Saved, Failed]);
     let loaded = Book::load(&book.files(), Depth::Records, &Silent);
     assert_eq!(loaded.entries[0].measurements.runs[0].fresh[0].path(), record_path("one"));
 
@@ -117,11 +117,11 @@ fn stale_measures_an_outdated_run_again() {
     assert!(book.run(&only_stale).reports.is_empty());
     convert_to_format_1(&book, &["one"]);
     super::super::migrate::run(&Book::load(&book.files(), Depth::Experiments, &Silent));
-    assert_eq!(book.run(&options(Action::Check, &[])).endings(), [Differs, Agrees]);
-    assert_eq!(book.run(&only_stale).endings(), [Saved]);
+    assert_eq!(book.run(&options(Action::Check, &[])).outcomes(), [Differs, Agrees]);
+    assert_eq!(book.run(&only_stale).outcomes(), [Saved]);
 
     book.replace("entries/a.md", "```cuda name=k", "A new paragraph.\n\n```cuda name=k");
-    assert_eq!(book.run(&only_stale).endings(), [Saved, Saved]);
+    assert_eq!(book.run(&only_stale).outcomes(), [Saved, Saved]);
 }
 
 #[test]

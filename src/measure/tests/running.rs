@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::measure::report::Conclusion;
-use crate::measure::report::Ending::*;
+use crate::measure::report::Outcome::*;
 
 const TIMED: &str = "columns: {time: time_us}";
 
@@ -12,7 +12,7 @@ const TIMED: &str = "columns: {time: time_us}";
 fn a_run_is_saved_once_with_its_transcript() {
     let book = TestBook::new(&[block("t", "works", 2, TIMED)]);
     let first = book.save();
-    assert_eq!((first.endings(), first.summary.conclusion()), (vec![Saved], Conclusion::Success));
+    assert_eq!((first.outcomes(), first.summary.conclusion()), (vec![Saved], Conclusion::Success));
     assert_eq!(first.reports[0].record, Some(record_path("t")));
     let stored = book.stored("t");
     assert_eq!(
@@ -23,7 +23,7 @@ fn a_run_is_saved_once_with_its_transcript() {
     assert!(stored["transcript"].to_string().contains("result: works<<<2, 1>>>()"));
 
     let before = book.records();
-    assert_eq!(book.run(&options(Action::Save, &["slowdown=1.02"])).endings(), [Unchanged]);
+    assert_eq!(book.run(&options(Action::Save, &["slowdown=1.02"])).outcomes(), [Unchanged]);
     assert_eq!(book.records(), before);
     let slower = book.run(&options(Action::Save, &["slowdown=1.5"]));
     assert_eq!(slower.reports[0].changes, ["result.time was 200, is now 300"]);
@@ -40,10 +40,10 @@ fn check_writes_nothing_and_names_what_differs() {
     assert!(book.records().is_empty());
     book.save();
     let before = book.records();
-    assert_eq!(check(&["slowdown=1.04"]).endings(), [Agrees]);
+    assert_eq!(check(&["slowdown=1.04"]).outcomes(), [Agrees]);
     let slower = check(&["slowdown=1.15"]);
     assert_eq!(
-        (slower.endings(), slower.summary.conclusion()),
+        (slower.outcomes(), slower.summary.conclusion()),
         (vec![Differs], Conclusion::BookHasErrors)
     );
     assert!(slower.messages()[0].ends_with("result.time was 100, is now 115"));
@@ -76,7 +76,7 @@ fn a_new_worker_follows_a_fault_a_crash_or_a_time_out() {
         block("shown", "works", 1, shown),
     ]);
     let told = book.save();
-    assert_eq!(told.endings(), [Failed, Failed, Failed, Saved]);
+    assert_eq!(told.outcomes(), [Failed, Failed, Failed, Saved]);
     let messages = [
         "`fault` faulted with CUDA_ERROR_ILLEGAL_ADDRESS",
         "`crash` could not run: its worker process crashed",
@@ -129,7 +129,7 @@ fn a_false_claim_is_stored_and_reported() {
     let book = TestBook::new(&[block("t", "works", 1, &format!("{TIMED}\nexpect: time < 50"))]);
     let told = book.save();
     assert_eq!(
-        (told.endings(), told.summary.conclusion()),
+        (told.outcomes(), told.summary.conclusion()),
         (vec![Saved], Conclusion::BookHasErrors)
     );
     assert_eq!(

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::measure::report::Conclusion;
-use crate::measure::report::Ending::*;
+use crate::measure::report::Outcome::*;
 
 #[test]
 fn an_experiment_is_skipped_with_its_reason_on_a_card_that_lacks_what_it_needs() {
@@ -36,9 +36,9 @@ fn compile_only_takes_several_targets_and_skips_those_that_do_not_apply() {
     )]);
     let targets = vec!["sm_75".to_owned(), "sm_90".to_owned()];
     let told = book.run(&Options { targets, ..options(Action::CompileOnly, &[]) });
-    let endings: Vec<_> =
-        told.reports.iter().map(|report| (&*report.name, report.ending)).collect();
-    assert_eq!(endings, [("a#t for sm_75", Skipped), ("a#t for sm_90", Compiled)]);
+    let outcomes: Vec<_> =
+        told.reports.iter().map(|report| (&*report.name, report.outcome)).collect();
+    assert_eq!(outcomes, [("a#t for sm_75", Skipped), ("a#t for sm_90", Compiled)]);
 }
 
 #[test]
@@ -78,10 +78,10 @@ fn check_tries_a_timing_again_in_a_fresh_process() {
     book.save();
     let once = format!("slow_once={}", book.0.path().join("was-slow").display());
     let noisy = book.run(&options(Action::Check, &["slowdown=1.15", &once]));
-    assert_eq!((noisy.endings(), noisy.messages()), (vec![Agrees], vec![]));
+    assert_eq!((noisy.outcomes(), noisy.messages()), (vec![Agrees], vec![]));
     assert_eq!(noisy.reports[0].reason.as_deref(), Some("after 2 runs"));
     let slower = book.run(&options(Action::Check, &["slowdown=1.15"]));
-    assert_eq!((slower.endings(), slower.messages().len()), (vec![Differs], 2));
+    assert_eq!((slower.outcomes(), slower.messages().len()), (vec![Differs], 2));
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn check_tries_a_claim_again_where_the_code_times_itself() {
         book.save();
         let once = format!("slow_once={}", book.0.path().join("was-slow").display());
         let noisy = book.run(&options(Action::Check, &["slowdown=1.5", &once]));
-        assert_eq!((noisy.endings(), noisy.messages()), (vec![Agrees], vec![]));
+        assert_eq!((noisy.outcomes(), noisy.messages()), (vec![Agrees], vec![]));
         let slower = book.run(&options(Action::Check, &["slowdown=1.5"]));
         assert_eq!(slower.summary.conclusion(), Conclusion::BookHasErrors);
         assert_eq!(slower.reports[0].reason.as_deref(), Some("after 4 runs"));

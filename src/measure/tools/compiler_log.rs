@@ -7,8 +7,8 @@ use crate::experiment::table::evidence::CompilerMessage;
 use crate::experiment::table::{Plan, TYPE_CHECKS};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-const MOST_ERRORS: usize = 20;
-const MOST_LINES: usize = 200;
+const MAX_ERRORS: usize = 20;
+const MAX_LINES: usize = 200;
 const HOST_CODE: &str = "in JIT mode";
 const OVERLOADED: &str = "which instance of overloaded";
 
@@ -29,7 +29,7 @@ pub fn without_paths(log: &str, scratch: &Path) -> String {
     };
     let lines = log
         .lines()
-        .take(MOST_LINES)
+        .take(MAX_LINES)
         .map(|line| line.split(' ').map(shortened).collect::<Vec<_>>().join(" "));
     lines.collect::<Vec<_>>().join("\n")
 }
@@ -49,7 +49,7 @@ pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic
                 .filter(|_| cause.contains("static assert"));
             let check = line.and_then(|line| plan.type_checks.get_index(line.checked_sub(1)?));
             errors.extend(
-                check.filter(|_| errors.len() < MOST_ERRORS).map(|(_, problem)| problem.clone()),
+                check.filter(|_| errors.len() < MAX_ERRORS).map(|(_, problem)| problem.clone()),
             );
             continue;
         }
@@ -82,7 +82,7 @@ pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic
             (None, _) => (experiment.at.clone(), line.trim().to_owned()),
         };
         let error = Diagnostic::error(Code::Compile, &at, message, help);
-        if !errors.contains(&error) && errors.len() < MOST_ERRORS {
+        if !errors.contains(&error) && errors.len() < MAX_ERRORS {
             errors.push(error);
         }
     }

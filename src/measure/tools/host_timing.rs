@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::read_report;
-use crate::experiment::spec::MOST_ROWS;
+use crate::experiment::spec::MAX_ROWS;
 use crate::experiment::table::HOLD_SOURCE;
 use crate::experiment::table::gpu::{RunError, Timing};
 use crate::measure::sampling::{Sample, Samples};
@@ -16,7 +16,7 @@ use crate::support::maps::IndexMap;
 /// as under a profiler, the helper makes the call once between two hold kernels.
 pub const VARIABLE: &str = "GLOSSGEN_SAMPLES";
 pub const PYTHON_MODULE: &str = include_str!("glossgen.py");
-const MOST_SAMPLES: usize = 10_000;
+const MAX_SAMPLES: usize = 10_000;
 
 pub fn cpp_header() -> String {
     // Several files of one program may include it.
@@ -40,10 +40,10 @@ pub fn read(path: &Path) -> Result<IndexMap<String, Timing>, RunError> {
 pub fn parse(lines: &str) -> Result<IndexMap<String, Timing>, RunError> {
     let unreadable = || RunError::Broken("its timings cannot be read".to_owned());
     let mut timings = IndexMap::default();
-    for line in lines.lines().take(MOST_ROWS) {
+    for line in lines.lines().take(MAX_ROWS) {
         let call: TimedCall = serde_json::from_str(line).map_err(|_| unreadable())?;
         let mut samples = Samples::new(call.top_mhz);
-        call.samples.into_iter().take(MOST_SAMPLES).for_each(|sample| samples.add(sample));
+        call.samples.into_iter().take(MAX_SAMPLES).for_each(|sample| samples.add(sample));
         let timing = Timing {
             warm_cache: call.warm_cache,
             blocks_host: call.blocks_host,

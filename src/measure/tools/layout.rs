@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use crate::experiment::spec::Experiment;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::measure::process::Scratch;
 use crate::support::diagnostic::Location;
 
@@ -32,7 +32,7 @@ pub fn lay_out(experiment: &Experiment) -> io::Result<Layout> {
 }
 
 /// Where a file of the book, or the experiment's block number `index`, goes in a scratch folder.
-pub fn path_of(code: &Passage, index: usize, extension: &str) -> String {
+pub fn path_of(code: &SpannedText, index: usize, extension: &str) -> String {
     let is_whole_file = code.at.line == 1;
     let suffix = if is_whole_file { String::new() } else { format!(".{index}.{extension}") };
     format!("book/{}{suffix}", code.at.file)

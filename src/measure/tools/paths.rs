@@ -1,11 +1,11 @@
 //! Takes the paths of this machine out of what tools print.
 
 use crate::experiment::spec::Experiment;
-use crate::input::Passage;
+use crate::input::SpannedText;
 
 /// The book's own `file:line`, if `path` is a file of the experiment and the line is in its code.
 pub fn place_in_book(path: &str, line: u32, experiment: &Experiment) -> Option<String> {
-    let is_here = |code: &&Passage| {
+    let is_here = |code: &&SpannedText| {
         let is_file = path
             .strip_suffix(&*code.at.file)
             .is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']));

@@ -106,7 +106,10 @@ struct Row {
 
 fn value(text: &str) -> Value {
     let digits = text.replace(',', "");
-    let number =
-        digits.parse().ok().and_then(Value::checked).or(digits.parse().ok().map(Value::Real));
+    let number = digits
+        .parse()
+        .ok()
+        .and_then(Value::checked_integer)
+        .or(digits.parse().ok().map(Value::Real));
     number.unwrap_or_else(|| Value::Text(format!("{text:.200}")))
 }

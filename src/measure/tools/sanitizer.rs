@@ -12,7 +12,7 @@ use crate::measure::process::{Launcher, Scratch, Wrapper};
 use crate::support::hinted::HintedError;
 
 const PREFIX: &str = "=========";
-const MOST_REPORTED_LINES: usize = 20;
+const MAX_REPORTED_LINES: usize = 20;
 
 pub fn find(launcher: &Launcher) -> Result<Tool, HintedError> {
     Tool::find(launcher, "compute-sanitizer", &["--version"], "the toolkit's `cuda-sanitizer-api`")
@@ -84,7 +84,7 @@ pub fn parse(log: &str, experiment: &Experiment) -> Result<Findings, RunError> {
             "compute-sanitizer says `{summary:.200}`, and names no place"
         )));
     }
-    let first_lines = first.iter().flat_map(|(_, block)| block.iter().take(MOST_REPORTED_LINES));
+    let first_lines = first.iter().flat_map(|(_, block)| block.iter().take(MAX_REPORTED_LINES));
     let report = first_lines
         .chain([&summary])
         .map(|line| without_addresses(&paths::relative(line, experiment)));

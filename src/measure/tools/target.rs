@@ -55,7 +55,7 @@ pub enum Builder {
 }
 
 #[derive(Debug)]
-pub enum Misfit {
+pub enum TargetMismatch {
     /// No machine could do what the entry asks.
     Entry(HintedError),
     /// Another card or toolkit could.
@@ -103,16 +103,16 @@ pub fn fit(
     builder: Builder,
     compiler: &Compiler,
     card: Option<&str>,
-) -> Result<Vec<String>, Misfit> {
+) -> Result<Vec<String>, TargetMismatch> {
     let words = joined(flags.clone());
     let card = card.and_then(Target::parse);
     let is_nvrtc = matches!(builder, Builder::Nvrtc { .. });
     if let Builder::Nvrtc { has_fills_or_references } = builder {
-        check_for_nvrtc(&words, has_fills_or_references).map_err(Misfit::Entry)?;
+        check_for_nvrtc(&words, has_fills_or_references).map_err(TargetMismatch::Entry)?;
     }
     let targets = targets(&words);
     for &target in &targets {
-        check_is_known(target, compiler).map_err(Misfit::Machine)?;
+        check_is_known(target, compiler).map_err(TargetMismatch::Machine)?;
     }
     let Some(card) = card else { return Ok(flags) };
     let arch = value_of(&words, &ARCH).and_then(Target::parse);
@@ -122,7 +122,7 @@ pub fn fit(
             fitting.name.to_owned()
         }
         (_, Some(arch)) if arch.as_ptx().runs_on(card.number) => format!("compute_{}", arch.number),
-        _ => return Err(Misfit::Machine(cannot_run(&targets, card))),
+        _ => return Err(TargetMismatch::Machine(cannot_run(&targets, card))),
     };
     // nvcc makes all the targets, and the driver chooses. NVRTC makes one.
     if !is_nvrtc || arch.is_some_and(|arch| arch.name == choice) {
@@ -243,8 +243,10 @@ mod tests {
         let compiler = Compiler { name: format!("CUDA {cuda}"), cuda: cuda.to_owned() };
         match fit(words(flags), builder, &compiler, Some(card).filter(|card| !card.is_empty())) {
             Ok(flags) => flags.join(" "),
-            Err(Misfit::Entry(error)) => format!("entry: {}", error.message),
-            Err(Misfit::Machine(error)) => format!("machine: {}; {}", error.message, error.help),
+            Err(TargetMismatch::Entry(error)) => format!("entry: {}", error.message),
+            Err(TargetMismatch::Machine(error)) => {
+                format!("machine: {}; {}", error.message, error.help)
+            }
         }
     }
 

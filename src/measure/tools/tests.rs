@@ -5,7 +5,7 @@ use crate::code::Snippet;
 use crate::experiment::spec::read;
 use crate::experiment::table::evidence::Finding;
 use crate::expr::value::Value;
-use crate::input::{Files, Passage};
+use crate::input::{Files, SpannedText};
 use crate::support::diagnostic::Location;
 
 fn fixture(name: &str) -> String {
@@ -18,10 +18,15 @@ fn fixture(name: &str) -> String {
 /// An experiment whose code is 30 lines of `file`, from `first_line` on.
 fn experiment(file: &str, first_line: u32) -> Experiment {
     let at = Location::new(file, first_line, 1);
-    let snippet = Snippet::written("k", Passage::new("int a;\n".repeat(30), at.clone()));
+    let snippet = Snippet::written("k", SpannedText::new("int a;\n".repeat(30), at.clone()));
     let files = Files::new(Path::new(env!("CARGO_MANIFEST_DIR"))).unwrap();
-    read::experiment(&Passage::new("id: t\ncompile: k", at), &[snippet], &files, &mut Vec::new())
-        .unwrap()
+    read::experiment(
+        &SpannedText::new("id: t\ncompile: k", at),
+        &[snippet],
+        &files,
+        &mut Vec::new(),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -38,7 +43,7 @@ fn counters_are_read_for_each_kernel() {
     let sectors = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum";
     assert_eq!(
         [&kernels[0].metrics[sectors], &kernels[1].metrics[sectors]],
-        [&Value::Whole(131_072), &Value::Whole(1_048_576)]
+        [&Value::Integer(131_072), &Value::Integer(1_048_576)]
     );
     assert_eq!(
         kernels[0].metrics["gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed"],

@@ -8,13 +8,13 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{REPLY, Request};
-use crate::experiment::table::gpu::{MOST_PRINTED_BYTES, RunError};
+use crate::experiment::table::gpu::{MAX_PRINTED_BYTES, RunError};
 use crate::measure::process::{Child, Deadline, wait_for};
 use crate::support::hinted::HintedError;
 
 /// How long the driver or NVRTC may take to start.
 const STARTUP: Duration = Duration::from_secs(120);
-const MOST_LINE_BYTES: u64 = 1 << 30;
+const MAX_LINE_BYTES: u64 = 1 << 30;
 /// So much of what a crashed worker printed goes in the message.
 const CRASH_BYTES: usize = 500;
 
@@ -109,13 +109,13 @@ fn listen(from_worker: PipeReader, replies: &Sender<Reply<Vec<u8>>>) {
     let mut printed = Vec::new();
     loop {
         let mut line = Vec::new();
-        if !matches!(reader.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line), Ok(1..)) {
+        if !matches!(reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line), Ok(1..)) {
             let _ = replies.send(Reply { answer: Vec::new(), printed });
             return;
         }
         let reply_start = memchr::memmem::find(&line, REPLY);
         printed.extend(&line[..reply_start.unwrap_or(line.len())]);
-        printed.truncate(MOST_PRINTED_BYTES + 1);
+        printed.truncate(MAX_PRINTED_BYTES + 1);
         if let Some(start) = reply_start {
             let answer = line.split_off(start + REPLY.len());
             let _ = replies.send(Reply { answer, printed: std::mem::take(&mut printed) });

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::client::{Reply, Worker};
 use super::protocol::{Image, OpenedDevice, Request, Watcher};
 use crate::experiment::table::gpu::{
-    BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, MOST_PRINTED_BYTES, Resources, RunError,
+    BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, Resources, RunError,
     Setup, Timing, TimingMethod,
 };
 use crate::expr::value::Value;
@@ -20,7 +20,7 @@ const PRINTF_SLOT_BYTES: usize = 256;
 /// So many calls fit in the smallest default buffer, 1 MiB. Fewer bytes than this cannot have filled it.
 const SURELY_WHOLE_BYTES: usize = (1 << 20) / PRINTF_SLOT_BYTES;
 /// Output that fills this is over the limit, even at one byte a call.
-const LARGE_PRINTF_BUFFER: usize = (MOST_PRINTED_BYTES + SURELY_WHOLE_BYTES) * PRINTF_SLOT_BYTES;
+const LARGE_PRINTF_BUFFER: usize = (MAX_PRINTED_BYTES + SURELY_WHOLE_BYTES) * PRINTF_SLOT_BYTES;
 
 /// A worker that is starting the driver.
 pub struct StartingGpu<'a> {
@@ -205,7 +205,7 @@ impl Gpu for LoadedCode<'_, '_> {
         {
             return Err(RunError::machine_failure(cause));
         }
-        if printed.len() > MOST_PRINTED_BYTES {
+        if printed.len() > MAX_PRINTED_BYTES {
             return Err(RunError::TooMuchOutput);
         }
         // Lines may have been overwritten, so run it again with the large buffer.

@@ -9,7 +9,7 @@ use crate::expr::format::Format;
 use crate::expr::value::Value;
 
 const CHUNK_BYTES: usize = 16 << 20;
-const MOST_DISTINCT: usize = 1 << 24;
+const MAX_DISTINCT: usize = 1 << 24;
 
 /// Copies up to `length` bytes of a buffer from `start` on.
 type ReadBytes<'a> = &'a dyn Fn(usize, usize) -> Result<Vec<u8>, RunError>;
@@ -47,7 +47,7 @@ impl Contents<'_> {
         let (scalar, bytes) = (self.buffer.scalar, self.bytes(0, count)?);
         let texts = bytes
             .chunks(scalar.size())
-            .map(|element| Format::Plain.apply(&scalar.decode_briefly(element)));
+            .map(|element| Format::Plain.apply(&scalar.decode_for_display(element)));
         Ok(Value::Text(texts.collect::<Vec<_>>().join(", ")))
     }
 
@@ -67,12 +67,12 @@ impl Contents<'_> {
         let (scalar, mut whole, mut real) = (self.buffer.scalar, 0, 0.0);
         self.for_each(|element| match scalar.decode(element) {
             Value::Real(term) => real += term,
-            term => whole += term.whole().unwrap_or(0),
+            term => whole += term.as_integer().unwrap_or(0),
         })?;
         if scalar.is_float() {
             return Ok(Value::Real(real));
         }
-        Value::checked(whole).ok_or_else(|| RunError::Overflow(self.buffer.name.clone()))
+        Value::checked_integer(whole).ok_or_else(|| RunError::Overflow(self.buffer.name.clone()))
     }
 
     /// The least or the greatest element. A NaN among them is the answer to both.
@@ -85,7 +85,7 @@ impl Contents<'_> {
                 (Value::Real(value), Value::Real(best)) => {
                     value.is_nan() || value.partial_cmp(best) == Some(wanted)
                 }
-                _ => value.whole().cmp(&best.whole()) == wanted,
+                _ => value.as_integer().cmp(&best.as_integer()) == wanted,
             });
             if is_better {
                 best = Some(value);
@@ -97,11 +97,11 @@ impl Contents<'_> {
     fn distinct(&self) -> Result<Value, RunError> {
         let mut seen = FxHashSet::default();
         self.for_each(|element| {
-            if seen.len() <= MOST_DISTINCT {
+            if seen.len() <= MAX_DISTINCT {
                 seen.insert(element.iter().fold(0u64, |bits, &byte| bits << 8 | u64::from(byte)));
             }
         })?;
-        if seen.len() > MOST_DISTINCT {
+        if seen.len() > MAX_DISTINCT {
             return Err(RunError::OutOfMemory(format!(
                 "has over 2^24 distinct values in `{}`",
                 self.buffer.name

@@ -20,7 +20,7 @@ const ENDS_OF_CONTAINERS: [&str; 6] =
     ["</li>", "</td>", "</th>", "</dd>", "</div>", "</figcaption>"];
 const START: Point = Point { offset: 0, slots_before: 0 };
 /// Of a longer removal, the page shows only the start.
-const MOST_REMOVED_TOKENS: usize = 60;
+const MAX_REMOVED_TOKENS: usize = 60;
 
 /// An entry's prose with marks around what changed since its review.
 #[derive(Clone, PartialEq, Eq)]
@@ -141,8 +141,8 @@ impl Marks<'_> {
         if removed.iter().all(is_in_block) && !is_whole_block {
             return self.tokens(added.first().or(before.last()).filter(|token| is_in_block(token)));
         }
-        let shown = words::words(&removed[..removed.len().min(MOST_REMOVED_TOKENS)]);
-        let more = if removed.len() > MOST_REMOVED_TOKENS { " …" } else { "" };
+        let shown = words::words(&removed[..removed.len().min(MAX_REMOVED_TOKENS)]);
+        let more = if removed.len() > MAX_REMOVED_TOKENS { " …" } else { "" };
         let html = format!("<del class=\"changed\">{}{more}</del>", escape(shown.trim()));
 
         let is_break = |token: &Token| token.kind == Kind::Break;

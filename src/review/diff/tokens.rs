@@ -126,7 +126,7 @@ impl Tokens {
             offset = range.end;
             if !piece.trim_ascii().is_empty() {
                 let mut word = String::new();
-                html::push_text(&mut word, piece);
+                html::push_plain_text(&mut word, piece);
                 self.push(Kind::Word, &word, Place::Html { range, slots_before });
             } else if keeps_spaces && piece != " " {
                 self.push(Kind::Markup, piece, Place::None);
@@ -175,7 +175,7 @@ impl Tokens {
             Slot::Image(index) => {
                 let image = &references.images[index];
                 let mut alt = String::new();
-                html::push_text(&mut alt, &image.alt.html);
+                html::push_plain_text(&mut alt, &image.alt.html);
                 let attributes = markup::meaningful_attributes(&image.attributes);
                 self.push(
                     Kind::Word,

@@ -16,7 +16,7 @@ use crate::support::hinted::HintedError;
 use spelling::Spelling;
 
 /// A hint compares a name with every member's, so a book full of unknown names gets fewer hints.
-const MOST_COMPARISONS: usize = 100_000;
+const MAX_COMPARISONS: usize = 100_000;
 
 /// Who a name in a byline stands for.
 pub enum Identity<'a> {
@@ -130,7 +130,7 @@ impl<'a> Index<'a> {
 
 fn not_listed(index: &Index, name: &str) -> HintedError {
     let compared = index.comparisons.fetch_add(index.members.len(), Ordering::Relaxed);
-    let members = if compared < MOST_COMPARISONS { index.members } else { &[] };
+    let members = if compared < MAX_COMPARISONS { index.members } else { &[] };
     let add = format!("add `\"{name}\" = {{}}` under [people] in book.toml");
     let help = match diagnostic::nearest(name, members.iter().flat_map(names_of)) {
         Some(near) => format!("did you mean `{near}`? If not, {add}"),

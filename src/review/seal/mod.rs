@@ -86,10 +86,10 @@ impl Change {
 
 /// `the text, a link's target and a quoted value`.
 pub fn in_words(changes: &[Change]) -> String {
-    const MOST_NAMED: usize = 8;
-    let mut phrases: Vec<String> = changes.iter().take(MOST_NAMED).map(Change::phrase).collect();
-    if changes.len() > MOST_NAMED {
-        phrases.push(format!("{} more timings", changes.len() - MOST_NAMED));
+    const MAX_NAMED: usize = 8;
+    let mut phrases: Vec<String> = changes.iter().take(MAX_NAMED).map(Change::phrase).collect();
+    if changes.len() > MAX_NAMED {
+        phrases.push(format!("{} more timings", changes.len() - MAX_NAMED));
     }
     match phrases.split_last() {
         Some((last, [])) => last.clone(),

@@ -4,16 +4,16 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::experiment::measured::{Body, Measured, Variant};
+use crate::experiment::measured::{Body, TableView, Variant};
 use crate::expr::format::Format;
 use crate::expr::value::Value;
 
 /// The preferred run's labels and `sealed_cells`, with no `needs`, compiler flags or other results.
 pub fn sealed_part(
-    measured: &Measured,
+    measured: &TableView,
     mut bodies: Vec<Body>,
     sealed_cells: &[String],
-) -> (Measured, Vec<Body>) {
+) -> (TableView, Vec<Body>) {
     let sealed: FxHashSet<&str> = sealed_cells.iter().map(String::as_str).collect();
     let is_sealed = |name: &str| sealed.contains(&*format!("{}.{name}", measured.id));
     bodies.truncate(1);
@@ -34,7 +34,7 @@ pub fn sealed_part(
         run.flags.clear();
         run.tools.clear();
     }
-    let reduced = Measured {
+    let reduced = TableView {
         id: measured.id.clone(),
         freshness: measured.freshness,
         outdated: measured.outdated,

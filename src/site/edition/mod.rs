@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use page::*;
 
 use crate::book::{Book, CONFIG_FILE, Entry, Kind, Metadata, SectionSettings, slug};
-use crate::input::{Files, Passage};
+use crate::input::{Files, SpannedText};
 use crate::resolve::{Resolved, Target};
 use crate::review::gate::{Decision, State};
 use crate::review::people::{Identity, Roster, display_name};
@@ -252,7 +252,7 @@ impl<'a> Edition<'a> {
     }
 
     /// A member of the book's `[people]` is shown as that table has them.
-    fn person(&self, name: &Passage) -> Person {
+    fn person(&self, name: &SpannedText) -> Person {
         if self.book.config.people.is_some()
             && let Ok(Identity::Member(member)) = self.roster.identify(&name.text)
         {
@@ -296,7 +296,7 @@ impl<'a> Edition<'a> {
     fn seen_in(&self, number: usize, filler: &SlotFiller) -> Vec<SeenIn<'_>> {
         let entry = self.inputs[number].entry;
         let mut items = Vec::new();
-        for (written, parsed) in entry.front.seen_in.iter().zip(&entry.sightings) {
+        for (written, parsed) in entry.front.seen_in.iter().zip(&entry.seen_in) {
             let url = parsed.link.and_then(|link| filler.href(link));
             // An item that names a draft is left out whole: its title and note describe the draft.
             if parsed.link.is_some() && url.is_none() {

@@ -8,9 +8,9 @@ use jiff::civil::Date;
 
 use crate::book::Kind;
 use crate::code::Snippet;
-use crate::experiment::measured::{Body, Measured};
+use crate::experiment::measured::{Body, TableView};
 use crate::experiment::view::trace::{CellLabels, FormulaPiece};
-use crate::experiment::{ExperimentRuns, Measurements};
+use crate::experiment::{EntryRecords, ExperimentRuns};
 use crate::figure::{Figure, RunFilter};
 use crate::markdown::Heading;
 use crate::resolve::Asset;
@@ -94,11 +94,11 @@ pub struct Experiments<'a> {
     pub slug: &'a str,
     pub path: &'a str,
     pub snippets: &'a [Snippet],
-    pub measurements: &'a Measurements,
+    pub measurements: &'a EntryRecords,
 }
 
 pub struct Table<'a> {
-    pub measured: Cow<'a, Measured>,
+    pub measured: Cow<'a, TableView>,
     /// One for each variant.
     pub bodies: Vec<Body>,
     pub caption_html: Option<String>,
@@ -179,7 +179,7 @@ pub enum Part<'a> {
     Figure {
         figure: &'a Figure,
         /// The entry's own, or those of the entry that the figure borrows from.
-        measurements: &'a Measurements,
+        measurements: &'a EntryRecords,
         runs: RunFilter,
         alt: String,
         source: Option<SourceLink<'a>>,

@@ -82,7 +82,7 @@ impl<'e> SlotFiller<'e> {
         let mut text = String::with_capacity(fragment.html.len());
         let mut done = 0;
         for &(offset, slot) in &fragment.slots {
-            html::push_text(&mut text, &fragment.html[done..offset]);
+            html::push_plain_text(&mut text, &fragment.html[done..offset]);
             done = offset;
             match slot {
                 Slot::Quote(index) => {
@@ -93,7 +93,7 @@ impl<'e> SlotFiller<'e> {
                 _ => {}
             }
         }
-        html::push_text(&mut text, &fragment.html[done..]);
+        html::push_plain_text(&mut text, &fragment.html[done..]);
         text
     }
 

@@ -12,7 +12,7 @@ use super::renderer::Renderer;
 use super::view::{Head, list, markup, object, root_from};
 use crate::experiment::measured::Provenance;
 use crate::experiment::record::{Record, published};
-use crate::experiment::spec::Shown;
+use crate::experiment::spec::OutputKind;
 use crate::input::Files;
 use crate::site::edition::{Experiments, GENERATED, Page, Part};
 use crate::support::diagnostic::Diagnostic;
@@ -69,7 +69,7 @@ fn read_records(experiments: &Experiments, files: &Files) -> Result<Vec<Vec<Reco
     let mut reader = published::Reader::new(files);
     let mut all = Vec::new();
     for runs in experiments.measurements.runs.iter().filter(|runs| !runs.fresh.is_empty()) {
-        let shows_stderr = runs.outline.show.contains(&Shown::Stderr);
+        let shows_stderr = runs.outline.show.contains(&OutputKind::Stderr);
         let mut records = Vec::new();
         for stored in &runs.fresh {
             records.extend(reader.read(stored, &runs.outline.id, shows_stderr)?);

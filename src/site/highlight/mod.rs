@@ -83,7 +83,7 @@ mod tests {
         let mut html = String::new();
         super::push_highlighted(&mut html, language, code, &super::GRAMMAR_BYTES_ON_PAGE.into());
         let mut text = String::new();
-        crate::support::html::push_text(&mut text, &html);
+        crate::support::html::push_plain_text(&mut text, &html);
         assert_eq!(text, code, "highlighting changed the text");
         html
     }

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// Longer words are cut to this length.
-const MOST_WORD_BYTES: usize = 48;
+const MAX_WORD_BYTES: usize = 48;
 /// From here on, scripts put no spaces between words, so each character counts as a word.
 const FIRST_IDEOGRAPH: char = '\u{2E80}';
 /// The word that stands for both `<<<` and `>>>`.
@@ -126,7 +126,7 @@ fn is_word_byte(byte: u8) -> bool {
 
 /// Whether the word goes into the index as it is, which most words of prose do.
 fn is_plain(word: &str) -> bool {
-    word.len() <= MOST_WORD_BYTES
+    word.len() <= MAX_WORD_BYTES
         && !word.bytes().any(|byte| byte.is_ascii_uppercase() || byte == b'_')
 }
 
@@ -148,7 +148,7 @@ fn without_thousands_separators(text: &str) -> Option<String> {
         bytes[start..].iter().take(GROUP_LENGTH).take_while(|byte| byte.is_ascii_digit()).count()
     };
     let mut end = digits_from(0);
-    while end < MOST_WORD_BYTES && bytes.get(end) == Some(&b',') && digits_from(end + 1) == 3 {
+    while end < MAX_WORD_BYTES && bytes.get(end) == Some(&b',') && digits_from(end + 1) == 3 {
         end += GROUP_LENGTH;
     }
     (end > GROUP_LENGTH).then(|| text[..end].replace(',', ""))
@@ -192,7 +192,7 @@ fn split_identifier(
 }
 
 fn shortened(word: &str) -> &str {
-    &word[..word.floor_char_boundary(MOST_WORD_BYTES)]
+    &word[..word.floor_char_boundary(MAX_WORD_BYTES)]
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 import { LINE_BREAK } from "./dialog.js";
 import { split } from "./words.js";
 
-const MOST_MESSAGES = 3;
-const MOST_WORDS = 12;
+const MAX_MESSAGES = 3;
+const MAX_WORDS = 12;
 /** A lone word is a message only if it is as long as an identifier. */
 const SHORTEST_IDENTIFIER = 12;
 
@@ -25,8 +25,8 @@ const ERROR_NAME = /\b(?:cudaError[A-Z]\w+|[A-Z]+_(?:ERROR|STATUS)_\w+)/g;
 export function messagesIn(query) {
   const afterLabels = query.split(LABEL).slice(1).map((text) => text.split(END, 1)[0]);
   // A traceback ends with its error.
-  const found = afterLabels.reverse().map((text) => text.trim().split(/\s+/, MOST_WORDS).join(" "));
-  if (split(query).length > MOST_WORDS) found.push(...(query.match(ERROR_NAME) ?? []));
+  const found = afterLabels.reverse().map((text) => text.trim().split(/\s+/, MAX_WORDS).join(" "));
+  if (split(query).length > MAX_WORDS) found.push(...(query.match(ERROR_NAME) ?? []));
   const telling = found.filter((text) => split(text).length > 1 || text.length >= SHORTEST_IDENTIFIER);
-  return [...new Set(telling)].slice(0, MOST_MESSAGES);
+  return [...new Set(telling)].slice(0, MAX_MESSAGES);
 }

@@ -12,18 +12,18 @@ const POINTS = [1, 1.4, 1.8, 2.2, 3.5, 6, 9, 10];
 const ALIAS = 6;
 const TITLE = 5;
 /** Bounds what one query downloads. A small book has hardly more shards in all. */
-const MOST_SHARDS = 7;
+const MAX_SHARDS = 7;
 /** What each further message of one pasted text may add to that. */
 const FURTHER_SHARDS = 3;
 const SMALL_BOOK_SHARDS = 16;
-const MOST_WORDS = 24;
+const MAX_WORDS = 24;
 const RERANKED = 6;
 /** How many of the best pages are read, to see whether they quote an error message. */
 const PAGES_READ = 3;
 /** A message often ends in details of its own, such as sizes, so only its first words must be quoted. */
 const QUOTED_WORDS = 6;
 const TELLING_NAME_LENGTH = 13;
-const MOST_CHARACTERS = 100_000;
+const MAX_CHARACTERS = 100_000;
 const END = "\uffff";
 const STOP_WORDS = new Set(
   "a an and are as at be by do does how i in is it my of on or that the this to was what why with".split(" "),
@@ -116,9 +116,9 @@ async function correct(dictionary, word, match) {
  */
 export async function search(query) {
   const index = await manifest();
-  const text = query.slice(-MOST_CHARACTERS);
+  const text = query.slice(-MAX_CHARACTERS);
   const isSmall = index.firstKeys.length <= SMALL_BOOK_SHARDS;
-  const dictionary = new Dictionary(index, isSmall ? Infinity : MOST_SHARDS);
+  const dictionary = new Dictionary(index, isSmall ? Infinity : MAX_SHARDS);
   /** @type {Found | undefined} */
   let first;
   for (const message of messagesIn(text)) {
@@ -174,7 +174,7 @@ function isMostOf(name, message) {
 async function searchForWords(dictionary, query) {
   const index = dictionary.manifest;
   const whole = phrase(query);
-  const all = [...new Map(split(query).map((word) => [word.text, word])).values()].slice(-MOST_WORDS);
+  const all = [...new Map(split(query).map((word) => [word.text, word])).values()].slice(-MAX_WORDS);
   const telling = all.filter((word) => !STOP_WORDS.has(word.text));
   // The longest come first, and so are the ones looked up if not all can be.
   const words = (telling.length ? telling : all).sort((a, b) => b.text.length - a.text.length);

@@ -110,7 +110,7 @@ fn spelling(term: &Term) -> String {
             let [left, right] = terms.each_ref().map(spelling);
             ["(", &left, " ", operator.sign(), " ", &right, ")"].concat()
         }
-        Term::Choice(terms) => {
+        Term::Conditional(terms) => {
             let [test, yes, no] = terms.each_ref().map(spelling);
             format!("({test} ? {yes} : {no})")
         }

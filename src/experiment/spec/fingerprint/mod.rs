@@ -15,7 +15,7 @@ pub use format1::hash;
 pub use format1_lexer as lexer;
 
 use super::{Experiment, Kind, Layer};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use format1_lexer::Kind as Token;
 
 type Additions = BTreeMap<String, Json>;
@@ -101,7 +101,7 @@ pub fn layer(with: &Layer) -> String {
 
 /// For each line of `code`, how many of its characters the fingerprint covers. Their running total
 /// names a line in a way that comments and layout cannot shift.
-pub fn covered_characters(experiment: &Experiment, code: &Passage) -> Vec<usize> {
+pub fn covered_characters(experiment: &Experiment, code: &SpannedText) -> Vec<usize> {
     let pieces: Vec<(bool, &str)> = match experiment.kind {
         Kind::Python(_) => {
             python::tokens(&code.text).map(|token| (token.starts_with('#'), token)).collect()

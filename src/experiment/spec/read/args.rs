@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{expressions, key};
 use crate::experiment::spec::{Arg, Content, StructArg};
 use crate::expr::scalar::Scalar;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
 use crate::support::diagnostic::suggest;
@@ -31,9 +31,9 @@ pub fn read(
 
 fn struct_arg(
     reader: &mut Reader,
-    name: &Passage,
+    name: &SpannedText,
     map: &Node,
-    members: &[(Passage, Node)],
+    members: &[(SpannedText, Node)],
 ) -> Option<StructArg> {
     expressions::check_name(reader, name);
     reader.check_keys(map, &[key::TYPE, key::VALUE]);
@@ -46,7 +46,8 @@ fn struct_arg(
         type_field,
         "name a struct of the code, such as `Params` or `float2`",
         |text| {
-            (is_made_of(text, "_:<>, ") && Scalar::of_arg(text).is_none()).then(|| text.to_owned())
+            (is_made_of(text, "_:<>, ") && Scalar::from_arg_type(text).is_none())
+                .then(|| text.to_owned())
         },
     )?;
     let mut values = BTreeMap::new();
@@ -60,7 +61,7 @@ fn struct_arg(
     Some(StructArg { type_name, members: values, at: name.at.clone() })
 }
 
-fn arg(reader: &mut Reader, name: &Passage, map: &Node) -> Option<Arg> {
+fn arg(reader: &mut Reader, name: &SpannedText, map: &Node) -> Option<Arg> {
     expressions::check_name(reader, name);
     reader.check_keys(map, ARG_KEYS);
     map.pairs()?;
@@ -83,7 +84,7 @@ fn arg(reader: &mut Reader, name: &Passage, map: &Node) -> Option<Arg> {
 
 fn scalar_type(reader: &mut Reader, field: Field) -> Option<Scalar> {
     let name = reader.text(field)?;
-    if let Some(scalar) = Scalar::of_arg(&name) {
+    if let Some(scalar) = Scalar::from_arg_type(&name) {
         return Some(scalar);
     }
     let otherwise = "use a plain type such as `int`, `long long` or `float`; `len` makes it a buffer, and a `value` with members a struct";

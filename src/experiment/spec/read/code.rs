@@ -5,20 +5,20 @@ use crate::code::headers::{self, Form};
 use crate::code::{self, Snippet, imports};
 use crate::experiment::spec::Experiment;
 use crate::input::fields::Reader;
-use crate::input::{Files, Passage};
+use crate::input::{Files, SpannedText};
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 
 const SOURCE_EXTENSIONS: &[&str] = &[".cu", ".cpp", ".cc", ".c"];
-const MOST_LINKED: usize = 100;
+const MAX_LINKED: usize = 100;
 
 #[derive(Default)]
 pub struct Gathered {
-    pub sources: Vec<Passage>,
+    pub sources: Vec<SpannedText>,
     /// What a reader would call each of `sources`.
     pub file_names: Vec<String>,
-    pub linked: Vec<Passage>,
+    pub linked: Vec<SpannedText>,
     pub linked_names: Vec<String>,
-    pub headers: Vec<Passage>,
+    pub headers: Vec<SpannedText>,
     pub include_folders: Vec<String>,
 }
 
@@ -66,10 +66,10 @@ pub fn read(reader: &mut Reader, block: Block, snippets: &[Snippet], files: &Fil
 /// The block that has this name or, failing that, the only one whose file has it.
 fn named_block<'a>(
     reader: &mut Reader,
-    name: &Passage,
+    name: &SpannedText,
     snippets: &'a [Snippet],
 ) -> Option<&'a Snippet> {
-    let Passage { text: name, at } = name;
+    let SpannedText { text: name, at } = name;
     let has_file_name = |snippet: &&Snippet| {
         snippet.slices.is_some()
             && format!("/{}", snippet.source.at.file)
@@ -122,7 +122,7 @@ fn file_name(snippet: &Snippet, kind: BlockKind) -> String {
     )
 }
 
-fn folder(path: &Passage, files: &Files) -> Result<String, Diagnostic> {
+fn folder(path: &SpannedText, files: &Files) -> Result<String, Diagnostic> {
     let folder = code::resolve(&path.text, &path.at, files)?;
     if !files.is_folder(&folder) {
         let help = "give its path from this entry, or from the book's root with a leading `/`";
@@ -140,7 +140,7 @@ impl Gathered {
     /// Adds a block, a file, or the source files at the top of a folder.
     fn link(
         &mut self,
-        name: &Passage,
+        name: &SpannedText,
         snippets: &[Snippet],
         files: &Files,
     ) -> Result<(), Diagnostic> {
@@ -170,12 +170,12 @@ impl Gathered {
 
     fn add_linked(
         &mut self,
-        source: Passage,
+        source: SpannedText,
         file_name: String,
-        name: &Passage,
+        name: &SpannedText,
     ) -> Result<(), Diagnostic> {
-        if self.linked.len() >= MOST_LINKED {
-            let message = format!("this program links over {MOST_LINKED} files");
+        if self.linked.len() >= MAX_LINKED {
+            let message = format!("this program links over {MAX_LINKED} files");
             return Err(Diagnostic::error(
                 Code::Limit,
                 &name.at,

@@ -4,7 +4,7 @@ use super::{Block, expressions, key, layers};
 use crate::experiment::spec::Column;
 use crate::expr::format::Format;
 use crate::expr::value::Tolerance;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
 use crate::support::diagnostic::{Code, Diagnostic};
@@ -42,7 +42,7 @@ pub fn read(reader: &mut Reader, block: Block) -> IndexMap<String, Column> {
 }
 
 /// A program that prints no table has no column to label, but for that of its timed calls.
-fn check_label_has_a_column(reader: &mut Reader, block: Block, id: &Passage) {
+fn check_label_has_a_column(reader: &mut Reader, block: Block, id: &SpannedText) {
     if block.top.get(key::OUTPUT).is_none() && id.text != "time_us" {
         let message =
             format!("`{}` only labels a printed column, and there is no `output`", id.text);

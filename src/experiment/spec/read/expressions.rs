@@ -1,7 +1,7 @@
 //! Reads expressions, and checks the names that they will use.
 
 use crate::expr::{Expr, Term};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Value;
 use crate::support::diagnostic::Location;
@@ -30,7 +30,7 @@ pub fn parse(reader: &mut Reader, text: &str, at: &Location) -> Option<Expr> {
 }
 
 /// Reports `name` unless an expression could refer to it. Returns whether one could.
-pub fn check_name(reader: &mut Reader, name: &Passage) -> bool {
+pub fn check_name(reader: &mut Reader, name: &SpannedText) -> bool {
     let mended = name.text.replace(|character: char| !character.is_alphanumeric(), "_");
     if mended == name.text && !mended.is_empty() {
         return true;

@@ -74,8 +74,8 @@ fn inherit(
     depth: usize,
 ) {
     // A table refuses a longer chain of columns when it is evaluated.
-    const MOST_DEPTH: usize = 100;
-    if is_done[index] || depth > MOST_DEPTH {
+    const MAX_DEPTH: usize = 100;
+    if is_done[index] || depth > MAX_DEPTH {
         return;
     }
     is_done[index] = true;

@@ -3,11 +3,11 @@
 use super::{Block, BlockKind, expressions, key, options};
 use crate::experiment::spec::{KernelCall, Layer};
 use crate::expr::{Expr, Term};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
 
-const MOST_LAUNCHES: usize = 100;
+const MAX_LAUNCHES: usize = 100;
 
 /// The variables in `map`, which are all its keys but `other_keys`.
 pub fn read(reader: &mut Reader, block: Block, map: Option<&Node>, other_keys: &[&str]) -> Layer {
@@ -25,7 +25,7 @@ pub fn set_variable(
     reader: &mut Reader,
     block: Block,
     layer: &mut Layer,
-    name: &Passage,
+    name: &SpannedText,
     node: &Node,
 ) {
     let field = Field::new(&name.text, node);
@@ -45,12 +45,12 @@ pub fn set_variable(
     }
 }
 
-fn launches(reader: &mut Reader, block: Block, key: &Passage, list: &Node) -> Vec<Layer> {
+fn launches(reader: &mut Reader, block: Block, key: &SpannedText, list: &Node) -> Vec<Layer> {
     let launches: Vec<Layer> =
         list.items().iter().map(|item| read(reader, block, Some(item), &[])).collect();
     let is_nested = launches.iter().any(|launch| launch.launches.is_some());
-    if is_nested || !(1..=MOST_LAUNCHES).contains(&launches.len()) {
-        let message = format!("`launches` takes a flat list of 1 to {MOST_LAUNCHES} launches");
+    if is_nested || !(1..=MAX_LAUNCHES).contains(&launches.len()) {
+        let message = format!("`launches` takes a flat list of 1 to {MAX_LAUNCHES} launches");
         reader.error(&key.at, message, "start each with `- kernel: name`");
     }
     if launches.iter().any(|launch| !launch.options.is_empty()) {

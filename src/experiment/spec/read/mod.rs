@@ -18,13 +18,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{
-    BUILT_IN_VARIABLES, Experiment, Kind, MOST_CELLS, Output, Program, Shown, Written, fingerprint,
-    setup, signature, symbols,
+    BUILT_IN_VARIABLES, Experiment, Kind, MAX_CELLS, Output, OutputKind, Program, Written,
+    fingerprint, setup, signature, symbols,
 };
 use crate::code::Snippet;
 use crate::input::fields::Reader;
 use crate::input::yaml::{self, Node};
-use crate::input::{Files, Passage};
+use crate::input::{Files, SpannedText};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 const COMMON_KEYS: &[&str] = &[
@@ -45,7 +45,7 @@ const COMMON_KEYS: &[&str] = &[
 const COMPILER_KEYS: &[&str] = &[key::FLAGS, key::TARGET, key::INCLUDE];
 const PROCESS_KEYS: &[&str] = &[key::OUTPUT, key::ARGUMENTS, key::EXIT_STATUS, key::ENV];
 
-const LONGEST_TIMEOUT_SECONDS: f64 = 1e6;
+const MAX_TIMEOUT_SECONDS: f64 = 1e6;
 
 /// Which kind of experiment a block describes. It decides which keys the block may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,7 +101,7 @@ struct Block<'a> {
 }
 
 pub fn experiment(
-    text: &Passage,
+    text: &SpannedText,
     snippets: &[Snippet],
     files: &Files,
     diagnostics: &mut Vec<Diagnostic>,
@@ -124,7 +124,7 @@ pub fn experiment(
 
 /// A time-out, from a number of seconds.
 pub fn seconds(seconds: f64) -> Option<Duration> {
-    (seconds > 0.0 && seconds <= LONGEST_TIMEOUT_SECONDS).then(|| Duration::from_secs_f64(seconds))
+    (seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS).then(|| Duration::from_secs_f64(seconds))
 }
 
 fn read_block(
@@ -136,7 +136,7 @@ fn read_block(
     let top = block.top;
     check_keys(reader, block);
     let without_caption = top.pairs()?.iter().filter(|(name, _)| name.text != key::CAPTION);
-    let id = id(reader, top).unwrap_or_else(|| Passage::new("", top.at.clone()));
+    let id = id(reader, top).unwrap_or_else(|| SpannedText::new("", top.at.clone()));
     let code = code::read(reader, block, snippets, files);
     let order = reader
         .parsed(top.field(key::ORDER), "write `order: any`", |text| (text == "any").then_some(()));
@@ -215,32 +215,34 @@ fn check_keys(reader: &mut Reader, block: Block) {
     }
 }
 
-fn id(reader: &mut Reader, top: &Node) -> Option<Passage> {
+fn id(reader: &mut Reader, top: &Node) -> Option<SpannedText> {
     let help = "name the experiment, as in `id: coverage`";
     let field = reader.required(top, key::ID, help)?;
-    let Some(id) = field.node.passage() else {
+    let Some(id) = field.node.spanned_text() else {
         return reader.fail(&top.at, "`id` must be one name", help);
     };
     expressions::check_name(reader, &id);
     Some(id)
 }
 
-fn caption(reader: &mut Reader, top: &Node) -> Option<Passage> {
+fn caption(reader: &mut Reader, top: &Node) -> Option<SpannedText> {
     let field = top.field(key::CAPTION)?;
-    Some(Passage::new(reader.text(field)?, field.at().clone()))
+    Some(SpannedText::new(reader.text(field)?, field.at().clone()))
 }
 
-fn show(reader: &mut Reader, block: Block) -> Vec<Shown> {
-    let is_possible = |shown: &Shown| match shown {
-        Shown::Output => false,
-        Shown::Stderr => block.kind.is_program(),
-        Shown::Log | Shown::Ptxas | Shown::Ptx | Shown::Sass => block.kind != BlockKind::Python,
-        Shown::Sanitizer(_) => block.kind != BlockKind::Compile,
+fn show(reader: &mut Reader, block: Block) -> Vec<OutputKind> {
+    let is_possible = |shown: &OutputKind| match shown {
+        OutputKind::Output => false,
+        OutputKind::Stderr => block.kind.is_program(),
+        OutputKind::Log | OutputKind::Ptxas | OutputKind::Ptx | OutputKind::Sass => {
+            block.kind != BlockKind::Python
+        }
+        OutputKind::Sanitizer(_) => block.kind != BlockKind::Compile,
     };
     let choices: Vec<_> =
-        Shown::all().filter(is_possible).map(|shown| (shown.name(), shown)).collect();
+        OutputKind::all().filter(is_possible).map(|shown| (shown.name(), shown)).collect();
     let items = block.top.field(key::SHOW).into_iter().flat_map(|field| field.items());
-    let shown: crate::support::maps::IndexSet<Shown> =
+    let shown: crate::support::maps::IndexSet<OutputKind> =
         items.filter_map(|item| reader.choice(item, &choices)).collect();
     shown.into_iter().collect()
 }
@@ -296,7 +298,7 @@ fn check_needs_no_gpu(reader: &mut Reader, experiment: &Experiment) {
 }
 
 fn check_cell_count(reader: &mut Reader, experiment: &Experiment) {
-    if experiment.rows.len() * experiment.columns.len() > MOST_CELLS {
+    if experiment.rows.len() * experiment.columns.len() > MAX_CELLS {
         let message = "this experiment has over 100,000 cells";
         reader.report(Diagnostic::error(Code::Limit, &experiment.at, message, "split the table"));
     }

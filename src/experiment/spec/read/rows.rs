@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::{Block, expressions, key, layers};
-use crate::experiment::spec::{Layer, MOST_ROWS, ONLY_ROW, Row};
+use crate::experiment::spec::{Layer, MAX_ROWS, ONLY_ROW, Row};
 use crate::experiment::table::printed::id_of;
 use crate::expr::format::Format;
 use crate::expr::value::Value;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::{self, Node};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
@@ -47,7 +47,7 @@ fn listed_rows(reader: &mut Reader, map: &Node, block: Block) -> Option<Rows> {
     Some(rows)
 }
 
-fn listed_row(reader: &mut Reader, id: &Passage, node: &Node, block: Block) -> Row {
+fn listed_row(reader: &mut Reader, id: &SpannedText, node: &Node, block: Block) -> Row {
     expressions::check_name(reader, id);
     if RESERVED_IDS.contains(&id.text.as_str()) {
         let message = format!("`{}` has a meaning of its own in claims", id.text);
@@ -99,7 +99,7 @@ fn with_each_value(
     reader: &mut Reader,
     block: Block,
     combinations: &[Combination],
-    name: &Passage,
+    name: &SpannedText,
     values: &[Node],
 ) -> Option<Vec<Combination>> {
     let longest_id = combinations.iter().map(|each| each.spellings.join("_").len()).max();
@@ -132,7 +132,7 @@ fn sweep_values(node: &Node) -> Vec<Node> {
     };
     // One more than the limit is enough to have the sweep refused.
     range
-        .take(MOST_ROWS + 1)
+        .take(MAX_ROWS + 1)
         .map(|number| Node { at: node.at.clone(), value: yaml::Value::plain(number.to_string()) })
         .collect()
 }
@@ -156,14 +156,14 @@ fn spelling(value: &Node) -> String {
 /// `1,024` for `1024`. Anything but a whole number stays as it is.
 fn with_separators(text: &str) -> String {
     match text.parse() {
-        Ok(whole) => Format::Automatic.apply(&Value::Whole(whole)),
+        Ok(whole) => Format::Automatic.apply(&Value::Integer(whole)),
         Err(_) => text.to_owned(),
     }
 }
 
 /// Reports too many rows, or none. `None` if there are too many to read.
 fn check_row_count(reader: &mut Reader, count: usize, at: &Location) -> Option<()> {
-    if count > MOST_ROWS {
+    if count > MAX_ROWS {
         let message = "this experiment has over 10,000 rows";
         let help = "measure fewer, or split the table";
         reader.report(Diagnostic::error(Code::Limit, at, message, help));

@@ -10,7 +10,7 @@ use crate::expr::value::Value;
 use crate::expr::{Term, invalid};
 use crate::support::diagnostic::Location;
 
-const MOST_LISTED: u64 = 256;
+const MAX_LISTED: u64 = 256;
 
 impl<'a> CellScope<'_, 'a> {
     pub fn buffer_element(
@@ -25,7 +25,7 @@ impl<'a> CellScope<'_, 'a> {
             self.status()?;
             return Ok(Value::None);
         };
-        match index.whole().and_then(|index| u64::try_from(index).ok()) {
+        match index.as_integer().and_then(|index| u64::try_from(index).ok()) {
             Some(index) if index < len => self.query(buffer, &BufferQuery::Element(index)),
             _ => {
                 let (name, index) = (buffer.name, literal(&index));
@@ -48,7 +48,7 @@ impl<'a> CellScope<'_, 'a> {
     pub fn list(&mut self, call: &Use) -> Evaluated<Value> {
         let [buffer, count] = call.terms else { return Err(call.wrong_arguments()) };
         let count = count.evaluate(self, call.at)?;
-        let count = self.count(&count, MOST_LISTED, call.at)?.unwrap_or(0);
+        let count = self.count(&count, MAX_LISTED, call.at)?.unwrap_or(0);
         self.query(self.buffer(buffer, call.at)?, &BufferQuery::List(count))
     }
 

@@ -103,9 +103,9 @@ impl CellScope<'_, '_> {
         let loads = self.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum")?;
         let stores = self.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum")?;
         Ok(loads
-            .whole()
-            .zip(stores.whole())
-            .map_or(Value::None, |(loads, stores)| Value::Whole(loads + stores)))
+            .as_integer()
+            .zip(stores.as_integer())
+            .map_or(Value::None, |(loads, stores)| Value::Integer(loads + stores)))
     }
 
     pub fn stall(&mut self, reason: &str) -> Evaluated<Value> {
@@ -227,5 +227,5 @@ fn combined(metric: &str, readings: &[(&Value, f64)]) -> Value {
             return Value::Real(weighted / readings.iter().map(|(_, time)| time).sum::<f64>());
         }
     };
-    Value::Real(total).whole().map_or(Value::Real(total), Value::Whole)
+    Value::Real(total).as_integer().map_or(Value::Real(total), Value::Integer)
 }

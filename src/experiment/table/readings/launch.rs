@@ -45,7 +45,7 @@ impl CellScope<'_, '_> {
             Ok(grid.zip(each).and_then(|(grid, each)| volume(grid).checked_mul(each)))
         })?;
         let total = counts.into_iter().try_fold(0i128, |total, count| total.checked_add(count?));
-        Ok(total.and_then(Value::checked).unwrap_or(Value::None))
+        Ok(total.and_then(Value::checked_integer).unwrap_or(Value::None))
     }
 
     pub fn threads_in_block(&mut self) -> Evaluated<Option<i128>> {
@@ -53,7 +53,7 @@ impl CellScope<'_, '_> {
     }
 
     pub fn warps_in_block(&mut self) -> Evaluated<Option<i128>> {
-        let warp_size = self.property("warp_size").whole();
+        let warp_size = self.property("warp_size").as_integer();
         Ok(self.shape("block")?.zip(warp_size).map(|(block, size)| warps(block, size)))
     }
 
@@ -78,7 +78,7 @@ impl CellScope<'_, '_> {
         let launches = self.for_launches(|launch| launch.block_launch())?;
         let (Some((launch, resources)), Some(warp_size), Some(most_threads)) = (
             self.resources_of_first(launches)?,
-            self.property("warp_size").whole(),
+            self.property("warp_size").as_integer(),
             self.property("max_threads_per_sm").number(),
         ) else {
             return Ok(Value::None);

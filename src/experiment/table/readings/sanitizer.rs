@@ -7,14 +7,14 @@ use crate::expr::value::Value;
 
 /// Without padding, memcheck misses an overrun that lands in the next allocation.
 const DEFAULT_PADDING: u64 = 4096;
-const MOST_PADDING: u64 = 1 << 20;
+const MAX_PADDING: u64 = 1 << 20;
 
 impl CellScope<'_, '_> {
     /// `None` in a dry run.
     pub fn findings(&mut self, check: Check) -> Evaluated<Option<Findings>> {
         self.table.plan.checks.insert(check);
         let padding = match self.definition("memcheck_padding") {
-            Some(_) => self.setting("memcheck_padding", MOST_PADDING)?.into(),
+            Some(_) => self.setting("memcheck_padding", MAX_PADDING)?.into(),
             None => DEFAULT_PADDING,
         };
         let key = (self.watched()?, check, padding);

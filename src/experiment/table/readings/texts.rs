@@ -1,15 +1,15 @@
 //! The texts that stand under a table.
 
-use crate::experiment::spec::{Output, Shown};
+use crate::experiment::spec::{Output, OutputKind};
 use crate::experiment::table::columns::{self, Need};
 use crate::experiment::table::evidence::CompiledKernel;
 use crate::experiment::table::{CellScope, Evaluated, printed, program};
 
-const MOST_SHOWN_LINES: usize = 2000;
+const MAX_SHOWN_LINES: usize = 2000;
 
 impl CellScope<'_, '_> {
     /// What `show` asks for, after the text that the row's own run printed, unless a column has that.
-    pub fn texts_to_show(&self) -> Vec<Shown> {
+    pub fn texts_to_show(&self) -> Vec<OutputKind> {
         let experiment = self.table.experiment;
         let is_in_column = experiment
             .columns
@@ -21,21 +21,23 @@ impl CellScope<'_, '_> {
                 && program.output == Output::Text
                 && program::runs_plainly(experiment, program)
         });
-        let output = (prints_text && !is_in_column).then_some(Shown::Output);
+        let output = (prints_text && !is_in_column).then_some(OutputKind::Output);
         output.into_iter().chain(experiment.show.iter().copied()).collect()
     }
 
-    pub fn shown_text(&mut self, shown: Shown) -> Evaluated<Vec<String>> {
+    pub fn shown_text(&mut self, shown: OutputKind) -> Evaluated<Vec<String>> {
         let lines = match shown {
-            Shown::Output => self.program_run()?.map(|run| printed::lines(&run.stdout)),
-            Shown::Stderr => self.program_run()?.map(|run| printed::lines(&run.stderr)),
-            Shown::Log => self.compiler_output()?.map(|output| printed::lines(&output.log)),
-            Shown::Ptxas => Some(self.kernel_texts(Need::Assembly, |kernel| &kernel.ptxas_report)?),
-            Shown::Ptx => Some(self.kernel_texts(Need::Assembly, |kernel| &kernel.ptx)?),
-            Shown::Sass => Some(self.kernel_texts(Need::Disassembly, |kernel| &kernel.sass)?),
-            Shown::Sanitizer(check) => self.findings(check)?.map(|findings| findings.report),
+            OutputKind::Output => self.program_run()?.map(|run| printed::lines(&run.stdout)),
+            OutputKind::Stderr => self.program_run()?.map(|run| printed::lines(&run.stderr)),
+            OutputKind::Log => self.compiler_output()?.map(|output| printed::lines(&output.log)),
+            OutputKind::Ptxas => {
+                Some(self.kernel_texts(Need::Assembly, |kernel| &kernel.ptxas_report)?)
+            }
+            OutputKind::Ptx => Some(self.kernel_texts(Need::Assembly, |kernel| &kernel.ptx)?),
+            OutputKind::Sass => Some(self.kernel_texts(Need::Disassembly, |kernel| &kernel.sass)?),
+            OutputKind::Sanitizer(check) => self.findings(check)?.map(|findings| findings.report),
         };
-        Ok(printed::first_lines(lines.unwrap_or_default(), MOST_SHOWN_LINES))
+        Ok(printed::first_lines(lines.unwrap_or_default(), MAX_SHOWN_LINES))
     }
 
     fn kernel_texts(

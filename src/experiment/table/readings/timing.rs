@@ -3,7 +3,7 @@
 use crate::experiment::table::columns::Use;
 use crate::experiment::table::gpu::{LaunchStatus, Timing, TimingMethod};
 use crate::experiment::table::{CellScope, Evaluated};
-use crate::expr::value::{Reading, Value};
+use crate::expr::value::{CellValue, Value};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 /// A timing is noisy when its spread is over both of these.
@@ -58,7 +58,7 @@ impl CellScope<'_, '_> {
         // A dry run marks the cell as timed too, so that a real run can leave it until last.
         let spread =
             if self.table.is_dry_run() { Some(0.0) } else { timing.map(|timing| timing.spread) };
-        self.take_spread(Reading { value: Value::None, spread });
+        self.take_spread(CellValue { value: Value::None, spread });
         Ok(timing.map(|timing| timing.median_us))
     }
 

@@ -50,8 +50,8 @@ pub fn environment(interpreter: &Path, book: Option<&Path>) -> Environment {
 }
 
 fn is_importable(item: &Path) -> bool {
-    let endings = [".py", ".so", ".egg-info", ".dist-info"];
-    endings.iter().any(|ending| name_of(item).ends_with(ending))
+    let outcomes = [".py", ".so", ".egg-info", ".dist-info"];
+    outcomes.iter().any(|ending| name_of(item).ends_with(ending))
         || item.join("__init__.py").exists()
 }
 

@@ -9,13 +9,13 @@ use sha2::{Digest, Sha256};
 
 use super::Change;
 use crate::book::{Entry, Kind};
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::markdown::Slot;
 use crate::resolve::{Resolved, Target};
 
 const PART_BYTES: usize = 12;
 /// How far into an entry's images, linked files or quotes its first sentence is looked for.
-const MOST_REPEATED: usize = 16;
+const MAX_REPEATED: usize = 16;
 
 pub struct Seal {
     text: String,
@@ -64,7 +64,7 @@ impl Part {
         }
     }
 
-    fn passages<'a>(&mut self, name: &str, values: impl IntoIterator<Item = &'a Passage>) {
+    fn passages<'a>(&mut self, name: &str, values: impl IntoIterator<Item = &'a SpannedText>) {
         self.words(name, values.into_iter().map(|passage| &passage.text));
     }
 
@@ -167,7 +167,7 @@ fn sealed_orders<T: Copy>(
     let today: Vec<T> = references.iter().flatten().copied().collect();
     let others = in_summary.into_iter().flat_map(move |repeated| {
         let once: Vec<T> = references.iter().skip(repeated).flatten().copied().collect();
-        let reach = once.len().min(MOST_REPEATED);
+        let reach = once.len().min(MAX_REPEATED);
         let runs = (0..reach).flat_map(move |start| (start + 1..=reach).map(move |end| start..end));
         runs.chain(std::iter::once(0..0)).map(move |run| [&once[run], &once[..]].concat())
     });

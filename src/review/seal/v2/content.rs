@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use super::markup::{self, Piece};
 use crate::book::Kind;
-use crate::input::Passage;
+use crate::input::SpannedText;
 use crate::markdown::{Fragment, Slot};
 use crate::resolve::{Asset, Target};
 use crate::review::seal::Subject;
@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
         &mut self,
         key: &'static str,
         start: &str,
-        note: Option<(&Passage, &'a Fragment)>,
+        note: Option<(&SpannedText, &'a Fragment)>,
     ) {
         let Some((written, parsed)) = note else { return self.field(key, start) };
         let sealed = format!("{}<note>{}", escape(start), self.normal_form(parsed));
@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
         for &link in &entry.related {
             self.link(link);
         }
-        for (item, parsed) in front.seen_in.iter().zip(&entry.sightings) {
+        for (item, parsed) in front.seen_in.iter().zip(&entry.seen_in) {
             let target = item.target.as_ref().map_or("", |target| &target.text);
             let title = item.title.as_deref().unwrap_or("");
             let start = format!("[{title}]({target}){}", if item.owner { " (owner)" } else { "" });
@@ -208,7 +208,7 @@ fn asset_file(asset: &Asset) -> File<'_> {
     File { path: &asset.path, digest: asset.digest, code: None }
 }
 
-fn code_file(file: &Passage) -> File<'_> {
+fn code_file(file: &SpannedText) -> File<'_> {
     let digest = Sha256::digest(trim_lines(&file.text)).into();
     File { path: &file.at.file, digest, code: Some(&file.text) }
 }

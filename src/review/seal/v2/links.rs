@@ -10,7 +10,7 @@ use crate::review::seal::Subject;
 use crate::support::html::is_web_url;
 
 /// How many combinations of former slugs are tried: enough for 12 renamed entries on one page.
-const MOST_COMBINATIONS: usize = 4096;
+const MAX_COMBINATIONS: usize = 4096;
 
 /// Where link number `link` leads, such as `/warp/#lanes` or `https://example.org/`.
 pub fn destination(subject: Subject, link: usize) -> String {
@@ -82,7 +82,7 @@ pub fn digest_before_renames(
     let digest_of = |combination| {
         digest_with(subject, links, &|entry| slug_in_combination(entry, &renamed, combination))
     };
-    let mut digests = (1..combinations.min(MOST_COMBINATIONS)).map(digest_of);
+    let mut digests = (1..combinations.min(MAX_COMBINATIONS)).map(digest_of);
     digests.find(|digest| is_sealed(digest)).unwrap_or(today)
 }
 

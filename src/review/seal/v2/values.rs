@@ -7,7 +7,7 @@ use crate::expr::value::Value;
 use crate::review::seal::{Change, Subject};
 
 /// A timing may move by this share of its sealed value, or by its column's tolerance if larger.
-pub const LEAST_SHARE: f64 = 0.1;
+pub const MIN_SHARE: f64 = 0.1;
 
 /// A quoted number that is expected to move a little from run to run.
 struct Timing {
@@ -21,7 +21,7 @@ impl Timing {
     fn of(quoted: &Quoted) -> Option<Self> {
         let Variation::Within { share, amount } = quoted.variation else { return None };
         let number = quoted.number.filter(|number| number.is_finite())?;
-        Some(Self { number, share: share.max(LEAST_SHARE), amount })
+        Some(Self { number, share: share.max(MIN_SHARE), amount })
     }
 }
 
