@@ -5,17 +5,22 @@ mod authoring;
 mod book;
 mod cli;
 mod code;
-mod experiment;
+mod device;
+mod evaluator;
 mod expr;
 mod figure;
 mod history;
 mod input;
 mod markdown;
 mod measure;
+mod record;
 mod resolve;
+mod results;
 mod review;
 mod site;
+mod spec;
 mod support;
+mod view;
 
 /// A build makes many small strings on several threads, which the system's allocator does slowly.
 #[global_allocator]

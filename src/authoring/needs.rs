@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use crate::assessment::Assessment;
 use crate::book::Entry;
-use crate::experiment::measured::{Freshness, Verdict};
+use crate::record::{Freshness, Verdict};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// Each need as a phrase that follows "needs".
@@ -70,7 +70,7 @@ fn is_mended_by_measuring(code: Code) -> bool {
 fn unverified_claims(entry: &Entry) -> impl Iterator<Item = String> {
     let fresh = entry
         .measurements
-        .measured
+        .tables
         .iter()
         .flatten()
         .filter(|table| table.freshness == Freshness::Fresh);

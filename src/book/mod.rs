@@ -22,8 +22,8 @@ pub use front_matter::{FrontMatter, Kind, canonical_key};
 pub use placeholder::is_placeholder_name;
 pub use sections::SectionSettings;
 
-use crate::experiment::record::FOLDER as RECORDS;
 use crate::input::{FileDependencies, Files, text};
+use crate::record::FOLDER as RECORDS;
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 use crate::support::progress::{Progress, Silent};
 use entry::LoadOptions;

@@ -1,12 +1,12 @@
 //! A figure that shows another entry's results, which it names as `table: slug#id`.
 
 use super::key;
-use crate::experiment::EntryRecords;
-use crate::experiment::measured::TableView;
 use crate::input::SpannedText;
 use crate::input::fields::Reader;
 use crate::input::yaml::Node;
 use crate::support::diagnostic::Location;
+use crate::view::EntryRecords;
+use crate::view::table::TableView;
 
 pub const TABLE_KEYS: &[&str] = &[key::TABLE];
 

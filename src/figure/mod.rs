@@ -17,12 +17,12 @@ pub use chart::RunFilter;
 pub use svg::sanitize_svg;
 pub use variants::{gpu_names, variant_names};
 
-use crate::experiment::EntryRecords;
-use crate::experiment::measured::TableView;
 use crate::input::fields::Reader;
 use crate::input::{SpannedText, yaml};
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::html::escape;
+use crate::view::EntryRecords;
+use crate::view::table::TableView;
 use chart::Form;
 
 const COMMON_KEYS: &[&str] = &[key::ALT, key::CAPTION, key::TYPE];
@@ -148,7 +148,7 @@ impl Figure {
         let (Drawing::Table, Some(borrowing)) = (&self.drawing, &self.borrowing) else {
             return None;
         };
-        let mut tables = measurements.measured.iter().flatten();
+        let mut tables = measurements.tables.iter().flatten();
         tables.find(|table| borrowing.experiment_ids.contains(&table.id))
     }
 

@@ -1,7 +1,7 @@
 //! Short names that tell the GPUs and toolkits of a Measured table apart.
 
-use crate::experiment::measured::{Provenance, TableView};
 use crate::support::maps::IndexSet;
+use crate::view::table::{Provenance, TableView};
 
 /// One name for each variant, from only what sets it apart: `H100 + H200`, `CUDA 12.6` or `H100 CUDA 13.0`.
 pub fn variant_names(measured: &TableView) -> Vec<String> {

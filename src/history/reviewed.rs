@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::git::Repository;
 use super::snapshot::Snapshot;
 use crate::book::{CONFIG_FILE, ENTRIES, Entry};
-use crate::experiment::record::FOLDER as RECORDS;
+use crate::record::FOLDER as RECORDS;
 use crate::resolve::Target;
 use crate::review::diff::{Certainty, Reviewed, Version};
 use crate::review::seal::{Change, Seal, Subject, v2};

@@ -5,8 +5,8 @@
 
 use super::Job;
 use super::report::{Outcome, abridged};
-use crate::experiment::record::Difference;
-use crate::experiment::record::store::NewRun;
+use crate::record::Difference;
+use crate::record::store::NewRun;
 use crate::support::diagnostic::{Code, Diagnostic};
 
 const MAX_RETRIES: usize = 3;

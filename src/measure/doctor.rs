@@ -10,7 +10,7 @@ use super::tools::{Tool, toolkit};
 use super::worker::client::Worker;
 use super::worker::gpu::{StartingGpu, run_watched};
 use super::worker::protocol::{Compilation, Compiler, Image, OpenedDevice, Request, Watcher};
-use crate::experiment::table::gpu::{Call, Launch, RunError, Setup};
+use crate::evaluator::gpu::{Call, Launch, RunError, Setup};
 use crate::support::diagnostic::Location;
 use crate::support::hinted::HintedError;
 

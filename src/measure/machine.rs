@@ -8,20 +8,14 @@ use super::tools::nvrtc::NvrtcPool;
 use super::tools::python::Python;
 use super::tools::{Tool, assembly, profiler, sanitizer};
 use super::worker::protocol::{Compiler, OpenedDevice};
-use crate::experiment::device::{self, Device};
-use crate::experiment::table::TablePlan;
+use crate::device;
+use crate::device::Device;
+use crate::evaluator::TablePlan;
+use crate::spec::Toolchain;
 use crate::support::hinted::HintedError;
 
 /// Each compiler takes about 150 MiB.
 const MAX_COMPILERS: usize = 16;
-
-/// In the order in which their experiments run. Programs compile slowest, and want the GPU to themselves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Toolchain {
-    Nvrtc,
-    Nvcc,
-    Python,
-}
 
 type Found<T> = OnceLock<Result<T, HintedError>>;
 

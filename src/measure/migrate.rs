@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::prune::used_runs;
 use crate::book::Book;
-use crate::experiment::record::store::Store;
-use crate::experiment::record::{self, Record};
+use crate::record;
+use crate::record::Record;
+use crate::record::store::Store;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 #[derive(Default)]

@@ -27,9 +27,11 @@ pub use cuda::serve;
 pub use process::{Launcher, exit_on_interrupt};
 
 use crate::book::{Book, Entry};
-use crate::experiment::spec::Experiment;
-use crate::experiment::{EntryRecords, ExperimentRuns, record};
+use crate::record;
+use crate::record::ExperimentRuns;
+use crate::spec::Experiment;
 use crate::support::diagnostic::{Code, Diagnostic};
+use crate::view::EntryRecords;
 use report::{Observer, Reporter, Summary};
 
 pub struct Options {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::report::{Pruning, Reporter};
 use super::{process, read_records};
 use crate::book::{Book, Entry};
-use crate::experiment::record;
-use crate::experiment::record::store::Store;
+use crate::record;
+use crate::record::store::Store;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// Prunes the records of the `named` entries. With none named it prunes all, those of entries that

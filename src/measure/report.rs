@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::experiment::device::Device;
-use crate::experiment::measured::Body;
+use crate::device::Device;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
+use crate::view::table::Body;
 
 /// Is told of a run as it goes on.
 pub trait Observer {

@@ -2,9 +2,9 @@
 
 use super::report::{Outcome, Report, abridged};
 use super::{Job, process};
-use crate::experiment::record;
-use crate::experiment::record::store::{NewRun, Store};
 use crate::input::Files;
+use crate::record;
+use crate::record::store::{NewRun, Store};
 use crate::support::diagnostic::Diagnostic;
 
 pub fn save(

@@ -1,12 +1,13 @@
 //! Decides which experiments this machine runs, which do not apply to it, and which it lacks a tool for.
 
 use super::machine::Machine;
-use super::runners::{self, DEFAULT_TARGET, Runner, Toolchain};
+use super::runners::{self, DEFAULT_TARGET, Runner};
 use super::worker::protocol::Compiler;
 use super::{Action, Job, Options};
-use crate::experiment::device::{Platform, capability_of_target};
-use crate::experiment::spec::Kind;
-use crate::experiment::table::{self, TablePlan};
+use crate::device::{Platform, capability_of_target};
+use crate::evaluator;
+use crate::evaluator::TablePlan;
+use crate::spec::Toolchain;
 use crate::support::hinted::HintedError;
 use crate::support::maps::IndexMap;
 
@@ -41,7 +42,7 @@ impl<'a> Candidate<'a> {
         Self {
             job,
             runner: runners::of(experiment),
-            plan: table::dry_run(experiment, None).unwrap_or_default(),
+            plan: evaluator::dry_run(experiment, None).unwrap_or_default(),
         }
     }
 }
@@ -59,8 +60,8 @@ pub fn select<'a>(
         let mut leave_out = |error: HintedError| {
             left_out.entry((error.message, error.help)).or_default().push(candidate.job)
         };
-        let compiler = machine.compiler(candidate.runner.toolchain());
-        if let Some(error) = no_gpu.filter(|_| candidate.runner.uses_gpu()) {
+        let compiler = machine.compiler(candidate.job.experiment.kind.toolchain());
+        if let Some(error) = no_gpu.filter(|_| candidate.job.experiment.kind.uses_gpu()) {
             leave_out(error.clone());
             // One run should name all that a first measurement lacks.
             compiler.err().into_iter().for_each(leave_out);
@@ -86,7 +87,7 @@ pub fn select<'a>(
             }
         }
     }
-    selection.tasks.sort_by_key(|task| task.candidate.runner.toolchain());
+    selection.tasks.sort_by_key(|task| task.candidate.job.experiment.kind.toolchain());
     for ((mut message, help), jobs) in left_out {
         if !selection.tasks.is_empty() {
             message += &format!(", so {}", left_out_words(&jobs));
@@ -99,8 +100,8 @@ pub fn select<'a>(
 /// Each target for which to compile, and what to call the experiment there.
 fn targets(candidate: &Candidate, machine: &Machine, options: &Options) -> Vec<(String, String)> {
     let name = candidate.job.name();
-    let follows_target =
-        candidate.runner.uses_gpu() && candidate.runner.toolchain() != Toolchain::Python;
+    let follows_target = candidate.job.experiment.kind.uses_gpu()
+        && candidate.job.experiment.kind.toolchain() != Toolchain::Python;
     match (&options.targets[..], machine.device()) {
         ([_, _, ..], _) if follows_target => options
             .targets
@@ -123,7 +124,7 @@ fn unmet_need(
 ) -> Option<String> {
     let needs = &candidate.job.experiment.needs;
     let Some(device) = machine.device() else {
-        if candidate.runner.toolchain() == Toolchain::Python {
+        if candidate.job.experiment.kind.toolchain() == Toolchain::Python {
             return None;
         }
         let compute_capability = capability_of_target(target).unwrap_or_default();
@@ -146,18 +147,19 @@ fn check_can_run(
     if options.action == Action::CompileOnly {
         return Ok(());
     }
-    if candidate.runner.uses_gpu() {
+    if candidate.job.experiment.kind.uses_gpu() {
         machine.check_driver_can_run(compiler)?;
     }
     machine.tools_for(&candidate.plan).map(drop)
 }
 
 fn is_measured(candidate: &Candidate, machine: &Machine, compiler: Option<&Compiler>) -> bool {
-    let gpu = machine.device().filter(|_| candidate.runner.uses_gpu());
+    let gpu = machine.device().filter(|_| candidate.job.experiment.kind.uses_gpu());
     // A script's CUDA is that of its packages, which only running it tells.
-    let compiler = compiler.filter(|_| candidate.runner.toolchain() != Toolchain::Python);
+    let compiler =
+        compiler.filter(|_| candidate.job.experiment.kind.toolchain() != Toolchain::Python);
     let is_from_here = |platform: &Platform| {
-        let is_only_compiled = gpu.is_none() && candidate.runner.uses_gpu();
+        let is_only_compiled = gpu.is_none() && candidate.job.experiment.kind.uses_gpu();
         is_only_compiled
             || (gpu.is_none_or(|gpu| gpu.name == platform.gpu)
                 && compiler.is_none_or(|compiler| compiler.cuda == platform.cuda))
@@ -167,8 +169,7 @@ fn is_measured(candidate: &Candidate, machine: &Machine, compiler: Option<&Compi
 
 fn left_out_words(jobs: &[&Job]) -> String {
     const MAX_NAMED: usize = 10;
-    let are_programs =
-        jobs.iter().all(|job| matches!(job.experiment.kind, Kind::Program(_) | Kind::Python(_)));
+    let are_programs = jobs.iter().all(|job| job.experiment.kind.is_program());
     let noun = if are_programs { "program" } else { "experiment" };
     let mut names: Vec<String> = jobs.iter().take(MAX_NAMED).map(|job| job.name()).collect();
     if jobs.len() > MAX_NAMED {

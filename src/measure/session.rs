@@ -6,17 +6,18 @@ use std::time::Duration;
 
 use super::machine::{Machine, compiler_threads};
 use super::report::{Outcome, Report, Reporter};
-use super::runners::{CompileOrder, Compiled, Executed, Toolchain};
+use super::runners::{CompileOrder, Compiled, Executed};
 use super::selection::{self, Candidate, Task};
 use super::worker::gpu::{GpuWorker, StartingGpu};
 use super::{Action, Job, Options, check, save};
 use crate::book::Book;
-use crate::experiment::device::Platform;
-use crate::experiment::record::Run;
-use crate::experiment::record::store::NewRun;
-use crate::experiment::{table, view};
+use crate::device::Platform;
+use crate::record::Run;
+use crate::record::store::NewRun;
+use crate::spec::Toolchain;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
+use crate::{evaluator, view};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
@@ -70,11 +71,11 @@ fn open_machine<'a>(
 ) -> (Machine<'a>, Result<Option<GpuWorker<'a>>, HintedError>) {
     let kernel_experiments = candidates
         .iter()
-        .filter(|candidate| candidate.runner.toolchain() == Toolchain::Nvrtc)
+        .filter(|candidate| candidate.job.experiment.kind.toolchain() == Toolchain::Nvrtc)
         .count();
     let mut machine = Machine::new(&options.launcher, kernel_experiments);
     if options.action == Action::CompileOnly
-        || !candidates.iter().any(|candidate| candidate.runner.uses_gpu())
+        || !candidates.iter().any(|candidate| candidate.job.experiment.kind.uses_gpu())
     {
         return (machine, Ok(None));
     }
@@ -103,7 +104,9 @@ impl<'a> Session<'a> {
         std::thread::scope(|scope| {
             scope.spawn(|| self.compile_all(tasks, senders));
             if let Some(gpu) = &mut gpu
-                && tasks.iter().any(|task| task.candidate.runner.toolchain() == Toolchain::Nvrtc)
+                && tasks
+                    .iter()
+                    .any(|task| task.candidate.job.experiment.kind.toolchain() == Toolchain::Nvrtc)
             {
                 gpu.ready()?;
             }
@@ -145,7 +148,10 @@ impl<'a> Session<'a> {
         let experiment = job.experiment;
         runner.compile(CompileOrder {
             experiment,
-            plan: table::dry_run(experiment, self.machine.device().filter(|_| runner.uses_gpu()))?,
+            plan: evaluator::dry_run(
+                experiment,
+                self.machine.device().filter(|_| experiment.kind.uses_gpu()),
+            )?,
             machine: self.machine,
             target: task.target.clone(),
             will_run: self.options.action != Action::CompileOnly,
@@ -176,13 +182,13 @@ impl<'a> Session<'a> {
         compiled: &Compiled,
         gpu: Option<&mut GpuWorker>,
     ) -> Result<(NewRun, Vec<Diagnostic>), Diagnostic> {
-        let Candidate { job, runner, plan } = task.candidate;
+        let Candidate { job, plan, .. } = task.candidate;
         let experiment = job.experiment;
         let timeout =
             self.options.timeout.or(experiment.timeout).or(self.book.config.measure.timeout);
         let Executed { mut measurement, packages, cuda } =
             compiled.executable.run(gpu, timeout.unwrap_or(DEFAULT_TIMEOUT))?;
-        let opened = self.machine.opened.as_ref().filter(|_| runner.uses_gpu());
+        let opened = self.machine.opened.as_ref().filter(|_| experiment.kind.uses_gpu());
         if let Some(percent) = opened.and_then(|opened| opened.busy).filter(|_| plan.is_timed) {
             let message = format!(
                 "the GPU was {percent}% busy with other work, which skews the timings of `{}`",

@@ -8,11 +8,11 @@ use std::ops::Range;
 use super::Resolved;
 use super::links::Linker;
 use crate::book::Entry;
-use crate::experiment;
-use crate::experiment::measured::{Quoted, Variation};
 use crate::figure::{Borrowing, Figure};
 use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic};
+use crate::view;
+use crate::view::table::{CellOrigin, Quoted, Variation};
 
 /// A seal stores a number for each timing among them.
 const MAX_CELLS: usize = 1000;
@@ -74,12 +74,15 @@ impl Borrower<'_> {
             let help = "link to that entry's table instead";
             return self.fail(first_id, Diagnostic::error(Code::Limit, at, message, help));
         }
+        let output = outputs.into_iter().next()?;
+        let exact =
+            |origin: &CellOrigin| CellOrigin { variation: Variation::None, ..origin.clone() };
         let labels = Quoted {
             text: shown.labels.join("; "),
             number: None,
-            exact: true,
             variation: Variation::None,
-            ..outputs.into_iter().next()?
+            origins: output.origins.iter().map(exact).collect(),
+            ..output
         };
         self.add(&format!("{first_id} (labels)"), Some(labels));
         for cell in &shown.cells {
@@ -99,7 +102,7 @@ impl Borrower<'_> {
     fn quote(&self, name: &str) -> Result<Quoted, Diagnostic> {
         let measurements_of = |slug: &str| self.linker.measurements_of(slug);
         let written = self.written(name);
-        experiment::quote(&written.text, &written.at, &self.entry.slug, &measurements_of)
+        view::quote(&written.text, &written.at, &self.entry.slug, &measurements_of)
     }
 
     fn written(&self, name: &str) -> SpannedText {

@@ -7,11 +7,11 @@ use super::address::{Address, candidate_files, scheme};
 use super::assets::{Asset, Assets};
 use super::names::Names;
 use crate::book::{Book, Entry, slug};
-use crate::experiment::EntryRecords;
 use crate::input::{Files, SpannedText, files};
 use crate::markdown::{Link, anchor_for};
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 use crate::support::html::{encode_path, is_web_url};
+use crate::view::EntryRecords;
 
 /// The schemes that a link may have, beside `http` and `https`.
 const OTHER_SCHEMES: [&str; 3] = ["mailto", "tel", "ftp"];
@@ -247,7 +247,7 @@ fn find_anchor(
     at: &Location,
     names: &Names,
 ) -> Result<String, Diagnostic> {
-    let tables = entry.measurements.measured.iter().flatten();
+    let tables = entry.measurements.tables.iter().flatten();
     let mut generated: Vec<String> = tables.map(|table| format!("table-{}", table.id)).collect();
     generated.extend(entry.theme_anchors().into_iter().map(String::from));
     let in_body = &entry.document.anchors;

@@ -21,9 +21,10 @@ pub use links::Target;
 pub use urls::clashes;
 
 use crate::book::{Book, Depth, Entry};
-use crate::experiment::{self, measured::Quoted};
 use crate::input::{FileDependencies, SpannedText};
 use crate::support::diagnostic::Diagnostic;
+use crate::view;
+use crate::view::table::Quoted;
 use assets::Assets;
 use links::Linker;
 use names::Names;
@@ -183,7 +184,7 @@ fn resolve_entry(index: usize, entry: &Entry, linker: &Linker) -> Resolved {
     }
     let measurements_of = |slug: &str| linker.measurements_of(slug);
     for quote in &entry.references.quotes {
-        match experiment::quote(&quote.text, &quote.at, &entry.slug, &measurements_of) {
+        match view::quote(&quote.text, &quote.at, &entry.slug, &measurements_of) {
             Ok(quoted) => {
                 diagnostics.extend(quoted.problem.as_deref().cloned());
                 resolved.quotes.push(Some(quoted));

@@ -306,7 +306,8 @@ fn quotes_unsealed_draft_text(subject: Subject) -> bool {
         consulted.find(has_slug).is_some_and(|entry| !entry.is_signed())
     };
     let quotes = resolved.quotes.iter().flatten();
-    let mut unsealed_texts = quotes.filter(|quoted| !quoted.exact && quoted.number.is_none());
+    let mut unsealed_texts =
+        quotes.filter(|quoted| !seal::v1::is_exact(quoted) && quoted.number.is_none());
     unsealed_texts
         .any(|quoted| quoted.cells.iter().any(|cell| is_draft(&slug::of_path(&cell.slug))))
 }

@@ -9,14 +9,13 @@ use super::evidence::{self, formulas, setup};
 use super::renderer::Renderer;
 use super::texts;
 use super::view::{list, markup, object};
-use crate::experiment::device::Platform;
-use crate::experiment::measured::{
-    Body, Cell, Column, Freshness, Provenance, Row, Style, TableView, Verdict,
-};
+use crate::device::Platform;
 use crate::figure::{gpu_names, variant_names};
+use crate::record::{Freshness, Verdict};
 use crate::site::edition::{OwnTable, Page, Part, Table, TableOrigin};
 use crate::support::html::{escape, label};
 use crate::support::maps::{IndexMap, IndexSet};
+use crate::view::table::{Body, Cell, Column, Provenance, Row, Style, TableView};
 
 pub fn html(renderer: &Renderer, root: &str, table: &Table) -> String {
     renderer.fragment("measured.html", root, &[("table", view(table))])

@@ -4,9 +4,9 @@ use tera::Value;
 
 use super::highlight::highlighted_lines;
 use super::view::{list, markup, object};
-use crate::experiment::measured::{Body, Text};
-use crate::experiment::spec::OutputKind;
+use crate::spec::OutputKind;
 use crate::support::html::{escape, label};
+use crate::view::table::{Body, Text};
 
 /// With more listings than this under one table, only the first starts open.
 const MAX_OPEN_LISTINGS: usize = 2;

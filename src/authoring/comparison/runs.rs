@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::pairs::{Pair, Side};
 use super::{Note, Topic};
-use crate::experiment::record::{Origin, StoredRun};
+use crate::record::{Origin, StoredRun};
 
 /// A note for each run that lost its digest or was migrated since the base.
 pub fn notes(Pair { old, new }: Pair) -> Vec<Note> {

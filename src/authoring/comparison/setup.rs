@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::{Note, Topic};
 use crate::book::CONFIG_FILE;
-use crate::experiment::record::FOLDER as RECORDS;
 use crate::input::Files;
 use crate::input::files::MAX_FILE_BYTES;
+use crate::record::FOLDER as RECORDS;
 use crate::support::diagnostic::{Code, Location};
 
 const SETUP_FOLDERS: [&str; 3] = ["templates", "static", ".github"];

@@ -8,9 +8,10 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::pairs::{Pair, Side};
-use crate::experiment::measured::{Body, Freshness, Quoted, TableView};
-use crate::experiment::view;
+use crate::record::Freshness;
 use crate::support::maps::{IndexMap, IndexSet};
+use crate::view;
+use crate::view::table::{Body, Quoted, TableView};
 
 #[derive(Serialize)]
 pub struct ValueChange {
@@ -151,7 +152,7 @@ fn quotes(side: Side<'_>) -> IndexMap<&str, &Quoted> {
 }
 
 fn tables(side: Side<'_>) -> impl Iterator<Item = &TableView> {
-    side.entry.measurements.measured.iter().flatten()
+    side.entry.measurements.tables.iter().flatten()
 }
 
 /// Each fresh result with its hidden columns, by its experiment and its GPU.

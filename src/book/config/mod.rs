@@ -10,9 +10,9 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{CONFIG_FILE, SectionSettings};
-use crate::experiment;
 use crate::input::text::{Locator, lines};
 use crate::input::{Files, SpannedText};
+use crate::spec;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::html::is_web_url;
 use reader::{Item, Reader};
@@ -29,7 +29,7 @@ pub struct Config {
     pub book: Metadata,
     pub sections: Vec<SectionSettings>,
     pub review: Review,
-    pub measure: experiment::Settings,
+    pub measure: spec::Settings,
     /// Where `[measure]` has its `prefer`.
     pub prefer_at: Option<Location>,
     /// `None` where there is no `[people]` table, and so any name may sign.
@@ -208,8 +208,8 @@ fn review(reader: &mut Reader, table: Option<&Item>) -> Review {
     }
 }
 
-fn measure(reader: &mut Reader, table: Option<&Item>) -> experiment::Settings {
-    let fields = reader.fields(table, "[measure]", experiment::Settings::KEYS);
+fn measure(reader: &mut Reader, table: Option<&Item>) -> spec::Settings {
+    let fields = reader.fields(table, "[measure]", spec::Settings::KEYS);
     let span = table.map_or(0..0, Spanned::span);
     let respelled = Spanned::new(span, DeValue::Table(fields.to_table()));
     let help = "correct the value; docs/measuring.md describes each key";

@@ -3,6 +3,7 @@
 mod head;
 mod misleading;
 mod names;
+mod records;
 mod term;
 
 use std::sync::{Arc, OnceLock};
@@ -11,13 +12,14 @@ pub use names::{NameRank, fold_name};
 
 use super::{Config, ENTRIES, FrontMatter, slug};
 use crate::code::Snippet;
-use crate::experiment::spec::Experiment;
-use crate::experiment::{self, EntryRecords};
 use crate::figure::Figure;
 use crate::input::{FileDependencies, Files, SpannedText, files};
 use crate::markdown::{self, Document, Fragment, Link, ParseContext, References};
+use crate::spec;
+use crate::spec::Experiment;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::html::label_text;
+use crate::view::EntryRecords;
 
 const MAX_CODE_BYTES: usize = 16 << 20;
 const MAX_BLOCKS: usize = 500;
@@ -216,7 +218,7 @@ impl Entry {
         }
         let blocks = &self.document.measure_blocks;
         self.experiments =
-            experiment::read_blocks(blocks, &mut self.snippets, files, &mut self.diagnostics);
+            spec::read_blocks(blocks, &mut self.snippets, files, &mut self.diagnostics);
     }
 
     /// What the entry's records say now, and their problems.
@@ -228,7 +230,7 @@ impl Entry {
         let former_slugs: Vec<&str> =
             self.former_slugs.iter().map(|former| &*former.text).collect();
         let mut diagnostics = Vec::new();
-        let measurements = EntryRecords::load(
+        let measurements = records::load(
             &self.slug,
             &former_slugs,
             &self.experiments,
@@ -299,7 +301,7 @@ impl Entry {
             Some(summary) => parse(summary),
             None => self.document.summary.take().unwrap_or_default(),
         };
-        for table in &self.measurements.measured {
+        for table in &self.measurements.tables {
             let caption = table.as_ref().and_then(|table| table.caption.as_ref());
             self.table_captions.push(caption.map(&mut parse));
         }

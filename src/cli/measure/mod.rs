@@ -9,10 +9,10 @@ use std::time::Duration;
 use super::progress::Bar;
 use super::{CommandError, CommandResult, Exit, terminal};
 use crate::book::{Book, Depth};
-use crate::experiment;
 use crate::input::Files;
 use crate::measure::report::Conclusion;
 use crate::measure::{self, Action, Launcher, Options};
+use crate::spec;
 use printer::Printer;
 
 /// Run the entries' CUDA on a GPU, and store the results in measurements/
@@ -65,11 +65,11 @@ pub struct Args {
 }
 
 fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
-    text.parse().ok().and_then(experiment::seconds).ok_or("give a number of seconds above 0")
+    text.parse().ok().and_then(spec::seconds).ok_or("give a number of seconds above 0")
 }
 
 fn parse_target(text: &str) -> Result<String, &'static str> {
-    let capability = experiment::device::capability_of_target(text);
+    let capability = crate::device::capability_of_target(text);
     capability.map(|_| text.to_owned()).ok_or("give an architecture such as sm_75")
 }
 

@@ -4,7 +4,7 @@ use super::table;
 use crate::cli::progress::Bar;
 use crate::cli::report;
 use crate::cli::terminal::{self, BAD, GOOD, WARN, count, harmless};
-use crate::experiment::device::Device;
+use crate::device::Device;
 use crate::input::Files;
 use crate::measure::report::{Observer, Outcome, Pruning, Report, Summary};
 use crate::support::diagnostic::Diagnostic;

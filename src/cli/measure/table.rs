@@ -3,8 +3,8 @@
 use unicode_width::UnicodeWidthStr;
 
 use crate::cli::terminal::{BAD, GOOD, harmless};
-use crate::experiment::measured::{Body, Column, Row, Style};
 use crate::support::html::label_text;
+use crate::view::table::{Body, Column, Row, Style};
 
 /// So many rows, and lines of each text, are shown of results that are not being stored.
 pub const MAX_LINES: usize = 40;

@@ -1,14 +1,14 @@
 //! Reference lines, whose places are formulas over the entry's measured cells.
 
-use crate::experiment::device::Platform;
-use crate::experiment::record::StoredRun;
-use crate::experiment::{EntryRecords, ExperimentRuns};
+use crate::device::Platform;
 use crate::expr::value::Value;
 use crate::expr::{Expr, Name, Scope, Term};
 use crate::figure::key;
 use crate::input::fields::Reader;
 use crate::input::yaml::Node;
+use crate::record::{ExperimentRuns, StoredRun};
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
+use crate::view::EntryRecords;
 
 const KEYS: &[&str] = &[key::LABEL, key::Y, key::X, key::SLOPE];
 const MAX_GUIDES: usize = 6;

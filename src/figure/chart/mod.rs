@@ -9,12 +9,12 @@ mod plot;
 mod selection;
 
 use super::{ShownResults, key};
-use crate::experiment::EntryRecords;
 use crate::expr::Name;
 use crate::input::SpannedText;
 use crate::input::fields::Reader;
 use crate::input::yaml::Node;
 use crate::support::diagnostic::{Code, Location};
+use crate::view::EntryRecords;
 use axis::Scale;
 use guides::GuideSpec;
 use plot::Plot;

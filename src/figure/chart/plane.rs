@@ -6,9 +6,9 @@ use super::axis::{Axis, Scale};
 use super::guides::Direction;
 use super::labels;
 use super::plot::{Gpu, Guide, Plot, Series, colour, guide_legend, number, title_line};
-use crate::experiment::view::measured::Cell;
 use crate::figure::percent;
 use crate::support::html::escape;
+use crate::view::table::Cell;
 
 const LINES_HEIGHT: f64 = 220.0;
 const POINTS_HEIGHT: f64 = 280.0;

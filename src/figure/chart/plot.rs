@@ -4,14 +4,15 @@ use super::axis::Scale;
 use super::guides::{Direction, run_on};
 use super::selection::{RunFilter, Selection, cell};
 use super::{COLOURS, Chart, Form};
-use crate::experiment::device::Platform;
-use crate::experiment::view::measured::{Body, Cell, Column, Provenance};
-use crate::experiment::{EntryRecords, view};
+use crate::device::Platform;
 use crate::expr::format::Format;
 use crate::expr::value::Value;
 use crate::figure::variants::names_of_groups;
 use crate::input::fields::Reader;
 use crate::support::html::{escape, label};
+use crate::view;
+use crate::view::EntryRecords;
+use crate::view::table::{Body, Cell, Column, Provenance};
 
 /// figures.css has this many dash patterns for reference lines.
 const DASHES: usize = 6;

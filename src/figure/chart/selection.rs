@@ -1,12 +1,13 @@
 //! Finds the tables, rows and columns that a chart names.
 
 use super::Chart;
-use crate::experiment::record::StoredRun;
-use crate::experiment::view::measured::{Body, Cell, Column, TableView};
-use crate::experiment::{EntryRecords, ExperimentRuns, view};
 use crate::input::SpannedText;
 use crate::input::fields::Reader;
+use crate::record::{ExperimentRuns, StoredRun};
 use crate::support::diagnostic::suggest;
+use crate::view;
+use crate::view::EntryRecords;
+use crate::view::table::{Body, Cell, Column, TableView};
 
 const MAX_ROWS: usize = 64;
 const MAX_COLUMNS: usize = 8;
@@ -102,7 +103,7 @@ impl<'a> Table<'a> {
             let help = suggest(&id.text, ids, "give the `id` of a `measure` block in this entry");
             return reader.fail(&id.at, format!("this entry has no table `{}`", id.text), help);
         };
-        let measured = measurements.measured.iter().flatten().find(|table| table.id == id.text)?;
+        let measured = measurements.tables.iter().flatten().find(|table| table.id == id.text)?;
         let body = match runs.fresh.first() {
             Some(stored) => view::whole_body(&runs.outline, &stored.run.results),
             None => view::whole_body(&runs.outline, runs.outline.skeleton()?),

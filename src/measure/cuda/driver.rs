@@ -7,8 +7,8 @@ use cudarc::driver::result::{self, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUdevice_attribute::*, CUresult};
 
 use super::nvml;
-use crate::experiment::device::Device;
-use crate::experiment::table::gpu::RunError;
+use crate::device::Device;
+use crate::evaluator::gpu::RunError;
 use crate::expr::value::Value;
 use crate::measure::worker::protocol::OpenedDevice;
 use crate::support::hinted::HintedError;

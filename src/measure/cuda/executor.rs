@@ -10,11 +10,11 @@ use cudarc::driver::sys::{
 use super::driver::{DeviceHandle, name_of};
 use super::launch::{PreparedLaunch, parameter_sizes, with_shared_limit};
 use super::memory::Memory;
-use crate::experiment::table::gpu::{
+use crate::evaluator::gpu::{
     Argument, Buffer, BufferQuery, Call, Fill, Launch, LaunchStatus, MEMCPY, Resources, RunError,
     Setup, SymbolFill,
 };
-use crate::experiment::table::{CHECKSUM, HelperCounters};
+use crate::evaluator::{CHECKSUM, HelperCounters};
 use crate::expr::scalar::Scalar;
 use crate::expr::value::Value;
 use crate::measure::worker::protocol::{Image, Watcher};

@@ -8,7 +8,7 @@ use cudarc::driver::sys::{
 };
 
 use super::memory::Memory;
-use crate::experiment::table::gpu::{Launch, RunError};
+use crate::evaluator::gpu::{Launch, RunError};
 
 /// Every GPU that has clusters allows this many blocks in one. More must be asked for.
 const PORTABLE_CLUSTER_BLOCKS: u64 = 8;

@@ -3,7 +3,7 @@
 use cudarc::driver::result::{self, DriverError};
 use cudarc::driver::sys::{CUdeviceptr, CUresult};
 
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::gpu::RunError;
 use crate::expr::format::Format;
 
 /// So much follows each buffer, to show a write past its end and to keep it from the next.

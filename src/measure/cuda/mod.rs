@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use super::worker::protocol::Request;
 use super::worker::server;
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::gpu::RunError;
 use crate::support::hinted::HintedError;
 use driver::DeviceHandle;
 use executor::Executor;

@@ -12,7 +12,7 @@ use cudarc::nvrtc::sys::nvrtcProgram as Program;
 use libloading::Library;
 
 use super::headers::Headers;
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::gpu::RunError;
 use crate::measure::tools::{target, toolkit};
 use crate::measure::worker::protocol::{Compilation, Compiler, Image};
 use crate::support::hinted::HintedError;

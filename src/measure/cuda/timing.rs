@@ -11,8 +11,8 @@ use super::driver::name_of;
 use super::executor::{Executor, word};
 use super::launch::PreparedLaunch;
 use super::memory::Memory;
-use crate::experiment::table::HOLD;
-use crate::experiment::table::gpu::{Call, Launch, RunError, Timing, TimingMethod};
+use crate::evaluator::HOLD;
+use crate::evaluator::gpu::{Call, Launch, RunError, Timing, TimingMethod};
 use crate::measure::sampling::{Hold, Sample, Samples};
 
 /// Long enough for the clocks to leave their idle state.

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use super::child::{self, Child};
-use crate::experiment::table::gpu::{MAX_PRINTED_BYTES, RunError};
+use crate::evaluator::gpu::{MAX_PRINTED_BYTES, RunError};
 
 /// How long after the deadline the last output may arrive.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::{CompileOrder, Compiled, Executable};
-use crate::experiment::spec::{Build, Kind};
-use crate::experiment::table::Plan;
-use crate::experiment::table::evidence::CompilerOutput;
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::Plan;
+use crate::evaluator::evidence::CompilerOutput;
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::Scratch;
 use crate::measure::tools::nvcc::Goal;
 use crate::measure::tools::nvcc_arguments::Arguments;
 use crate::measure::tools::target::{self, Builder, TargetMismatch};
 use crate::measure::tools::{assembly, check_machine, compiler_failed, compiler_log};
 use crate::measure::worker::protocol::{Compiler, Image};
+use crate::spec::Build;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 
@@ -155,9 +155,9 @@ impl CompileOrder<'_> {
             flags.push("--ptxas-options=-v".to_owned());
         }
         // Only kernels must suit this GPU. A program may exist to show what happens when it does not.
-        let is_deliberate = !matches!(self.experiment.kind, Kind::Kernels)
+        let is_deliberate = !self.experiment.kind.launches_kernels()
             && (build.target.is_some() || !build.flags.is_empty());
-        let is_launched = !is_deliberate && !matches!(self.experiment.kind, Kind::Compile);
+        let is_launched = !is_deliberate && self.experiment.kind.uses_gpu();
         let card =
             self.machine.device().filter(|_| is_launched).map(|device| device.architecture());
         target::fit(flags, builder, compiler, card.as_deref()).map_err(|mismatch| match mismatch {
@@ -201,7 +201,7 @@ impl CompileOrder<'_> {
             return Ok(());
         }
         let mut errors = compiler_log::errors(&output.log, self.experiment, plan);
-        if is_about_code && matches!(self.experiment.kind, Kind::Compile) {
+        if is_about_code && !self.experiment.kind.uses_gpu() {
             errors.iter_mut().for_each(|error| error.help = "correct the code or, if the error is the point, add `may_fail: true` to the row".to_owned());
         }
         Err(errors)

@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use super::builds::Builds;
-use super::{CompileOrder, Compiled, Executable, Executed, Runner, Toolchain};
-use crate::experiment::spec::Check;
-use crate::experiment::table::evidence::{
-    Finding, Findings, Instruments, KernelCounters, Workload,
+use super::{CompileOrder, Compiled, Executable, Executed, Runner};
+use crate::evaluator;
+use crate::evaluator::Equipment;
+use crate::evaluator::evidence::{
+    Finding, Findings, Instruments, KernelCounters, LaunchInstruments, Observers, Workload,
 };
-use crate::experiment::table::gpu::{Gpu, LaunchStatus, MEMCPY, RunError, Setup};
-use crate::experiment::table::{self, Equipment};
+use crate::evaluator::gpu::{Gpu, LaunchStatus, MEMCPY, RunError, Setup};
 use crate::measure::tools::profiler::{self, Profile};
 use crate::measure::tools::sanitizer;
 use crate::measure::worker::gpu::{GpuWorker, LoadedCode, run_watched};
 use crate::measure::worker::protocol::{Image, Watcher};
+use crate::spec::Check;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::hinted::HintedError;
 
@@ -31,10 +32,6 @@ struct KernelInstruments<'r, 'g> {
 }
 
 impl Runner for KernelRunner {
-    fn toolchain(&self) -> Toolchain {
-        Toolchain::Nvrtc
-    }
-
     fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
         Ok(order.with_nvrtc()?.into_compiled(|builds| CompiledKernels { order, builds }))
     }
@@ -45,18 +42,23 @@ impl Executable for CompiledKernels<'_> {
         let CompileOrder { experiment, plan, machine, .. } = &self.order;
         let loaded = super::require_gpu(gpu, experiment)?.load(&self.builds.products, timeout);
         let instruments = &mut KernelInstruments { compiled: self, loaded, timeout };
-        let equipment =
-            Equipment { device: machine.device(), compiled: &self.builds.outputs, instruments };
-        table::fill(experiment, plan, equipment).map(Executed::from)
+        let equipment = Equipment {
+            device: machine.device(),
+            compiled: &self.builds.outputs,
+            instruments: Instruments::Launches(instruments),
+        };
+        evaluator::fill(experiment, plan, equipment).map(Executed::from)
     }
 }
 
-impl Instruments for KernelInstruments<'_, '_> {
-    fn gpu(&mut self, build: usize) -> Result<&mut dyn Gpu, RunError> {
+impl LaunchInstruments for KernelInstruments<'_, '_> {
+    fn gpu(&mut self, build: usize) -> &mut dyn Gpu {
         self.loaded.select(build);
-        Ok(&mut self.loaded)
+        &mut self.loaded
     }
+}
 
+impl Observers for KernelInstruments<'_, '_> {
     fn profile(
         &mut self,
         workloads: &[Workload],

@@ -12,31 +12,24 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::machine::Machine;
-pub use super::machine::Toolchain;
 use super::worker::gpu::GpuWorker;
-use crate::experiment::spec::{Experiment, Kind};
-use crate::experiment::table::{RunOutput, TablePlan};
+use crate::evaluator::{RunOutput, TablePlan};
+use crate::spec::{Execution, Experiment, Language};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 /// What code is compiled for when neither a GPU nor the user says.
 pub const DEFAULT_TARGET: &str = "sm_90";
 
 pub fn of(experiment: &Experiment) -> Box<dyn Runner + '_> {
-    match &experiment.kind {
-        Kind::Kernels => Box::new(kernels::KernelRunner),
-        Kind::Compile => Box::new(compile::CompileRunner),
-        Kind::Program(program) => Box::new(program::ProgramRunner(program)),
-        Kind::Python(program) => Box::new(python::PythonRunner(program)),
+    match (&experiment.execution, experiment.kind.language()) {
+        (Execution::Launches, _) => Box::new(kernels::KernelRunner),
+        (Execution::CompileOnly, _) => Box::new(compile::CompileRunner),
+        (Execution::Process(program), Language::Cuda) => Box::new(program::ProgramRunner(program)),
+        (Execution::Process(program), Language::Python) => Box::new(python::PythonRunner(program)),
     }
 }
 
 pub trait Runner: Sync {
-    fn toolchain(&self) -> Toolchain;
-
-    fn uses_gpu(&self) -> bool {
-        true
-    }
-
     /// Needs no GPU, and runs beside other experiments.
     fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>>;
 }

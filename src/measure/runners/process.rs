@@ -11,16 +11,19 @@ use rustc_hash::FxHashMap;
 
 use super::transcript::{self, TranscribedRun};
 use super::{CompileOrder, Executed};
-use crate::experiment::spec::{Check, Program};
-use crate::experiment::table::evidence::{
-    CompilerOutput, Findings, Instruments, Invocation, KernelCounters, ProgramRun, Workload,
+use crate::evaluator;
+use crate::evaluator::Equipment;
+use crate::evaluator::evidence::{
+    CompilerOutput, Findings, Instruments, Invocation, KernelCounters, Observers,
+    ProcessInstruments, ProgramRun, Workload,
 };
-use crate::experiment::table::gpu::RunError;
-use crate::experiment::table::{self, Equipment, printed};
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Deadline, Exited, Scratch, Wrapper, run_to_end};
 use crate::measure::tools::profiler::{self, Profile};
 use crate::measure::tools::{check_machine, host_timing, paths, sanitizer};
 use crate::measure::worker::gpu::GpuWorker;
+use crate::results::printed;
+use crate::spec::{Check, Program};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::hinted::HintedError;
 
@@ -64,7 +67,7 @@ pub struct Process<'a> {
     pub compiled: &'a [CompilerOutput],
 }
 
-struct ProcessInstruments<'a> {
+struct ProgramRuns<'a> {
     process: &'a Process<'a>,
     gpu: u32,
     timeout: Duration,
@@ -84,7 +87,7 @@ impl Process<'_> {
         let gpu = super::require_gpu(gpu, experiment)?;
         gpu.release();
         let (runs, transcript, packages) = Default::default();
-        let mut instruments = ProcessInstruments {
+        let mut instruments = ProgramRuns {
             process: self,
             gpu: gpu.index(),
             timeout,
@@ -96,16 +99,16 @@ impl Process<'_> {
         let equipment = Equipment {
             device: machine.device(),
             compiled: self.compiled,
-            instruments: &mut instruments,
+            instruments: Instruments::Process(&mut instruments),
         };
-        let mut measurement = table::fill(experiment, plan, equipment)?;
+        let mut measurement = evaluator::fill(experiment, plan, equipment)?;
         let runs = transcript::lines(&instruments.transcript, &measurement.results);
         measurement.transcript.splice(..0, runs);
         Ok(Executed { measurement, packages: instruments.packages, cuda: instruments.cuda })
     }
 }
 
-impl ProcessInstruments<'_> {
+impl ProgramRuns<'_> {
     fn arguments<'i>(&'i self, invocation: &'i Invocation) -> &'i [String] {
         invocation.options.arguments.as_ref().unwrap_or(&self.process.program.arguments)
     }
@@ -208,7 +211,7 @@ impl ProcessInstruments<'_> {
     }
 }
 
-impl Instruments for ProcessInstruments<'_> {
+impl ProcessInstruments for ProgramRuns<'_> {
     fn execute(&mut self, invocation: &Invocation) -> Result<Rc<ProgramRun>, RunError> {
         if let Some(known) = self.runs.get(invocation) {
             return Ok(known.clone());
@@ -217,7 +220,9 @@ impl Instruments for ProcessInstruments<'_> {
         self.runs.insert(invocation.clone(), run.clone());
         Ok(run)
     }
+}
 
+impl Observers for ProgramRuns<'_> {
     fn profile(
         &mut self,
         workloads: &[Workload],

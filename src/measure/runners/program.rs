@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use super::builds::Builds;
 use super::process::{Language, Process};
-use super::{CompileOrder, Compiled, Executable, Executed, Runner, Toolchain};
-use crate::experiment::spec::Program;
+use super::{CompileOrder, Compiled, Executable, Executed, Runner};
 use crate::measure::process::{Access, Scratch};
 use crate::measure::tools::nvcc::{EXECUTABLE, Goal, Nvcc};
 use crate::measure::worker::gpu::GpuWorker;
+use crate::spec::Program;
 use crate::support::diagnostic::Diagnostic;
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
@@ -26,10 +26,6 @@ struct BuiltProgram<'a> {
 }
 
 impl Runner for ProgramRunner<'_> {
-    fn toolchain(&self) -> Toolchain {
-        Toolchain::Nvcc
-    }
-
     fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
         Ok(order.with_nvcc(Goal::Program)?.into_compiled(|builds| BuiltProgram {
             order,

@@ -6,17 +6,17 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::process::{ExitDetails, Language, Process};
-use super::{CompileOrder, Compiled, Executable, Executed, Runner, Toolchain};
-use crate::experiment::device;
-use crate::experiment::spec::Program;
-use crate::experiment::table::evidence::Invocation;
-use crate::experiment::table::gpu::RunError;
+use super::{CompileOrder, Compiled, Executable, Executed, Runner};
+use crate::device;
+use crate::evaluator::evidence::Invocation;
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Deadline, Exited, Scratch, run_to_end};
 use crate::measure::tools::python::{
     Exception, REPORT_VARIABLE, Report, SYNTAX_ONLY_VARIABLE, with_entry_names,
 };
 use crate::measure::tools::{check_machine, paths};
 use crate::measure::worker::gpu::GpuWorker;
+use crate::spec::Program;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::hinted::HintedError;
 
@@ -36,10 +36,6 @@ struct Script<'a> {
 }
 
 impl Runner for PythonRunner<'_> {
-    fn toolchain(&self) -> Toolchain {
-        Toolchain::Python
-    }
-
     fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
         let python = order.machine.python().map_err(|error| order.missing(error))?;
         let (folder, words) =

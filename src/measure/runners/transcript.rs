@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::experiment::record::results::Results;
-use crate::experiment::spec::OutputKind;
+use crate::results::Results;
+use crate::spec::OutputKind;
 
 pub struct TranscribedRun {
     pub command: String,

@@ -4,9 +4,9 @@ use std::process::Command;
 
 use super::{TestBook, block, record_path};
 use crate::book::{Book, Depth};
-use crate::experiment::spec::Experiment;
 use crate::expr::value::Tolerance;
 use crate::measure::report::{Conclusion, Outcome};
+use crate::spec::Experiment;
 use crate::support::progress::Silent;
 
 const SCRIPT: &str =

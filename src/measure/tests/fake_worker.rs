@@ -4,8 +4,8 @@
 
 use std::io::Write;
 
-use crate::experiment::device::Device;
-use crate::experiment::table::gpu::{
+use crate::device::Device;
+use crate::evaluator::gpu::{
     Buffer, BufferQuery, LaunchStatus, Resources, RunError, Setup, Timing,
 };
 use crate::expr::value::Value;

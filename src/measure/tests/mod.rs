@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use super::report::{Observer, Outcome, Report, Summary};
 use super::{Action, Options};
 use crate::book::{Book, Depth};
-use crate::experiment::device::Device;
+use crate::device::Device;
 use crate::input::Files;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::progress::Silent;

@@ -135,7 +135,7 @@ fn a_line_number_in_a_result_follows_its_line() {
     book.save();
     book.replace("entries/a.md", "```cuda name=k\n", "New.\n\n```cuda name=k\n// Also new.\n");
     let loaded = Book::load(&book.files(), Depth::Records, &Silent);
-    let table = loaded.entries[0].measurements.measured[0].as_ref().unwrap();
+    let table = loaded.entries[0].measurements.tables[0].as_ref().unwrap();
     assert_eq!(
         loaded.entries[0].measurements.bodies(table)[0].rows[0].cells[0].text,
         "at entries/a.md:11, not entries/a.md:2"

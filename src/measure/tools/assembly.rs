@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::paths::place_in_book;
 use super::{COMPILE_TIME, Tool};
-use crate::experiment::spec::Experiment;
-use crate::experiment::table::evidence::CompiledKernel;
-use crate::experiment::table::gpu::RunError;
-use crate::experiment::table::printed;
+use crate::evaluator::evidence::CompiledKernel;
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Deadline, Launcher, run_to_end_into};
+use crate::results::printed;
+use crate::spec::Experiment;
 use crate::support::hinted::HintedError;
 use crate::support::maps::IndexMap;
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::experiment::spec::{Experiment, Kind};
-use crate::experiment::table::evidence::CompilerMessage;
-use crate::experiment::table::{Plan, TYPE_CHECKS};
+use crate::evaluator::evidence::CompilerMessage;
+use crate::evaluator::{Plan, TYPE_CHECKS};
+use crate::spec::Experiment;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 const MAX_ERRORS: usize = 20;
@@ -164,7 +164,7 @@ fn place(
 }
 
 fn remedy(cause: &str, experiment: &Experiment) -> &'static str {
-    let in_kernels = matches!(experiment.kind, Kind::Kernels);
+    let in_kernels = experiment.kind.launches_kernels();
     match cause {
         _ if in_kernels && cause.contains(HOST_CODE) => {
             "NVRTC compiles no host code: put it between `#ifndef __CUDACC_RTC__` and `#endif`, or use `program:`"

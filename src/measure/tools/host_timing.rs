@@ -5,10 +5,10 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::read_report;
-use crate::experiment::spec::MAX_ROWS;
-use crate::experiment::table::HOLD_SOURCE;
-use crate::experiment::table::gpu::{RunError, Timing};
+use crate::evaluator::HOLD_SOURCE;
+use crate::evaluator::gpu::{RunError, Timing};
 use crate::measure::sampling::{Sample, Samples};
+use crate::results::MAX_ROWS;
 use crate::support::hinted::HintedError;
 use crate::support::maps::IndexMap;
 

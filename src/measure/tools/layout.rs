@@ -3,9 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use crate::experiment::spec::Experiment;
 use crate::input::SpannedText;
 use crate::measure::process::Scratch;
+use crate::spec::Experiment;
 use crate::support::diagnostic::Location;
 
 pub struct Layout {

@@ -18,9 +18,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::experiment::spec::Experiment;
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Deadline, Launcher, run_to_end};
+use crate::spec::Experiment;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 use crate::support::machine_failure;

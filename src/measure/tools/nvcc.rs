@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use super::layout::{lay_out, line_mark, write};
 use super::nvcc_arguments::{Arguments, is_plain};
 use super::{COMPILE_TIME, assembly, banner, host_timing, toolkit};
-use crate::experiment::device;
-use crate::experiment::spec::Experiment;
-use crate::experiment::table::Plan;
-use crate::experiment::table::gpu::RunError;
+use crate::device;
+use crate::evaluator::Plan;
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Deadline, Launcher, Scratch, run_to_end};
 use crate::measure::worker::protocol::Compiler;
+use crate::spec::Experiment;
 
 use crate::support::hinted::HintedError;
 

@@ -6,12 +6,12 @@ use rayon::prelude::*;
 
 use super::COMPILE_TIME;
 use super::layout::{lay_out, line_mark};
-use crate::experiment::spec::Experiment;
-use crate::experiment::table::Plan;
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::Plan;
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Deadline, Launcher, Scratch};
 use crate::measure::worker::client::Worker;
 use crate::measure::worker::protocol::{Compilation, Compiler, Request};
+use crate::spec::Experiment;
 
 use crate::support::hinted::HintedError;
 

@@ -1,7 +1,7 @@
 //! Takes the paths of this machine out of what tools print.
 
-use crate::experiment::spec::Experiment;
 use crate::input::SpannedText;
+use crate::spec::Experiment;
 
 /// The book's own `file:line`, if `path` is a file of the experiment and the line is in its code.
 pub fn place_in_book(path: &str, line: u32, experiment: &Experiment) -> Option<String> {

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 
 use super::{Tool, read_report};
-use crate::experiment::table::evidence::KernelCounters;
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::evidence::KernelCounters;
+use crate::evaluator::gpu::RunError;
 use crate::expr::value::Value;
 use crate::measure::process::{Launcher, Scratch, Wrapper};
 use crate::support::hinted::HintedError;

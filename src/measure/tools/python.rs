@@ -8,10 +8,10 @@ use serde::Deserialize;
 
 use super::layout::{path_of, write};
 use super::{COMPILE_TIME, banner, host_timing, read_report, toolkit};
-use crate::experiment::spec::Experiment;
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Deadline, Launcher, Scratch, run_to_end};
 use crate::measure::worker::protocol::Compiler;
+use crate::spec::Experiment;
 use crate::support::hinted::HintedError;
 
 /// The variable that names the file to which run_python.py writes its [`Report`].

@@ -4,11 +4,11 @@ use std::ffi::OsString;
 
 use super::paths::{self, place_in_book};
 use super::{Tool, check_machine, read_report};
-use crate::experiment::spec::{Check, Experiment};
-use crate::experiment::table::evidence::{Finding, Findings};
-use crate::experiment::table::gpu::RunError;
-use crate::experiment::table::printed;
+use crate::evaluator::evidence::{Finding, Findings};
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Launcher, Scratch, Wrapper};
+use crate::results::printed;
+use crate::spec::{Check, Experiment};
 use crate::support::hinted::HintedError;
 
 const PREFIX: &str = "=========";

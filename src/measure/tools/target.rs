@@ -1,6 +1,6 @@
 //! Whether a compiler can honour an experiment's flags, and whether the card can run the result.
 
-use crate::experiment::device;
+use crate::device;
 use crate::measure::worker::protocol::Compiler;
 use crate::support::hinted::HintedError;
 

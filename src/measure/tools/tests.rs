@@ -2,10 +2,10 @@
 
 use super::*;
 use crate::code::Snippet;
-use crate::experiment::spec::read;
-use crate::experiment::table::evidence::Finding;
+use crate::evaluator::evidence::Finding;
 use crate::expr::value::Value;
 use crate::input::{Files, SpannedText};
+use crate::spec::read;
 use crate::support::diagnostic::Location;
 
 fn fixture(name: &str) -> String {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{REPLY, Request};
-use crate::experiment::table::gpu::{MAX_PRINTED_BYTES, RunError};
+use crate::evaluator::gpu::{MAX_PRINTED_BYTES, RunError};
 use crate::measure::process::{Child, Deadline, wait_for};
 use crate::support::hinted::HintedError;
 

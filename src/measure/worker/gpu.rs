@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::client::{Reply, Worker};
 use super::protocol::{Image, OpenedDevice, Request, Watcher};
-use crate::experiment::table::gpu::{
+use crate::evaluator::gpu::{
     BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, Resources, RunError,
     Setup, Timing, TimingMethod,
 };

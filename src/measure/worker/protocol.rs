@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::device::Device;
-use crate::experiment::table::gpu::{BufferQuery, Launch, Setup, TimingMethod};
+use crate::device::Device;
+use crate::evaluator::gpu::{BufferQuery, Launch, Setup, TimingMethod};
 
 pub const REPLY: &[u8] = b"\0glossgen-reply ";
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
 
-use crate::experiment::table::gpu::{Buffer, BufferQuery, RunError};
+use crate::evaluator::gpu::{Buffer, BufferQuery, RunError};
 use crate::expr::format::Format;
 use crate::expr::value::Value;
 

@@ -10,10 +10,10 @@ use similar::{Algorithm, DiffTag};
 pub use words::{Edit, Span};
 
 use crate::book::Entry;
-use crate::experiment::measured::Quoted;
 use crate::review::seal::v2::{self, Content, values};
 use crate::review::seal::{Change, Subject};
 use crate::support::maps::IndexSet;
+use crate::view::table::Quoted;
 use tokens::Token;
 
 const TOLERATED: &str = "within what the seal allows";
@@ -304,7 +304,7 @@ fn in_quote(before: &Quoted, quote: &Quote) -> Difference {
     }
     let remark = if before.format != after.format {
         "its format changed"
-    } else if before.fingerprints != after.fingerprints {
+    } else if before.fingerprints() != after.fingerprints() {
         "its experiment changed"
     } else if before.variation != after.variation {
         "its tolerance changed"

@@ -1,6 +1,6 @@
 //! Seals: digests of what a reviewer read. Each stored version has a module of its own.
 
-mod v1;
+pub mod v1;
 pub mod v2;
 
 use crate::book::{Book, Entry};

@@ -4,9 +4,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::experiment::measured::{Body, TableView, Variant};
 use crate::expr::format::Format;
 use crate::expr::value::Value;
+use crate::view::table::{Body, TableView, Variant};
 
 /// The preferred run's labels and `sealed_cells`, with no `needs`, compiler flags or other results.
 pub fn sealed_part(

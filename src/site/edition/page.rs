@@ -8,12 +8,13 @@ use jiff::civil::Date;
 
 use crate::book::Kind;
 use crate::code::Snippet;
-use crate::experiment::measured::{Body, TableView};
-use crate::experiment::view::trace::{CellLabels, FormulaPiece};
-use crate::experiment::{EntryRecords, ExperimentRuns};
 use crate::figure::{Figure, RunFilter};
 use crate::markdown::Heading;
+use crate::record::ExperimentRuns;
 use crate::resolve::Asset;
+use crate::view::EntryRecords;
+use crate::view::table::{Body, TableView};
+use crate::view::trace::{CellLabels, FormulaPiece};
 
 /// What lists, search, feeds and other pages need to know about an entry.
 #[derive(Debug)]

@@ -174,7 +174,7 @@ impl<'e> SlotFiller<'e> {
 
     fn table(&self, index: usize) -> Part<'e> {
         let entry = self.input.entry;
-        let Some(Some(measured)) = entry.measurements.measured.get(index) else {
+        let Some(Some(measured)) = entry.measurements.tables.get(index) else {
             return broken_block("measure");
         };
         let caption_html = entry.table_captions[index].as_ref().map(|text| self.html(text));

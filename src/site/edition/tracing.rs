@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{ComputedValue, Edition, FormulaOperand, QuotedCell, ShownValue};
-use crate::experiment::ExperimentRuns;
-use crate::experiment::view::trace::{FormulaPiece, Operand, quote_formula};
+use crate::record::ExperimentRuns;
+use crate::view::trace::{FormulaPiece, Operand, quote_formula};
 
 /// The links of one page's quotes.
 pub struct QuoteLinks<'a> {

@@ -9,7 +9,8 @@ use serde_json::json;
 
 use crate::book::CONFIG_FILE;
 use crate::code::Snippet;
-use crate::experiment::record::{self, Record};
+use crate::record;
+use crate::record::Record;
 use crate::site::edition::Experiments;
 use crate::site::renderer::Renderer;
 

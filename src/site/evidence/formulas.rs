@@ -2,10 +2,10 @@
 
 use tera::Value;
 
-use crate::experiment::view::trace::{CellLabels, FormulaPiece};
 use crate::site::edition::{ComputedValue, FormulaOperand, ShownValue};
 use crate::site::view::{list, markup, object};
 use crate::support::html::{push_escaped, push_label};
+use crate::view::trace::{CellLabels, FormulaPiece};
 
 const USUAL_FORMULA_BYTES: usize = 256;
 /// C's operators, and how the rest of the world writes them.

@@ -10,14 +10,14 @@ use tera::Value;
 
 use super::renderer::Renderer;
 use super::view::{Head, list, markup, object, root_from};
-use crate::experiment::measured::Provenance;
-use crate::experiment::record::{Record, published};
-use crate::experiment::spec::OutputKind;
 use crate::input::Files;
+use crate::record::{Record, published};
 use crate::site::edition::{Experiments, GENERATED, Page, Part};
+use crate::spec::OutputKind;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::html::encode_path;
 use crate::support::maps::IndexMap;
+use crate::view::table::Provenance;
 
 /// The folder of the site with an entry's transcript page and its download.
 fn folder(slug: &str) -> String {

@@ -2,10 +2,10 @@
 
 use tera::Value;
 
-use crate::experiment::measured::Body;
-use crate::experiment::spec::setup::{Group, Subject};
 use crate::site::view::{list, markup, object};
+use crate::spec::setup::{Group, Subject};
 use crate::support::html::label;
+use crate::view::table::Body;
 
 pub fn view(groups: &[Group], body: Option<&Body>) -> Vec<Value> {
     let row_label = |id: &str| Some(&body?.rows.iter().find(|row| row.id == id)?.label);

@@ -13,7 +13,7 @@ use std::time::Duration;
 use ::landlock::ABI;
 
 use super::{Backend, Sandbox, landlock};
-use crate::experiment::table::gpu::RunError;
+use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Child, Deadline, Exited, Scratch, run_to_end};
 
 /// Ubuntu 22.04 has the first version of Landlock, and 24.04 the fourth.

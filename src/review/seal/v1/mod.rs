@@ -4,6 +4,9 @@
 //! version 1 may ever change; a new rule needs a new version beside it.
 
 mod body;
+mod columns;
+
+pub use columns::is_exact;
 
 use sha2::{Digest, Sha256};
 
@@ -137,7 +140,7 @@ fn values_match(stored: &str, entry: &Entry, resolved: &Resolved) -> bool {
     let mut exact = Vec::new();
     for quoted in &resolved.quotes {
         let Some(quoted) = quoted else { return true };
-        exact.push(quoted.exact.then_some(quoted.text.as_str()));
+        exact.push(is_exact(quoted).then_some(quoted.text.as_str()));
     }
     let in_summary = in_first_sentence(entry, |slot| matches!(slot, Slot::Quote(_)));
     sealed_orders(&exact, in_summary).any(|values| {

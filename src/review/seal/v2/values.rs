@@ -1,10 +1,10 @@
 //! The values that an entry quotes. An exact one is sealed as it is shown, and a timing as a number.
 
 use super::Digest;
-use crate::experiment::measured::{Quoted, Variation};
 use crate::expr::format::Format;
 use crate::expr::value::Value;
 use crate::review::seal::{Change, Subject};
+use crate::view::table::{Quoted, Variation};
 
 /// A timing may move by this share of its sealed value, or by its column's tolerance if larger.
 pub const MIN_SHARE: f64 = 0.1;
@@ -28,7 +28,7 @@ impl Timing {
 /// All that must stay exactly as it was, which for a timing is everything but its number.
 pub fn fixed_part(quoted: &Quoted) -> String {
     let origin =
-        || format!("{} from {}", format_name(quoted.format), quoted.fingerprints.join(" "));
+        || format!("{} from {}", format_name(quoted.format), quoted.fingerprints().join(" "));
     match Timing::of(quoted) {
         Some(Timing { share, amount, .. }) => {
             format!("within {share} or {amount}, as {}", origin())

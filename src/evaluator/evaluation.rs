@@ -1,0 +1,237 @@
+//! Evaluates a table's cells, each once, in an order that spares launches.
+
+use super::evidence::Instruments;
+use super::gpu::{Gpu, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, RunError};
+use super::{Case, CaseState, Evaluated, Key, Pending, RunOutput, Table};
+use crate::expr::format::literal;
+use crate::expr::value::{CellValue, Value};
+use crate::expr::{Typed, integer_division_warning, invalid, scalar};
+use crate::results::{ONLY_ROW, Results, printed};
+use crate::spec::Execution;
+use crate::support::diagnostic::{Code, Diagnostic, Location};
+use crate::support::maps::IndexMap;
+
+/// Variables and cells may refer to each other this deep.
+const MAX_DEPTH: usize = 24;
+const MAX_LOG_LINES: usize = 2000;
+const TIMING_DIGITS: usize = 5;
+const SPREAD_DIGITS: usize = 2;
+
+pub type Texts = IndexMap<String, Vec<String>>;
+
+impl Table<'_> {
+    pub fn fill(mut self) -> Evaluated<RunOutput> {
+        self.profile_launches()?;
+        let experiment = self.experiment;
+        // A launch's columns go together, and its timings last, since they change its buffers.
+        let mut order: Vec<usize> = (0..experiment.columns.len()).collect();
+        order.sort_by_key(|&column| {
+            (self.group_of[column], self.plan.timed_columns.contains(&column))
+        });
+        let mut results = Results::default();
+        for (row, id) in experiment.rows.keys().enumerate() {
+            for &column in &order {
+                self.cell(row, column)?;
+            }
+            let texts = self.finish_row(row)?;
+            if !texts.is_empty() {
+                results.shown.insert(
+                    if experiment.execution.prints_its_rows() { ONLY_ROW } else { id }.to_owned(),
+                    texts,
+                );
+            }
+            for (column, column_id) in experiment.columns.keys().enumerate() {
+                let reading = self.cell(row, column)?;
+                // A computed cell was noted when it was evaluated.
+                if experiment.columns[column].value.is_none() {
+                    self.note(|_| format!("{id}.{column_id} = {}", literal(&reading.value)));
+                }
+                let cells = results.rows.entry(id.clone()).or_default();
+                cells.insert(column_id.clone(), self.as_stored(row, column, reading));
+            }
+        }
+        let shown_bytes: usize =
+            results.shown.values().flat_map(Texts::values).flatten().map(String::len).sum();
+        if shown_bytes > MAX_PRINTED_BYTES {
+            let message = format!("`{}` shows more than 1 MiB of text", experiment.id);
+            return Err(Diagnostic::error(
+                Code::Limit,
+                &experiment.at,
+                message,
+                "show it for fewer rows, or for smaller kernels",
+            ));
+        }
+        results.output = printed::lines(&self.output.printed);
+        Ok(RunOutput { results, transcript: self.output.log, warnings: self.output.warnings })
+    }
+
+    pub fn cell(&mut self, row: usize, column: usize) -> Evaluated<CellValue> {
+        if let Some(known) = self.cache.cells.get(&(row, column)) {
+            return Ok(known.clone());
+        }
+        let case = Case { row, group: self.group_of[column] };
+        let (id, declared) = (self.column_id(column), &self.experiment.columns[column]);
+        let Some(formula) = &declared.value else {
+            return Ok(self.scope(case, None).printed_cell(id)?.unwrap_or(Value::None).into());
+        };
+        let mut reading =
+            self.with_cycle_check((case, None, Pending::Column(column)), &formula.at, |table| {
+                let mut scope = table.scope(case, None);
+                let Typed { value, is_float } = formula.term.typed(&mut scope, &formula.at)?;
+                let (spread, truncation) = (scope.spread, scope.truncation);
+                if truncation.is_suspicious(&value, declared.format) {
+                    table
+                        .warn(integer_division_warning(&format!("the column `{id}`"), &formula.at));
+                }
+                table.cache.floats.extend(is_float.then_some((row, column)));
+                Ok(CellValue { value, spread })
+            })?;
+        if let Some(spread) = &mut reading.spread {
+            self.plan.timed_columns.insert(column);
+            *spread = significant(*spread, SPREAD_DIGITS);
+            if let Value::Real(real) = &mut reading.value {
+                *real = significant(*real, TIMING_DIGITS);
+            }
+        }
+        self.note(|table| {
+            let stored = table.as_stored(row, column, reading.clone());
+            format!("{}.{id} = {}", table.row_id(row), literal(&stored.value))
+        });
+        self.cache.cells.insert((row, column), reading.clone());
+        Ok(reading)
+    }
+
+    /// Other columns compute with a `float`'s exact value, and the record holds its shortest spelling.
+    fn as_stored(&self, row: usize, column: usize, mut reading: CellValue) -> CellValue {
+        if self.cache.floats.contains(&(row, column)) {
+            reading.value = scalar::shortest(reading.value);
+        }
+        reading
+    }
+
+    /// Does what a row needs beyond its cells, and returns the texts that it shows.
+    pub fn finish_row(&mut self, row: usize) -> Evaluated<Texts> {
+        let (experiment, plain) = (self.experiment, self.plain_case(row));
+        match experiment.execution {
+            Execution::Launches => self.try_launches(row)?,
+            // Each build is made, though no cell may read it.
+            Execution::CompileOnly => {
+                for group in 0..self.groups.len().max(1) {
+                    self.scope(Case { row, group }, None).compiler_output()?;
+                }
+            }
+            Execution::Process(_) => {}
+        }
+        let mut texts = Texts::default();
+        if row == 0 || !experiment.execution.prints_its_rows() {
+            for shown in self.scope(plain, None).texts_to_show() {
+                texts.insert(shown.name().to_owned(), self.scope(plain, None).shown_text(shown)?);
+            }
+        }
+        Ok(texts)
+    }
+
+    /// Tries the launches that no cell has had to run, and objects to a refusal that no cell shows.
+    fn try_launches(&mut self, row: usize) -> Evaluated<()> {
+        let only_prints = self.groups.is_empty() && self.experiment.show.is_empty();
+        for case in (0..self.groups.len().max(1)).map(|group| Case { row, group }) {
+            if self.state(case).is_described || only_prints {
+                self.scope(case, None).status()?;
+            }
+            let CaseState { result, is_status_shown, .. } = &self.cache.states[&case];
+            if let Some(LaunchResult { status: LaunchStatus::Refused(error), .. }) = result
+                && !is_status_shown
+            {
+                let message = format!("{} had its launch refused with {error}", self.subject(case));
+                let help =
+                    "check `grid`, `block` and `shared`; to show a refusal, add a `status` column";
+                return Err(invalid(&self.experiment.rows[row].at, message, help));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `evaluate`, unless that would go round in a circle.
+    pub fn with_cycle_check<T>(
+        &mut self,
+        key: Key,
+        at: &Location,
+        evaluate: impl FnOnce(&mut Self) -> Evaluated<T>,
+    ) -> Evaluated<T> {
+        if let Some(start) = self.progress.pending.iter().position(|pending| *pending == key) {
+            let circle = self.progress.pending[start..].iter().chain([&key]);
+            let circle: Vec<String> = circle.map(|(.., pending)| self.describe(pending)).collect();
+            let help = format!("break the circle: {}", circle.join(" needs "));
+            return Err(invalid(at, format!("{} depends on itself", circle[0]), help));
+        }
+        if self.progress.pending.len() >= MAX_DEPTH {
+            return Err(invalid(
+                at,
+                format!("names refer to each other over {MAX_DEPTH} deep"),
+                "use fewer steps",
+            ));
+        }
+        self.progress.steps += 1;
+        self.progress.pending.push(key);
+        let result = evaluate(self);
+        self.progress.pending.pop();
+        result
+    }
+
+    fn describe(&self, pending: &Pending) -> String {
+        match pending {
+            Pending::Column(column) => format!("the column `{}`", self.column_id(*column)),
+            Pending::Variable(name) => format!("`{name}`"),
+            Pending::Launch => "the launch".to_owned(),
+        }
+    }
+
+    /// Puts a question to the GPU, or gives `None` in a dry run.
+    pub fn ask<T>(
+        &mut self,
+        case: Case,
+        question: impl FnOnce(&mut dyn Gpu) -> Result<T, RunError>,
+    ) -> Evaluated<Option<T>> {
+        let build = self.scope(case, None).build()?;
+        // Another build's code takes the place of the buffers that are there.
+        if self
+            .cache
+            .case_on_gpu
+            .is_some_and(|loaded| self.cache.states[&loaded].build != Some(build))
+        {
+            self.cache.case_on_gpu = None;
+        }
+        self.use_instruments(case, |instruments| question(instruments.gpu(build)?))
+    }
+
+    /// Gives `None` in a dry run.
+    pub fn use_instruments<T>(
+        &mut self,
+        case: Case,
+        task: impl FnOnce(&mut Instruments) -> Result<T, RunError>,
+    ) -> Evaluated<Option<T>> {
+        let answer = self.instruments.as_mut().map(task).transpose();
+        answer
+            .map_err(|error| error.explain(&self.subject(case), &self.experiment.rows[case.row].at))
+    }
+
+    pub fn warn(&mut self, warning: Diagnostic) {
+        if !self.output.warnings.contains(&warning) {
+            self.output.warnings.push(warning);
+        }
+    }
+
+    /// Adds a line to the transcript.
+    pub fn note(&mut self, line: impl FnOnce(&Self) -> String) {
+        match self.output.log.len() {
+            _ if self.is_dry_run() => {}
+            ..MAX_LOG_LINES => self.output.log.push(line(self)),
+            MAX_LOG_LINES => self.output.log.push("(the rest is left out)".to_owned()),
+            _ => {}
+        }
+    }
+}
+
+fn significant(real: f64, digits: usize) -> f64 {
+    format!("{real:.*e}", digits - 1).parse().unwrap_or(real)
+}

@@ -1,0 +1,144 @@
+//! A program's table. What it prints and times decides the rows and columns, so it runs first.
+
+use super::evidence::ProgramRun;
+use super::{Equipment, Evaluated, RunOutput, Table, TablePlan};
+use crate::expr::{Expr, invalid};
+use crate::results::{Names, ONLY_ROW, printed};
+use crate::spec::{Column, Experiment, Layer, Program, Row, built_ins};
+use crate::support::maps::IndexMap;
+
+/// The column that timings get where the block reads none of them.
+const TIME_COLUMN: (&str, &str) = ("time_us", "Time (µs)");
+
+/// The experiment with one row that stands for all that the program will print.
+pub fn with_stand_in_row(experiment: &Experiment, program: &Program) -> Experiment {
+    let mut experiment = experiment.clone();
+    if !program.runs_each_row {
+        let row = undeclared_row(&experiment);
+        experiment.rows.retain(|_, row| !row.with.is_empty());
+        experiment.rows.entry(ONLY_ROW.to_owned()).or_insert(row);
+    }
+    experiment
+}
+
+fn undeclared_row(experiment: &Experiment) -> Row {
+    Row { label: None, with: Layer::default(), at: experiment.at.clone() }
+}
+
+pub fn fill(
+    experiment: &Experiment,
+    program: &Program,
+    plan: &TablePlan,
+    equipment: Equipment,
+) -> Evaluated<RunOutput> {
+    let Equipment { device, compiled, mut instruments } = equipment;
+    let mut bare = with_stand_in_row(experiment, program);
+    bare.columns.clear();
+    if !program.runs_each_row {
+        bare.rows = FromIterator::from_iter([(ONLY_ROW.to_owned(), undeclared_row(experiment))]);
+    }
+    let mut table = Table::new(&bare, plan.clone()).equipped(Equipment {
+        device,
+        compiled,
+        instruments: instruments.reborrow(),
+    });
+    let mut names = Names::default();
+    let (mut output, mut is_timed) = (Vec::new(), false);
+    for row in (0..bare.rows.len()).filter(|_| runs_plainly(experiment, program)) {
+        let case = table.plain_case(row);
+        let Some(run) = table.scope(case, None).program_run()? else { continue };
+        add_names(&mut names, &run, program).map_err(|cause| {
+            invalid(
+                &experiment.at,
+                format!("{} {cause}", table.subject(case)),
+                "give each timing a name of its own; a row that is a run can have only one",
+            )
+        })?;
+        is_timed |= !run.timings.is_empty();
+        output.clone_from(&run.printed.output);
+    }
+
+    let mut shaped = experiment.clone();
+    shaped.columns = columns_of(experiment, &mut names, is_timed)?;
+    if !program.runs_each_row {
+        let row = |id: &String| {
+            (
+                id.clone(),
+                experiment.rows.get(id).cloned().unwrap_or_else(|| undeclared_row(experiment)),
+            )
+        };
+        shaped.rows = if names.rows.is_empty() {
+            bare.rows.clone()
+        } else {
+            names.rows.keys().map(row).collect()
+        };
+    }
+    let mut measurement = Table::new(&shaped, plan.clone())
+        .equipped(Equipment { device, compiled, instruments: instruments.reborrow() })
+        .fill()?;
+    if !program.runs_each_row {
+        measurement.results.output = output;
+    }
+    measurement.results.names =
+        Some(Box::new(names)).filter(|_| !measurement.results.rows.is_empty());
+    Ok(measurement)
+}
+
+/// Whether the program runs as its rows say, and not only as its columns do.
+pub fn runs_plainly(experiment: &Experiment, program: &Program) -> bool {
+    let mut columns = experiment.columns.values();
+    !program.runs_each_row
+        || experiment.columns.is_empty()
+        || columns.any(|column| column.with.options.is_empty())
+}
+
+fn add_names(names: &mut Names, run: &ProgramRun, program: &Program) -> Result<(), String> {
+    if let Some(printed) = &run.printed.names {
+        names.columns.extend(printed.columns.clone());
+        if !program.runs_each_row {
+            (names.heading, names.rows) = (printed.heading.clone(), printed.rows.clone());
+        }
+    }
+    if program.runs_each_row {
+        return if run.timings.len() > 1 {
+            Err(format!("times {} calls", run.timings.len()))
+        } else {
+            Ok(())
+        };
+    }
+    let mut timed: IndexMap<String, &String> = IndexMap::default();
+    for name in run.timings.keys() {
+        if let Some(other) = timed.insert(printed::id_of(name), name) {
+            return Err(format!("times `{other}` and `{name}`, which have the same id"));
+        }
+    }
+    for (id, name) in timed {
+        names.rows.entry(id).or_insert_with(|| name.clone());
+    }
+    Ok(())
+}
+
+/// The printed columns, and then those that the block computes.
+fn columns_of(
+    experiment: &Experiment,
+    names: &mut Names,
+    is_timed: bool,
+) -> Evaluated<IndexMap<String, Column>> {
+    let declared = |id: &str| experiment.columns.get(id).cloned().unwrap_or_default();
+    let mut all: IndexMap<String, Column> =
+        names.columns.keys().map(|id| (id.clone(), declared(id))).collect();
+    let computed = experiment
+        .columns
+        .iter()
+        .filter(|(_, column)| column.value.is_some() || !column.with.is_empty());
+    all.extend(computed.map(|(id, column)| (id.clone(), column.clone())));
+    let (id, label) = TIME_COLUMN;
+    if is_timed && !all.contains_key(id) && !built_ins::has_timed_column(experiment) {
+        all.insert(
+            id.to_owned(),
+            Column { value: Some(Expr::parse(id, &experiment.at)?), ..declared(id) },
+        );
+        names.columns.insert(id.to_owned(), label.to_owned());
+    }
+    Ok(all)
+}

@@ -1,0 +1,213 @@
+//! Built-ins that come from the profiler. It runs apart from timings, in a process of its own.
+
+use std::iter::repeat_n;
+use std::rc::Rc;
+
+use crate::evaluator::evidence::{KernelCounters, Workload};
+use crate::evaluator::gpu::LaunchStatus;
+use crate::evaluator::{Case, CellScope, Evaluated, HOLD, Pending, Table, Watched};
+use crate::expr::invalid;
+use crate::expr::value::Value;
+use crate::spec::built_ins::STALL_REASONS;
+
+/// Weighs the kernels of a case against each other.
+const DURATION: &str = "gpu__time_duration.sum";
+
+/// A short kernel's stall share is now and then over 10% off, and a record of such a reading would
+/// fail every later check. Other counters repeat well enough to be read once.
+const STALL_READINGS: usize = 5;
+
+impl Table<'_> {
+    /// Profiles all the launches that need it together, since the profiler takes seconds to start.
+    pub fn profile_launches(&mut self) -> Evaluated<()> {
+        let (mut cases, mut workloads) = (Vec::new(), Vec::new());
+        for case in self.plan.profiled_cases.clone() {
+            if self.scope(case, None).status()? == Some(LaunchStatus::Ok) {
+                workloads.push(self.scope(case, None).workload()?);
+                cases.push(case);
+            }
+        }
+        let Some(&first) = cases.first() else { return Ok(()) };
+        self.cache.case_on_gpu = None;
+        for (case, kernels) in cases.into_iter().zip(self.profile(first, workloads)?) {
+            self.cache.counters.insert(Watched::Launches(case), kernels.into());
+        }
+        Ok(())
+    }
+
+    /// The counters of each workload's kernels. A failure is reported at `case`.
+    fn profile(
+        &mut self,
+        case: Case,
+        workloads: Vec<Workload>,
+    ) -> Evaluated<Vec<Vec<KernelCounters>>> {
+        let metrics = Vec::from_iter(self.plan.metrics.iter().cloned());
+        let reads_stalls = metrics.iter().any(|metric| metric.contains("_stalled_"));
+        let readings = if reads_stalls { STALL_READINGS } else { 1 };
+        let repeated: Vec<Workload> =
+            workloads.into_iter().flat_map(|workload| repeat_n(workload, readings)).collect();
+        let profiles = self.use_instruments(case, |instruments| {
+            instruments.observers()?.profile(&repeated, &metrics)
+        })?;
+        Ok(profiles.unwrap_or_default().chunks(readings).map(medians).collect())
+    }
+}
+
+impl CellScope<'_, '_> {
+    /// One metric over all the case's kernels; `none` if they did not run.
+    pub fn metric(&mut self, metric: &str) -> Evaluated<Value> {
+        let kernels = self.profiled_kernels(metric)?;
+        let mut readings = Vec::new();
+        for kernel in &kernels {
+            let Some(value) = kernel.metrics.get(metric) else {
+                let message = format!("Nsight Compute has no metric `{metric}` on this GPU");
+                let help = "give its whole name, with a suffix such as `.sum`; `ncu --query-metrics-mode all` lists them";
+                return Err(invalid(&self.table.experiment.at, message, help));
+            };
+            readings
+                .push((value, kernel.metrics.get(DURATION).and_then(Value::number).unwrap_or(1.0)));
+        }
+        Ok(combined(metric, &readings))
+    }
+
+    /// `operation` is `ld` or `st`.
+    pub fn sectors_per_request(&mut self, operation: &str) -> Evaluated<Value> {
+        let sectors =
+            self.metric(&format!("l1tex__t_sectors_pipe_lsu_mem_global_op_{operation}.sum"))?;
+        let requests =
+            self.metric(&format!("l1tex__t_requests_pipe_lsu_mem_global_op_{operation}.sum"))?;
+        let both = sectors.number().zip(requests.number().filter(|&requests| requests > 0.0));
+        Ok(both.map_or(Value::None, |(sectors, requests)| Value::Real(sectors / requests)))
+    }
+
+    pub fn bank_conflicts(&mut self) -> Evaluated<Value> {
+        let loads = self.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum")?;
+        let stores = self.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum")?;
+        Ok(loads
+            .as_integer()
+            .zip(stores.as_integer())
+            .map_or(Value::None, |(loads, stores)| Value::Integer(loads + stores)))
+    }
+
+    pub fn stall(&mut self, reason: &str) -> Evaluated<Value> {
+        self.metric(&format!("smsp__warp_issue_stalled_{reason}_per_warp_active.pct"))
+    }
+
+    pub fn top_stall(&mut self) -> Evaluated<Value> {
+        let mut shares = Vec::new();
+        for &reason in STALL_REASONS {
+            shares.extend(self.stall(reason)?.number().map(|share| (share, reason)));
+        }
+        Ok(shares
+            .into_iter()
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(Value::None, |(_, reason)| reason.into()))
+    }
+
+    fn profiled_kernels(&mut self, metric: &str) -> Evaluated<Vec<KernelCounters>> {
+        let is_program = self.table.experiment.kind.is_program();
+        if self.table.progress.pending.iter().any(|(.., pending)| *pending == Pending::Launch) {
+            let help = "read it in a column; all launches are profiled together, before any cell";
+            return Err(invalid(self.row_at(), "a launch cannot depend on a counter", help));
+        }
+        if self.table.is_dry_run() {
+            self.table.plan.metrics.extend([metric.to_owned(), DURATION.to_owned()]);
+            if !is_program {
+                self.table.plan.profiled_cases.insert(self.case);
+                self.status()?;
+            }
+            return Ok(Vec::new());
+        }
+        if is_program {
+            return self.kernels_of_program();
+        }
+        Ok(self
+            .table
+            .cache
+            .counters
+            .get(&Watched::Launches(self.case))
+            .map_or_else(Vec::new, |kernels| kernels.to_vec()))
+    }
+
+    /// Those of the call that this row timed, or else all; and of them, those that `kernel` names.
+    fn kernels_of_program(&mut self) -> Evaluated<Vec<KernelCounters>> {
+        let all = self.profile_program()?;
+        let is_marker = |counters: &KernelCounters| counters.kernel.starts_with(HOLD);
+        let timed_call = self.program_run()?.and_then(|run| self.timed_call(&run));
+        // Under a profiler the timing helper makes each call once, between two hold kernels.
+        let kernels = timed_call
+            .map_or(&all[..], |call| all.split(is_marker).nth(2 * call + 1).unwrap_or_default());
+        let wanted = self.named_kernel()?.map(|name| name.replace(' ', ""));
+        let is_wanted = |counters: &&KernelCounters| {
+            !is_marker(counters)
+                && wanted.as_ref().is_none_or(|wanted| is_named(&counters.kernel, wanted))
+        };
+        Ok(kernels.iter().filter(is_wanted).cloned().collect())
+    }
+
+    fn profile_program(&mut self) -> Evaluated<Rc<[KernelCounters]>> {
+        let watched = self.watched()?;
+        if let Some(known) = self.table.cache.counters.get(&watched) {
+            return Ok(known.clone());
+        }
+        let workloads = vec![self.workload()?];
+        let profiles = self.table.profile(self.case, workloads)?;
+        let kernels: Rc<[KernelCounters]> = profiles.into_iter().flatten().collect();
+        self.table.cache.counters.insert(watched, kernels.clone());
+        Ok(kernels)
+    }
+}
+
+/// The first profile's kernels, with each metric's median over the profiles of the same kernels.
+/// A program may launch others in another run, as when it tunes itself.
+fn medians(profiles: &[Vec<KernelCounters>]) -> Vec<KernelCounters> {
+    let mut kernels = profiles.first().cloned().unwrap_or_default();
+    let has_same_kernels = |profile: &&Vec<KernelCounters>| {
+        profile.iter().map(|each| &each.kernel).eq(kernels.iter().map(|each| &each.kernel))
+    };
+    let alike: Vec<&Vec<KernelCounters>> = profiles.iter().filter(has_same_kernels).collect();
+    for (index, kernel) in kernels.iter_mut().enumerate() {
+        for (metric, value) in &mut kernel.metrics {
+            let mut readings: Vec<(f64, &Value)> = alike
+                .iter()
+                .filter_map(|profile| profile[index].metrics.get(metric))
+                .filter_map(|reading| Some((reading.number()?, reading)))
+                .collect();
+            readings.sort_by(|a, b| a.0.total_cmp(&b.0));
+            if let Some(&(_, middle)) = readings.get(readings.len() / 2) {
+                *value = middle.clone();
+            }
+        }
+    }
+    kernels
+}
+
+/// Whether a name such as `void a::copy<4>(float *)` is that of `wanted`, which has no spaces.
+fn is_named(signature: &str, wanted: &str) -> bool {
+    let name = signature.trim_start_matches("void ").replace(' ', "");
+    let mut starts = std::iter::once(0).chain(name.match_indices("::").map(|(index, _)| index + 2));
+    starts.any(|start| {
+        name[start..]
+            .strip_prefix(wanted)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '<']))
+    })
+}
+
+/// `readings` are each kernel's value and duration.
+fn combined(metric: &str, readings: &[(&Value, f64)]) -> Value {
+    let numbers: Option<Vec<f64>> = readings.iter().map(|(value, _)| value.number()).collect();
+    let Some(numbers) = numbers.filter(|numbers| numbers.len() > 1) else {
+        return readings.first().map_or(Value::None, |(value, _)| (*value).clone());
+    };
+    let total = match metric.rsplit('.').next() {
+        Some("sum") => numbers.iter().sum(),
+        Some("max") => numbers.iter().copied().fold(f64::MIN, f64::max),
+        Some("min") => numbers.iter().copied().fold(f64::MAX, f64::min),
+        _ => {
+            let weighted: f64 =
+                numbers.iter().zip(readings).map(|(number, (_, time))| number * time).sum();
+            return Value::Real(weighted / readings.iter().map(|(_, time)| time).sum::<f64>());
+        }
+    };
+    Value::Real(total).as_integer().map_or(Value::Real(total), Value::Integer)
+}

@@ -1,0 +1,74 @@
+//! Built-ins that come from a run of a program.
+
+use std::rc::Rc;
+
+use crate::evaluator::evidence::{Invocation, ProgramRun, Workload};
+use crate::evaluator::gpu::Timing;
+use crate::evaluator::{CellScope, Evaluated, Watched};
+use crate::expr::value::Value;
+use crate::results::{ONLY_ROW, printed};
+use crate::spec::Execution;
+
+impl CellScope<'_, '_> {
+    pub fn invocation(&mut self) -> Evaluated<Invocation> {
+        Ok(Invocation { build: self.build()?, options: self.options() })
+    }
+
+    /// `None` in a dry run.
+    pub fn program_run(&mut self) -> Evaluated<Option<Rc<ProgramRun>>> {
+        let invocation = self.invocation()?;
+        self.table.use_instruments(self.case, |instruments| instruments.execute(&invocation))
+    }
+
+    /// What a tool should watch for this case.
+    pub fn workload(&mut self) -> Evaluated<Workload> {
+        Ok(match self.table.experiment.execution {
+            Execution::Process(_) => Workload::Program(self.invocation()?),
+            Execution::Launches | Execution::CompileOnly => Workload::Launches {
+                build: self.build()?,
+                setup: self.setup()?,
+                warm_cache: self.switch("warm_cache")?,
+            },
+        })
+    }
+
+    pub fn watched(&mut self) -> Evaluated<Watched> {
+        Ok(match self.table.experiment.execution {
+            Execution::Process(_) => Watched::Program(self.invocation()?),
+            Execution::Launches | Execution::CompileOnly => Watched::Launches(self.case),
+        })
+    }
+
+    /// The cell that this case's run printed in `column`, if it is a program's and has one.
+    pub fn printed_cell(&mut self, column: &str) -> Evaluated<Option<Value>> {
+        let program = match &self.table.experiment.execution {
+            Execution::Process(program) => program,
+            Execution::Launches | Execution::CompileOnly => return Ok(None),
+        };
+        let row = if program.runs_each_row { ONLY_ROW } else { self.table.row_id(self.case.row) };
+        Ok(self.program_run()?.and_then(|run| Some(run.printed.cell(row, column)?.value.clone())))
+    }
+
+    pub fn program_text(&mut self, pick: fn(&ProgramRun) -> Option<&String>) -> Evaluated<Value> {
+        let run = self.program_run()?;
+        let text = run.as_deref().and_then(pick);
+        Ok(text.map_or(Value::None, |text| Value::Text(printed::lines(text).join("\n"))))
+    }
+
+    pub fn program_lines(&mut self) -> Evaluated<Value> {
+        Ok(self
+            .program_run()?
+            .map_or(Value::None, |run| (printed::lines(&run.stdout).len() as u64).into()))
+    }
+
+    pub fn program_timing(&mut self) -> Evaluated<Option<Timing>> {
+        Ok(self.program_run()?.and_then(|run| Some(run.timings[self.timed_call(&run)?])))
+    }
+
+    /// Which of the calls that `run` timed is this row's.
+    pub fn timed_call(&self, run: &ProgramRun) -> Option<usize> {
+        let runs_each_row = self.table.experiment.execution.runs_each_row();
+        let row = self.table.row_id(self.case.row);
+        run.timings.keys().position(|name| runs_each_row || printed::id_of(name) == row)
+    }
+}

@@ -1,0 +1,143 @@
+//! Whether two runs of an experiment agree.
+
+use crate::expr::format::literal;
+use crate::expr::value::{CellValue, Tolerance};
+use crate::results::Results;
+use crate::spec::{Column, Experiment, OutputKind};
+
+/// Timings agree within this fraction, or within [`SPREADS`] times their spreads if that is more.
+const TIMING_TOLERANCE: f64 = 0.05;
+const SPREADS: f64 = 3.0;
+
+#[derive(Clone, Debug)]
+pub struct Difference {
+    /// The cell or the text that differs.
+    pub subject: String,
+    pub description: String,
+    /// Whether it is a timing or the like, which another run might find to agree.
+    pub may_be_noise: bool,
+}
+
+impl Results {
+    /// How these results differ from `old`, in words.
+    pub fn changes_from(&self, old: &Self, experiment: &Experiment) -> Vec<String> {
+        self.differences_from(old, experiment)
+            .into_iter()
+            .map(|difference| difference.description)
+            .collect()
+    }
+
+    /// How these results differ from `old`, beyond what `experiment` and the noise of timings allow.
+    pub fn differences_from(&self, old: &Self, experiment: &Experiment) -> Vec<Difference> {
+        let mut differences = Vec::new();
+        let mut add = |subject: String, change: String, may_be_noise| {
+            differences.push(Difference {
+                description: format!("{subject} {change}"),
+                subject,
+                may_be_noise,
+            });
+        };
+        for (row, column, new) in self.cells() {
+            let declared = experiment.columns.get(column);
+            match old.cell(row, column) {
+                None => add(
+                    format!("{row}.{column}"),
+                    format!("is new: {}", literal(&new.value)),
+                    false,
+                ),
+                Some(old) if cells_agree(new, old, declared) => {}
+                Some(old) => {
+                    let change =
+                        format!("was {}, is now {}", literal(&old.value), literal(&new.value));
+                    add(format!("{row}.{column}"), change, tolerance(new, old, declared).is_some());
+                }
+            }
+        }
+        for (row, column, _) in
+            old.cells().filter(|(row, column, _)| self.cell(row, column).is_none())
+        {
+            add(format!("{row}.{column}"), "is gone".to_owned(), false);
+        }
+        let old_texts = old.comparable_texts(experiment);
+        for (subject, is_printed, after) in self.comparable_texts(experiment) {
+            let before = old_texts
+                .iter()
+                .find(|(old, ..)| *old == subject)
+                .map_or(&[][..], |(.., lines)| lines);
+            if before != after && !(is_printed && experiment.varies) {
+                let line = before.iter().zip(&after).take_while(|(old, new)| old == new).count();
+                let show = |lines: &[&str]| {
+                    lines.get(line).map_or("nothing".to_owned(), |&line| literal(&line.into()))
+                };
+                add(
+                    subject,
+                    format!("had {} where it now has {}", show(before), show(&after)),
+                    false,
+                );
+            }
+        }
+        differences
+    }
+
+    /// The output and each shown text: what to call it, whether the book's code printed it, and the
+    /// lines that should be the same in another run.
+    pub fn comparable_texts(&self, experiment: &Experiment) -> Vec<(String, bool, Vec<&str>)> {
+        let mut texts =
+            vec![("the output".to_owned(), true, comparable_output(&self.output, experiment))];
+        for (row, shown) in &self.shown {
+            for (name, lines) in shown {
+                let kind = OutputKind::named(name);
+                let is_printed = matches!(kind, Some(OutputKind::Output | OutputKind::Stderr));
+                let lines = match kind {
+                    _ if is_printed => comparable_output(lines, experiment),
+                    // Which thread is caught first, and how many are, differs from run to run.
+                    Some(OutputKind::Sanitizer(_)) => {
+                        lines.iter().take(1).map(|line| without_accesses(line)).collect()
+                    }
+                    _ => lines.iter().map(String::as_str).collect(),
+                };
+                texts.push((format!("{row}.{name}"), is_printed, lines));
+            }
+        }
+        texts[1..].sort_unstable();
+        texts
+    }
+}
+
+/// Racecheck starts its report with whichever access of a race it happened to see first.
+fn without_accesses(headline: &str) -> &str {
+    headline.split_once(" between ").map_or(headline, |(kind, _)| kind)
+}
+
+fn comparable_output<'a>(lines: &'a [String], experiment: &Experiment) -> Vec<&'a str> {
+    // A failed assertion starts with its line in the entry, which format 1 stored as it was then.
+    let without_place = |line: &'a String| match line.split_once(": ") {
+        Some((_, rest)) if line.contains(" Assertion `") => rest,
+        _ => line.as_str(),
+    };
+    let mut lines: Vec<&str> = lines.iter().map(without_place).collect();
+    if experiment.any_order {
+        lines.sort_unstable();
+    }
+    lines
+}
+
+fn cells_agree(new: &CellValue, old: &CellValue, declared: Option<&Column>) -> bool {
+    if declared.is_some_and(|column| column.varies || (column.is_derived && new.spread.is_none())) {
+        return true;
+    }
+    match tolerance(new, old, declared) {
+        Some(tolerance) => tolerance.allows(&new.value, &old.value),
+        None => new.value.same(&old.value),
+    }
+}
+
+fn tolerance(new: &CellValue, old: &CellValue, declared: Option<&Column>) -> Option<Tolerance> {
+    let spreads = new.spread.zip(old.spread).map(|(a, b)| a + b);
+    let noise = spreads.map(|spreads| Tolerance::Fraction(TIMING_TOLERANCE.max(SPREADS * spreads)));
+    match (declared.and_then(|column| column.tolerance), noise) {
+        // A column cannot declare this kind, so it is inherited and the timing's noise adds to it.
+        (Some(inherited @ Tolerance::Either { .. }), Some(noise)) => Some(inherited.plus(noise)),
+        (declared, noise) => declared.or(noise),
+    }
+}

@@ -1,0 +1,226 @@
+//! Matches an experiment with its stored runs: which runs are fresh, and which claims hold.
+
+use std::cmp::Reverse;
+
+use super::validation::damaged;
+use super::{Run, StoredRun, corrections, places};
+use crate::device::{self, Platform};
+use crate::spec::claims::{self, Claim};
+use crate::spec::{Experiment, Outline, Settings};
+use crate::support::diagnostic::{Code, Diagnostic, Location};
+
+/// Whether an experiment has a run of its present code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    Fresh,
+    Stale,
+    Missing,
+}
+
+/// What the fresh runs say about a claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Holds,
+    False,
+    /// No fresh run is in the claim's scope.
+    Unverified,
+}
+
+/// An experiment and its stored runs, at most one for each platform.
+#[derive(Debug)]
+pub struct ExperimentRuns {
+    /// Which of the entry's `measure` blocks it is.
+    pub block: usize,
+    pub outline: Outline,
+    /// The runs that pages show. The run that prose quotes comes first.
+    pub fresh: Vec<StoredRun>,
+    pub stale: Vec<StoredRun>,
+    /// Set if a corrected fault could have changed every run of the present code. Those runs are
+    /// then in `fresh`, so that the preview shows them, but no page that uses them is published.
+    pub outdated: Option<&'static str>,
+}
+
+/// How a stored run relates to an experiment as it is now, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Validity {
+    Fresh,
+    /// The code is the same, but a corrected fault, described here, could have changed the results.
+    Outdated(&'static str),
+    Stale,
+}
+
+impl Validity {
+    fn of(run: &Run, experiment: &Experiment) -> Self {
+        if !run.is_of(experiment) {
+            return Self::Stale;
+        }
+        corrections::find(run, experiment).map_or(Self::Fresh, Self::Outdated)
+    }
+}
+
+impl ExperimentRuns {
+    pub fn new(
+        block: usize,
+        experiment: &Experiment,
+        stored: &[StoredRun],
+        settings: &Settings,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let mut found: Vec<(&StoredRun, Validity)> = stored
+            .iter()
+            .map(|one| (one, Validity::of(&one.run, experiment)))
+            .filter(|(one, validity)| *validity != Validity::Stale || one.id == experiment.id)
+            .collect();
+        // The sort is stable, so of two equal runs the one under today's slug is kept.
+        found.sort_by_cached_key(|&(one, validity)| {
+            let not_preferred: Vec<bool> =
+                settings.prefer.iter().map(|pattern| !one.platform.matches(pattern)).collect();
+            let newest_first = Reverse(device::version(&one.platform.cuda));
+            let is_renamed = one.id != experiment.id;
+            let rank = (validity, one.run.is_legacy(), is_renamed);
+            (not_preferred, one.platform.gpu.clone(), newest_first, rank)
+        });
+        found.dedup_by(|(a, _), (b, _)| {
+            (&a.platform.gpu, &a.platform.cuda) == (&b.platform.gpu, &b.platform.cuda)
+        });
+        let outdated = match found.iter().map(|&(_, validity)| validity).min() {
+            Some(Validity::Outdated(reason)) => Some(reason),
+            _ => None,
+        };
+        let (mut fresh, mut stale) = (Vec::new(), Vec::new());
+        for (one, validity) in found {
+            match validity {
+                Validity::Fresh => fresh.push(one.clone()),
+                Validity::Outdated(_) if outdated.is_some() => fresh.push(one.clone()),
+                Validity::Outdated(_) | Validity::Stale => stale.push(one.clone()),
+            }
+        }
+        for incomplete in fresh.extract_if(.., |one| !experiment.is_filled_by(&one.run.results)) {
+            let cause = format!("`{}` has lost cells", incomplete.id);
+            diagnostics.push(damaged(&Location::start_of(incomplete.path()), &cause));
+        }
+        for stored in &mut fresh {
+            places::restore(&mut stored.run.results, experiment);
+            stored.run.results.shrink_to_fit();
+        }
+        fresh.shrink_to_fit();
+        Self { block, outline: Outline::of(experiment), fresh, stale, outdated }
+    }
+
+    /// The runs that need no repeating.
+    pub fn up_to_date(&self) -> &[StoredRun] {
+        if self.outdated.is_some() { &[] } else { &self.fresh }
+    }
+
+    /// Why no page may publish the runs in `fresh`, as an error at `at`. `slug` is their entry's.
+    pub fn publishing_error(&self, slug: &str, at: &Location) -> Option<Diagnostic> {
+        let id = &self.outline.id;
+        if let Some(reason) = self.outdated {
+            let message = format!("the table `{id}` is stale: {reason}");
+            let help = format!("run `glossgen measure {slug}` again");
+            return Some(Diagnostic::error(Code::Stale, at, message, help));
+        }
+        let stored = self.fresh.iter().find(|stored| !stored.run.has_digest())?;
+        let message = format!(
+            "the run of `{id}` in `{}` has no digest, so an edit by hand would not show",
+            stored.path()
+        );
+        let help = format!(
+            "run `glossgen measure {slug}` on that GPU or, if you trust the file, `glossgen migrate`"
+        );
+        Some(Diagnostic::error(Code::DigestMissing, at, message, help))
+    }
+
+    pub fn fresh_on(&self, platform: &Platform) -> Option<&StoredRun> {
+        // A chart asks this for each of its GPUs, and spelling every file's name is slow.
+        self.fresh.iter().find(|stored| stored.platform == *platform).or_else(|| {
+            self.fresh.iter().find(|stored| stored.platform.file_stem() == platform.file_stem())
+        })
+    }
+
+    pub fn warn_of_missing_transcripts(
+        &self,
+        experiment: &Experiment,
+        slug: &str,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        for stored in self.fresh.iter().filter(|stored| !stored.has_transcript) {
+            let message =
+                format!("the transcript of `{}` in `{}` is missing", experiment.id, stored.path());
+            let help = format!(
+                "restore the `.txt` file beside the record, or run `glossgen measure {slug}` on that GPU"
+            );
+            diagnostics.push(Diagnostic::warning(Code::Transcript, &experiment.at, message, help));
+        }
+    }
+
+    /// A claim that names two GPUs would seem to be confirmed on both by a run on one.
+    pub fn gpus_not_run<'c>(&self, claim: &'c Claim) -> impl Iterator<Item = &'c String> {
+        let has_run = |gpu: &str| self.fresh.iter().any(|stored| stored.platform.is_gpu(gpu));
+        claim.conditions.gpus.iter().filter(move |gpu| !has_run(gpu))
+    }
+
+    pub fn verdict_on(&self, claim: &Claim, diagnostics: &mut Vec<Diagnostic>) -> Verdict {
+        let (mut holds_on, mut failures) = (Vec::new(), Vec::new());
+        for StoredRun { platform, run, .. } in
+            self.fresh.iter().filter(|stored| claim.covers(&stored.platform))
+        {
+            match claim.judge(&run.results, platform) {
+                Ok(()) => holds_on.push(platform),
+                Err(problem) => failures.push((platform, problem)),
+            }
+        }
+        if failures.is_empty() {
+            return if holds_on.is_empty() { Verdict::Unverified } else { Verdict::Holds };
+        }
+        for (platform, mut problem) in failures {
+            if problem.code == Code::FalseClaim && !holds_on.is_empty() {
+                problem.help = claims::scoping_help(&holds_on, platform);
+            }
+            diagnostics.push(problem);
+        }
+        Verdict::False
+    }
+
+    pub fn freshness(
+        &self,
+        experiment: &Experiment,
+        slug: &str,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Freshness {
+        let Experiment { id, at, .. } = experiment;
+        if !self.fresh.is_empty() {
+            diagnostics.extend(self.publishing_error(slug, at));
+            for stored in &self.stale {
+                let mut message = format!(
+                    "the record of `{id}` on {} is stale, so it is hidden",
+                    stored.platform
+                );
+                if let Validity::Outdated(reason) = Validity::of(&stored.run, experiment) {
+                    message += &format!(": {reason}");
+                }
+                let help = format!(
+                    "run `glossgen measure {slug}` on that GPU, or drop it with `glossgen measure --prune`"
+                );
+                diagnostics.push(Diagnostic::warning(Code::StaleRecord, at, message, help));
+            }
+            return if self.outdated.is_some() { Freshness::Stale } else { Freshness::Fresh };
+        }
+        let needs = experiment.needs.describe();
+        let help = match (needs.is_empty(), experiment.kind.uses_gpu()) {
+            (false, _) => format!("run `glossgen measure {slug}`{needs}"),
+            (true, false) => format!("run `glossgen measure {slug}` on a machine with nvcc"),
+            (true, true) => format!("run `glossgen measure {slug}` on a machine with a GPU"),
+        };
+        if self.stale.is_empty() {
+            let message = format!("`{id}` has not been measured");
+            diagnostics.push(Diagnostic::error(Code::Unmeasured, at, message, help));
+            return Freshness::Missing;
+        }
+        let message = format!(
+            "the table `{id}` is stale: its code or its launches changed after it was measured"
+        );
+        diagnostics.push(Diagnostic::error(Code::Stale, at, message, help));
+        Freshness::Stale
+    }
+}

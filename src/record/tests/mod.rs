@@ -1,0 +1,5 @@
+//! Unit tests of records.
+
+mod agreement;
+mod formats;
+mod store;

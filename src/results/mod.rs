@@ -1,0 +1,138 @@
+//! The cells and the text that one run of an experiment produced.
+
+pub mod printed;
+
+use serde::{Deserialize, Serialize};
+
+use crate::expr::invalid;
+use crate::expr::value::{CellValue, Value};
+use crate::support::diagnostic::{Diagnostic, Location, suggest};
+use crate::support::maps::IndexMap;
+
+pub const MAX_ROWS: usize = 10_000;
+pub const MAX_CELLS: usize = 100_000;
+/// The id of the row of a table that has no `rows`.
+pub const ONLY_ROW: &str = "result";
+
+/// Its serialized form is that of record formats 1 and 2, whose digests depend on it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Results {
+    /// Cells by row id and column id.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub rows: IndexMap<String, IndexMap<String, CellValue>>,
+    /// What a program called its rows and columns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub names: Option<Box<Names>>,
+    /// The lines that were printed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub output: Vec<String>,
+    /// The lines of each text that is shown under the table, by row id and by the text's name.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub shown: IndexMap<String, IndexMap<String, Vec<String>>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Names {
+    pub heading: String,
+    pub rows: IndexMap<String, String>,
+    pub columns: IndexMap<String, String>,
+}
+
+/// A cell, or with an empty `row`, the `output` or its number of `lines`.
+pub struct Found<'a> {
+    pub row: &'a str,
+    pub column: &'a str,
+    pub reading: CellValue,
+}
+
+impl Results {
+    pub fn cell(&self, row: &str, column: &str) -> Option<&CellValue> {
+        self.rows.get(row)?.get(column)
+    }
+
+    /// The rows that have cells or, where none has, those that have texts.
+    pub fn row_ids(&self) -> impl Iterator<Item = &String> {
+        self.rows.keys().chain(self.shown.keys().filter(|_| self.rows.is_empty()))
+    }
+
+    /// The text `name` of one row, or of all rows in turn.
+    fn shown_text(&self, row: Option<&str>, name: &str) -> Option<String> {
+        let rows = self.shown.iter().filter(|(id, _)| row.is_none_or(|row| row == *id));
+        let texts: Vec<String> =
+            rows.filter_map(|(_, texts)| Some(texts.get(name)?.join("\n"))).collect();
+        (!texts.is_empty()).then(|| texts.join("\n"))
+    }
+
+    /// Every text that may name a line of the code.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let cells = self.rows.values_mut().flat_map(IndexMap::values_mut);
+        let in_cells = cells.filter_map(|cell| match &mut cell.value {
+            Value::Text(text) => Some(text),
+            _ => None,
+        });
+        let shown = self.shown.values_mut().flat_map(IndexMap::values_mut).flatten();
+        in_cells.chain(&mut self.output).chain(shown)
+    }
+
+    /// All the text that the code and the tools printed, one cell, name or line on each line.
+    pub fn all_text(&self) -> String {
+        let cells = self.cells().filter_map(|(.., cell)| match &cell.value {
+            Value::Text(text) => Some(text),
+            _ => None,
+        });
+        let names =
+            self.names.iter().flat_map(|names| names.rows.values().chain(names.columns.values()));
+        let shown = self.shown.values().flat_map(IndexMap::values).flatten();
+        let texts = cells.chain(names).chain(&self.output).chain(shown);
+        texts.flat_map(|text| [text, "\n"]).collect()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.rows.shrink_to_fit();
+        self.rows.values_mut().for_each(IndexMap::shrink_to_fit);
+    }
+
+    /// Looks up `row.column`, the `column` of the only row, `output`, `lines` or a shown text.
+    pub fn find<'a>(&'a self, parts: &[&'a str], at: &Location) -> Result<Found<'a>, Diagnostic> {
+        let only_row = self.rows.keys().next().filter(|_| self.rows.len() == 1);
+        let printed = |column, value: Value| Found { row: "", column, reading: value.into() };
+        let (row, column) = match (parts, only_row) {
+            (&[row, column], _) if let Some(cell) = self.cell(row, column) => {
+                return Ok(Found { row, column, reading: cell.clone() });
+            }
+            (&[row, name], _) if let Some(text) = self.shown_text(Some(row), name) => {
+                return Ok(printed(name, Value::Text(text)));
+            }
+            (&[row, column], _) => (row, column),
+            (&[column], Some(row)) if self.cell(row, column).is_some() => (row.as_str(), column),
+            (&[name], _) if let Some(text) = self.shown_text(None, name) => {
+                return Ok(printed(name, Value::Text(text)));
+            }
+            (["output"], _) => return Ok(printed("output", Value::Text(self.output.join("\n")))),
+            (["lines"], _) => return Ok(printed("lines", (self.output.len() as u64).into())),
+            (&[column], Some(row)) => (row.as_str(), column),
+            _ => {
+                let help = "name a cell by its row and column, as in `rounded.idle`, and put text in double quotes";
+                return Err(invalid(at, format!("`{}` is not a cell", parts.join(".")), help));
+            }
+        };
+        let unknown = |kind: &str, id: &str, known: Vec<&String>| {
+            let help =
+                suggest(id, known.into_iter().map(String::as_str), "use an id from the table");
+            invalid(at, format!("the table has no {kind} `{id}`"), help)
+        };
+        let cells =
+            self.rows.get(row).ok_or_else(|| unknown("row", row, self.rows.keys().collect()))?;
+        let reading =
+            cells.get(column).ok_or_else(|| unknown("column", column, cells.keys().collect()))?;
+        Ok(Found { row, column, reading: reading.clone() })
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = (&String, &String, &CellValue)> {
+        self.rows
+            .iter()
+            .flat_map(|(row, cells)| cells.iter().map(move |(column, cell)| (row, column, cell)))
+    }
+}

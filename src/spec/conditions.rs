@@ -1,0 +1,72 @@
+//! The machines on which a claim or an experiment applies.
+
+use crate::device::{Platform, Versions};
+use crate::expr::format::Format;
+
+/// Each list that is not empty has alternatives, of which one must hold.
+#[derive(Clone, Debug, Default)]
+pub struct Conditions {
+    pub gpus: Vec<String>,
+    /// Each as written, and what it means.
+    pub compute_capabilities: Vec<(String, Versions)>,
+    pub toolkits: Vec<(String, Versions)>,
+    /// The least bytes of GPU memory. Only an experiment can have this, since no record holds it.
+    pub memory: Option<u64>,
+}
+
+impl Conditions {
+    pub fn admit(&self, platform: &Platform) -> bool {
+        self.unmet(platform, None).is_none()
+    }
+
+    /// The first condition that the machine fails, as in `needs CUDA 13+, and this is CUDA 12.6`.
+    /// What is unknown of the machine passes: its `memory`, or an empty name of its GPU.
+    pub fn unmet(&self, platform: &Platform, memory: Option<u64>) -> Option<String> {
+        let fails = |wanted: &[(String, Versions)], found: &str| {
+            !wanted.is_empty() && !wanted.iter().any(|(_, versions)| versions.include(found))
+        };
+        let is_other_gpu =
+            !self.gpus.is_empty() && !self.gpus.iter().any(|gpu| platform.is_gpu(gpu));
+        let (wanted, found) = if is_other_gpu && !platform.gpu.is_empty() {
+            (self.gpus.join(" or "), format!("is {}", platform.gpu))
+        } else if fails(&self.compute_capabilities, &platform.compute_capability) {
+            let wanted = format!("compute capability {}", either(&self.compute_capabilities));
+            (wanted, format!("has {}", platform.compute_capability))
+        } else if fails(&self.toolkits, &platform.cuda) {
+            (format!("CUDA {}", either(&self.toolkits)), format!("is CUDA {}", platform.cuda))
+        } else {
+            let (wanted, found) =
+                self.memory.zip(memory).filter(|(wanted, found)| found < wanted)?;
+            (format!("{} of memory", bytes(wanted)), format!("has {}", bytes(found)))
+        };
+        Some(format!("needs {wanted}, and this {found}"))
+    }
+
+    /// Words such as ` on H100 with CUDA 13+`, or none.
+    pub fn describe(&self) -> String {
+        let mut text = String::new();
+        if !self.gpus.is_empty() {
+            text += &format!(" on {}", self.gpus.join(" or "));
+        }
+        let mut features = Vec::new();
+        if !self.compute_capabilities.is_empty() {
+            features.push(format!("compute capability {}", either(&self.compute_capabilities)));
+        }
+        if !self.toolkits.is_empty() {
+            features.push(format!("CUDA {}", either(&self.toolkits)));
+        }
+        features.extend(self.memory.map(|memory| format!("{} of GPU memory", bytes(memory))));
+        if !features.is_empty() {
+            text += &format!(" with {}", features.join(" and "));
+        }
+        text
+    }
+}
+
+fn either(versions: &[(String, Versions)]) -> String {
+    versions.iter().map(|(written, _)| written.as_str()).collect::<Vec<_>>().join(" or ")
+}
+
+fn bytes(amount: u64) -> String {
+    Format::Bytes.apply(&amount.into())
+}

@@ -1,0 +1,47 @@
+//! Made-up experiments and devices, for the unit tests of several modules.
+
+use super::{Experiment, read};
+use crate::code::Snippet;
+use crate::device::Device;
+use crate::expr::value::Value;
+use crate::input::{Files, SpannedText};
+use crate::support::diagnostic::Location;
+
+const CODE: &str = "__global__ void k(int *out, int n) {}\n__global__ void other(int *out) {}\n";
+const HEAD: &str = "id: t\ncode: k\nargs:\n  out: {type: int, len: n}\n";
+
+pub const COLUMNS: &str = "with: {n: 1, kernel: k, grid: 1, block: 1}\ncolumns:\n  exact: sum(out)\n  time: time_us\n  \
+    loose: {value: sum(out), tolerance: 10%}\n  race: {value: sum(out), varies: true}\n";
+
+pub fn experiment(block: &str) -> Experiment {
+    let at = Location::new("entries/a.md", 10, 1);
+    let snippet = Snippet::written("k", SpannedText::new(CODE, at.clone()));
+    let mut problems = Vec::new();
+    let experiment = read::experiment(
+        &SpannedText::new(format!("{HEAD}{block}"), at),
+        &[snippet],
+        &book().1,
+        &mut problems,
+    );
+    experiment.unwrap_or_else(|| panic!("{problems:#?}"))
+}
+
+pub fn device() -> Device {
+    let limits = [("warp_size", 32), ("max_threads_per_sm", 2048), ("peak_bandwidth", 1000)];
+    Device {
+        name: "Example GPU".into(),
+        compute_capability: "9.0".into(),
+        sm_count: 10,
+        driver: "1.2".into(),
+        limits: limits
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), Value::Integer(value)))
+            .collect(),
+    }
+}
+
+pub fn book() -> (tempfile::TempDir, Files) {
+    let folder = tempfile::tempdir().unwrap();
+    let files = Files::new(folder.path()).unwrap();
+    (folder, files)
+}

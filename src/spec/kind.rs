@@ -1,0 +1,120 @@
+//! The kinds of experiment, and the properties in which they differ.
+//!
+//! Other modules branch on these properties, with exhaustive matches, and not on the kind itself. So
+//! a new kind is a compile error here, in `read/` and in `built_ins.rs`. A new [`Language`],
+//! [`Toolchain`] or [`Execution`] is a compile error in each module that branches on it.
+
+use crate::results::printed::OutputFormat;
+
+/// The kind of an experiment, chosen by the key that names its code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Kernels that glossgen launches itself.
+    Kernels,
+    /// Code that is compiled and not run.
+    Compile,
+    /// A C++ program with its own `main`.
+    Program,
+    /// A Python script.
+    Python,
+}
+
+/// The language of an experiment's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Cuda,
+    Python,
+}
+
+/// What builds an experiment's code. Experiments run in this order, because programs compile slowest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Toolchain {
+    Nvrtc,
+    Nvcc,
+    Python,
+}
+
+/// How an experiment's code runs.
+#[derive(Clone, Debug)]
+pub enum Execution {
+    /// glossgen's GPU worker launches the kernels.
+    Launches,
+    /// Nothing runs.
+    CompileOnly,
+    /// The code runs as a process of its own.
+    Process(Program),
+}
+
+/// How a program is started, and what it prints.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The executable's name in the commands that readers see.
+    pub name: String,
+    /// The file name that readers see for each of the experiment's `sources`.
+    pub file_names: Vec<String>,
+    /// The file name that readers see for each of the experiment's `linked` files.
+    pub linked_names: Vec<String>,
+    pub output: OutputFormat,
+    pub arguments: Vec<String>,
+    pub exit_status: i32,
+    /// Whether the program runs once for each row. Otherwise one run prints all rows.
+    pub runs_each_row: bool,
+}
+
+impl Kind {
+    pub fn toolchain(self) -> Toolchain {
+        match self {
+            Self::Kernels => Toolchain::Nvrtc,
+            Self::Compile | Self::Program => Toolchain::Nvcc,
+            Self::Python => Toolchain::Python,
+        }
+    }
+
+    pub fn language(self) -> Language {
+        match self.toolchain() {
+            Toolchain::Nvrtc | Toolchain::Nvcc => Language::Cuda,
+            Toolchain::Python => Language::Python,
+        }
+    }
+
+    pub fn uses_gpu(self) -> bool {
+        match self {
+            Self::Kernels | Self::Program | Self::Python => true,
+            Self::Compile => false,
+        }
+    }
+
+    /// Whether the code runs as a process, which takes arguments and prints results.
+    pub fn is_program(self) -> bool {
+        match self {
+            Self::Program | Self::Python => true,
+            Self::Kernels | Self::Compile => false,
+        }
+    }
+
+    /// Whether glossgen launches the kernels, from the block's `args`, `grid` and `block`.
+    pub fn launches_kernels(self) -> bool {
+        match self {
+            Self::Kernels => true,
+            Self::Compile | Self::Program | Self::Python => false,
+        }
+    }
+}
+
+impl Execution {
+    /// Whether one run of a program prints all rows, so that only the run can tell which rows exist.
+    pub fn prints_its_rows(&self) -> bool {
+        match self {
+            Self::Process(program) => !program.runs_each_row,
+            Self::Launches | Self::CompileOnly => false,
+        }
+    }
+
+    /// Whether the program runs once for each row.
+    pub fn runs_each_row(&self) -> bool {
+        match self {
+            Self::Process(program) => program.runs_each_row,
+            Self::Launches | Self::CompileOnly => false,
+        }
+    }
+}

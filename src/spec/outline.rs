@@ -1,0 +1,108 @@
+//! The part of an experiment that it takes to show and quote its results.
+//!
+//! A book keeps only this once its records are judged. The rest, which says how to run the
+//! experiment, is several times as large.
+
+use std::sync::{Arc, OnceLock};
+
+use super::built_ins::Appearance;
+use super::{Experiment, OutputKind, Written, built_ins};
+use crate::expr::format::Format;
+use crate::expr::value::{Tolerance, Value};
+use crate::input::SpannedText;
+use crate::results::Results;
+use crate::spec;
+use crate::support::diagnostic::Location;
+use crate::support::maps::IndexMap;
+
+/// Its fields mean what those of [`Experiment`] do.
+#[derive(Debug)]
+pub struct Outline {
+    pub id: String,
+    pub fingerprint: String,
+    pub is_program: bool,
+    pub runs_each_row: bool,
+    pub any_order: bool,
+    pub varies: bool,
+    pub show: Vec<OutputKind>,
+    pub row_heading: String,
+    /// Each row's own label, by its id.
+    pub rows: IndexMap<String, Option<String>>,
+    pub columns: IndexMap<String, Column>,
+    /// Where each of its `sources` starts.
+    pub sources: Box<[Location]>,
+    /// As [`Experiment::code`] gives it, for listings to stand beside. It is empty without `show`.
+    pub code: Box<[SpannedText]>,
+    pub written: Arc<Written>,
+    skeleton: OnceLock<Box<Results>>,
+}
+
+#[derive(Debug)]
+pub struct Column {
+    pub label: Option<Box<str>>,
+    /// Its own, or else that of the built-in which it shows. It is never empty.
+    pub unit: Option<Box<str>>,
+    /// Set if it shows a built-in.
+    pub appearance: Option<Appearance>,
+    pub format: Format,
+    pub tolerance: Option<Tolerance>,
+    pub varies: bool,
+    pub hidden: bool,
+}
+
+impl Outline {
+    pub fn of(experiment: &Experiment) -> Self {
+        let rows = experiment.rows.iter().map(|(id, row)| (id.clone(), row.label.clone()));
+        let columns = experiment.columns.iter();
+        let columns = columns.map(|(id, column)| (id.clone(), Column::of(column, experiment)));
+        Self {
+            id: experiment.id.clone(),
+            fingerprint: experiment.fingerprint.clone(),
+            is_program: experiment.kind.is_program(),
+            runs_each_row: experiment.execution.runs_each_row(),
+            any_order: experiment.any_order,
+            varies: experiment.varies,
+            show: experiment.show.clone(),
+            row_heading: experiment.row_heading.clone(),
+            rows: rows.collect(),
+            columns: columns.collect(),
+            code: experiment.code().filter(|_| !experiment.show.is_empty()).cloned().collect(),
+            written: experiment.written.clone(),
+            sources: experiment.sources.iter().map(|source| source.at.clone()).collect(),
+            skeleton: OnceLock::new(),
+        }
+    }
+
+    /// The table with no values in it. Only a run can tell the shape of a program's.
+    pub fn skeleton(&self) -> Option<&Results> {
+        (!self.is_program).then(|| &**self.skeleton.get_or_init(|| Box::new(self.empty_results())))
+    }
+
+    fn empty_results(&self) -> Results {
+        let cells: IndexMap<_, _> =
+            self.columns.keys().map(|id| (id.clone(), Value::None.into())).collect();
+        let rows =
+            self.rows.keys().filter(|_| !cells.is_empty()).map(|id| (id.clone(), cells.clone()));
+        let texts: IndexMap<_, _> =
+            self.show.iter().map(|shown| (shown.name().to_owned(), Vec::new())).collect();
+        let shown =
+            self.rows.keys().filter(|_| !texts.is_empty()).map(|id| (id.clone(), texts.clone()));
+        Results { rows: rows.collect(), shown: shown.collect(), ..Results::default() }
+    }
+}
+
+impl Column {
+    fn of(column: &spec::Column, experiment: &Experiment) -> Self {
+        let built_in = built_ins::shown_by(column, experiment);
+        let unit = column.unit.as_deref().or_else(|| built_in?.unit);
+        Self {
+            label: column.label.as_deref().map(Box::from),
+            unit: unit.filter(|unit| !unit.is_empty()).map(Box::from),
+            appearance: built_in.map(|built_in| built_in.appearance),
+            format: column.format,
+            tolerance: column.tolerance,
+            varies: column.varies,
+            hidden: column.hidden,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The keys that a `measure` block of each kind may have.
+
+use super::key;
+use crate::spec::Kind;
+
+const COMMON_KEYS: &[&str] = &[
+    key::ID,
+    key::CAPTION,
+    key::ROW_HEADING,
+    key::EXPECT,
+    key::NEEDS,
+    key::TIMEOUT,
+    key::ORDER,
+    key::VARIES,
+    key::SHOW,
+    key::WITH,
+    key::ROWS,
+    key::SWEEP,
+    key::COLUMNS,
+];
+const COMPILER_KEYS: &[&str] = &[key::FLAGS, key::TARGET, key::INCLUDE];
+const PROCESS_KEYS: &[&str] = &[key::OUTPUT, key::ARGUMENTS, key::EXIT_STATUS, key::ENV];
+
+impl Kind {
+    /// In the order in which their code keys are looked for.
+    pub(super) const ALL: [Self; 4] = [Self::Program, Self::Python, Self::Compile, Self::Kernels];
+
+    /// The key that names its code.
+    pub(super) fn code_key(self) -> &'static str {
+        match self {
+            Self::Program => key::PROGRAM,
+            Self::Python => key::PYTHON,
+            Self::Compile => key::COMPILE,
+            Self::Kernels => key::CODE,
+        }
+    }
+
+    pub(super) fn keys(self) -> Vec<&'static str> {
+        let own = match self {
+            Self::Program => [COMPILER_KEYS, PROCESS_KEYS, &[key::LINK]].concat(),
+            Self::Python => [PROCESS_KEYS, &[key::EXCEPTION]].concat(),
+            Self::Compile => COMPILER_KEYS.to_vec(),
+            Self::Kernels => [COMPILER_KEYS, &[key::ARGS]].concat(),
+        };
+        [COMMON_KEYS, &[self.code_key()], &own].concat()
+    }
+
+    pub(super) fn description(self) -> &'static str {
+        match self {
+            Self::Program => "a program",
+            Self::Python => "a Python program",
+            Self::Compile => "a `compile` experiment",
+            Self::Kernels => "a kernel experiment",
+        }
+    }
+}

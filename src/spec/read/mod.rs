@@ -1,0 +1,253 @@
+//! Reads a `measure` block into an [`Experiment`], reporting every mistake in it.
+
+mod args;
+mod blocks;
+mod claims;
+mod code;
+mod columns;
+mod conditions;
+mod expressions;
+mod inheritance;
+mod key;
+mod kind;
+mod layers;
+mod options;
+mod rows;
+mod unused;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{
+    BUILT_IN_VARIABLES, Execution, Experiment, Kind, Language, OutputKind, Program, Written,
+    fingerprint, setup, signature, symbols,
+};
+use crate::results::MAX_CELLS;
+use crate::results::printed::OutputFormat;
+pub use blocks::read_blocks;
+
+use crate::code::Snippet;
+use crate::input::fields::Reader;
+use crate::input::yaml::Node;
+use crate::input::{Files, SpannedText, yaml};
+use crate::support::diagnostic::{Code, Diagnostic};
+
+const MAX_TIMEOUT_SECONDS: f64 = 1e6;
+
+/// A `measure` block that is being read.
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    kind: Kind,
+    top: &'a Node,
+}
+
+pub fn experiment(
+    text: &SpannedText,
+    snippets: &[Snippet],
+    files: &Files,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Experiment> {
+    let top = &yaml::parse(&text.text, &text.at, Code::Experiment, diagnostics)?;
+    let kind = Kind::ALL.into_iter().find(|kind| top.get(kind.code_key()).is_some());
+    let block = Block { kind: kind.unwrap_or(Kind::Kernels), top };
+    let reader = &mut Reader::new(Code::Experiment, diagnostics);
+    let mut experiment = read_block(reader, block, snippets, files)?;
+    check_cell_count(reader, &experiment);
+    if reader.has_failed() {
+        return None;
+    }
+    find_kernels_and_symbols(&mut experiment);
+    inheritance::pass_on_variation(&mut experiment);
+    unused::warn_of_unread_names(reader, &experiment);
+    experiment.fingerprint = fingerprint::of(&experiment);
+    Some(experiment)
+}
+
+/// A time-out, from a number of seconds.
+pub fn seconds(seconds: f64) -> Option<Duration> {
+    (seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS).then(|| Duration::from_secs_f64(seconds))
+}
+
+fn read_block(
+    reader: &mut Reader,
+    block: Block,
+    snippets: &[Snippet],
+    files: &Files,
+) -> Option<Experiment> {
+    let top = block.top;
+    check_keys(reader, block);
+    let without_caption = top.pairs()?.iter().filter(|(name, _)| name.text != key::CAPTION);
+    let id = id(reader, top).unwrap_or_else(|| SpannedText::new("", top.at.clone()));
+    let code = code::read(reader, block, snippets, files);
+    let order = reader
+        .parsed(top.field(key::ORDER), "write `order: any`", |text| (text == "any").then_some(()));
+    let mut with = layers::read(reader, block, top.get(key::WITH), &[]);
+    for name in [key::TARGET, key::ENV, key::EXCEPTION] {
+        if let Some(field) = top.field(name) {
+            options::set(reader, &mut with.options, field);
+        }
+    }
+    let rows = rows::read(reader, block);
+    let runs_each_row =
+        top.get(key::SWEEP).is_some() || rows.values().any(|row| !row.with.options.is_empty());
+    let (args, structs) = args::read(reader, top);
+    let columns = columns::read(reader, block);
+    let declarations = inheritance::declarations(&columns);
+    let experiment = Experiment {
+        id: id.text,
+        at: id.at,
+        kind: block.kind,
+        execution: match block.kind {
+            Kind::Kernels => Execution::Launches,
+            Kind::Compile => Execution::CompileOnly,
+            Kind::Program | Kind::Python => {
+                Execution::Process(program(reader, top, &code, runs_each_row))
+            }
+        },
+        caption: caption(reader, top),
+        row_heading: reader.text(top.field(key::ROW_HEADING)).unwrap_or_default(),
+        claims: claims::read(reader, top),
+        needs: conditions::needs(reader, top),
+        flags: top.field(key::FLAGS).map(|field| options::flags(reader, field)).unwrap_or_default(),
+        timeout: reader.parsed(top.field(key::TIMEOUT), "give a number of seconds", |text| {
+            seconds(text.parse().ok()?)
+        }),
+        any_order: order.is_some(),
+        varies: reader.flag(top.field(key::VARIES)),
+        show: show(reader, block),
+        sources: code.sources,
+        linked: code.linked,
+        headers: code.headers,
+        include_folders: code.include_folders,
+        with,
+        args,
+        structs,
+        signatures: BTreeMap::new(),
+        symbols: BTreeMap::new(),
+        rows,
+        columns,
+        fingerprint: String::new(),
+        written: Arc::new(Written {
+            setup: setup::read(top, !block.kind.is_program()),
+            yaml: yaml::write(without_caption).as_str().into(),
+            columns: declarations,
+        }),
+    };
+    if block.kind.language() == Language::Cuda {
+        code::check_computed_includes(reader, &experiment);
+    }
+    if !block.kind.uses_gpu() {
+        check_needs_no_gpu(reader, &experiment);
+    }
+    Some(experiment)
+}
+
+fn check_keys(reader: &mut Reader, block: Block) {
+    let own = block.kind.keys();
+    // The other kinds are always offered, since a block that misspells one looks like a kernel experiment.
+    let known = [&own[..], &[key::PROGRAM, key::PYTHON, key::COMPILE]].concat();
+    for (key, _) in reader.pairs(block.top) {
+        let name = key.text.as_str();
+        if !own.contains(&name) && Kind::ALL.iter().any(|kind| kind.keys().contains(&name)) {
+            let help = "use `code:` with `args` for kernels, `program:` or `python:` with `output` for a \
+                        whole program, or `compile:` for code that does not run";
+            reader.error(&key.at, format!("{} takes no `{name}`", block.kind.description()), help);
+        } else if BUILT_IN_VARIABLES.contains(&name) && !known.contains(&name) {
+            let help = format!("it is a variable, so write it as `with: {{{name}: ...}}`");
+            reader.error(&key.at, format!("unknown key `{name}`"), help);
+        } else {
+            reader.check_key(key, &known);
+        }
+    }
+}
+
+fn id(reader: &mut Reader, top: &Node) -> Option<SpannedText> {
+    let help = "name the experiment, as in `id: coverage`";
+    let field = reader.required(top, key::ID, help)?;
+    let Some(id) = field.node.spanned_text() else {
+        return reader.fail(&top.at, "`id` must be one name", help);
+    };
+    expressions::check_name(reader, &id);
+    Some(id)
+}
+
+fn caption(reader: &mut Reader, top: &Node) -> Option<SpannedText> {
+    let field = top.field(key::CAPTION)?;
+    Some(SpannedText::new(reader.text(field)?, field.at().clone()))
+}
+
+fn show(reader: &mut Reader, block: Block) -> Vec<OutputKind> {
+    let is_possible = |shown: &OutputKind| match shown {
+        OutputKind::Output => false,
+        OutputKind::Stderr => block.kind.is_program(),
+        OutputKind::Log | OutputKind::Ptxas | OutputKind::Ptx | OutputKind::Sass => {
+            block.kind.language() == Language::Cuda
+        }
+        OutputKind::Sanitizer(_) => block.kind.uses_gpu(),
+    };
+    let choices: Vec<_> =
+        OutputKind::all().filter(is_possible).map(|shown| (shown.name(), shown)).collect();
+    let items = block.top.field(key::SHOW).into_iter().flat_map(|field| field.items());
+    let shown: crate::support::maps::IndexSet<OutputKind> =
+        items.filter_map(|item| reader.choice(item, &choices)).collect();
+    shown.into_iter().collect()
+}
+
+fn program(reader: &mut Reader, top: &Node, code: &code::Gathered, runs_each_row: bool) -> Program {
+    let output =
+        reader.parsed(top.field(key::OUTPUT), "write `text`, `csv` or `json`", |text| match text {
+            "text" => Some(OutputFormat::Text),
+            "csv" => Some(OutputFormat::Csv),
+            "json" => Some(OutputFormat::Json),
+            _ => None,
+        });
+    let last_file =
+        code.file_names.last().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    Program {
+        name: last_file.rsplit_once('.').map_or(last_file, |(stem, _)| stem).to_owned(),
+        output: output.unwrap_or(OutputFormat::Text),
+        arguments: reader.texts(top.field(key::ARGUMENTS)),
+        exit_status: options::exit_status(reader, top.field(key::EXIT_STATUS)).unwrap_or(0),
+        file_names: code.file_names.clone(),
+        linked_names: code.linked_names.clone(),
+        runs_each_row,
+    }
+}
+
+fn find_kernels_and_symbols(experiment: &mut Experiment) {
+    match experiment.kind.language() {
+        Language::Cuda => {}
+        Language::Python => return,
+    }
+    for code in experiment.headers.iter().chain(&experiment.sources) {
+        signature::find(&code.text, &mut experiment.signatures);
+        if !experiment.args.is_empty() || !experiment.structs.is_empty() {
+            symbols::find(&code.text, &mut experiment.symbols);
+        }
+    }
+    experiment.symbols.retain(|name, _| {
+        experiment.args.contains_key(name) || experiment.structs.contains_key(name)
+    });
+}
+
+/// The record of a `compile` experiment names no GPU, so a condition on one could never hold.
+fn check_needs_no_gpu(reader: &mut Reader, experiment: &Experiment) {
+    let claims = experiment.claims.iter().map(|claim| (&claim.conditions, &claim.test.at));
+    for (conditions, at) in claims.chain([(&experiment.needs, &experiment.at)]) {
+        if !conditions.gpus.is_empty()
+            || !conditions.compute_capabilities.is_empty()
+            || conditions.memory.is_some()
+        {
+            let help = "choose the architecture with `target:`; only `cuda:` can limit it";
+            reader.error(at, "a `compile` experiment runs on no GPU", help);
+        }
+    }
+}
+
+fn check_cell_count(reader: &mut Reader, experiment: &Experiment) {
+    if experiment.rows.len() * experiment.columns.len() > MAX_CELLS {
+        let message = "this experiment has over 100,000 cells";
+        reader.report(Diagnostic::error(Code::Limit, &experiment.at, message, "split the table"));
+    }
+}

@@ -1,0 +1,169 @@
+//! An experiment's set-up for readers: its variables, buffers, launches and formulas.
+//!
+//! It is read from the `measure` block as written, and a key that has no rule here is shown as it
+//! is. So it is complete for any kind of experiment.
+
+use crate::expr::format::Format;
+use crate::expr::value::Value as Number;
+use crate::expr::{Expr, Name, Scope, Term, invalid};
+use crate::input::yaml::Node;
+use crate::input::{SpannedText, yaml};
+use crate::support::diagnostic::{Diagnostic, Location};
+
+/// These keys say how results are shown or judged, and not what was run.
+#[rustfmt::skip]
+const NOT_SET_UP: [&str; 14] = [
+    "id", "caption", "row_heading", "expect", "label", "unit", "format", "hidden", "tolerance",
+    "varies", "timeout", "order", "show", "needs",
+];
+const MAX_ITEMS: usize = 64;
+
+type Pairs = [(SpannedText, Node)];
+
+#[derive(Debug)]
+pub struct Group {
+    pub title: &'static str,
+    pub items: Box<[Item]>,
+    /// How many further items are left out.
+    pub more: usize,
+}
+
+/// One line of the set-up.
+#[derive(Debug)]
+pub struct Item {
+    pub subject: Subject,
+    /// Each is a short piece of code.
+    pub settings: Box<[Box<str>]>,
+}
+
+/// What an item's settings are for. Rows and columns are named by their ids.
+#[derive(Debug)]
+pub enum Subject {
+    Table,
+    Row(Box<str>),
+    Column(Box<str>),
+}
+
+/// A column that is a single value is a formula if `has_formulas`, and otherwise a label.
+pub fn read(top: &Node, has_formulas: bool) -> Box<[Group]> {
+    let mut groups = Vec::new();
+    let mut others = Vec::new();
+    for (key, node) in top.pairs().unwrap_or_default() {
+        let pairs = node.pairs().unwrap_or_default();
+        match key.text.as_str() {
+            "with" => groups.push(("Variables", for_table(settings(pairs)))),
+            "sweep" => groups.push(("Rows", for_table(settings(pairs)))),
+            "args" => groups.push(("Arguments", for_table(pairs.iter().map(argument).collect()))),
+            "rows" => groups.push(("Rows", for_each(pairs, Subject::Row, false))),
+            "columns" => groups.push(("Columns", for_each(pairs, Subject::Column, has_formulas))),
+            // The table links to its code.
+            "code" | "compile" | "program" | "python" => {}
+            name if NOT_SET_UP.contains(&name) => {}
+            name => others.push(setting(name, node)),
+        }
+    }
+    groups.push(("Options", for_table(others)));
+    groups.retain(|(_, items)| !items.is_empty());
+    let group = |(title, items): (_, Vec<Item>)| Group {
+        title,
+        more: items.len().saturating_sub(MAX_ITEMS),
+        items: items.into_iter().take(MAX_ITEMS).collect(),
+    };
+    groups.into_iter().map(group).collect()
+}
+
+/// `None` where there are no settings.
+fn item(subject: Subject, settings: Vec<String>) -> Option<Item> {
+    let settings: Box<[Box<str>]> = settings.iter().map(|text| text.as_str().into()).collect();
+    (!settings.is_empty()).then_some(Item { subject, settings })
+}
+
+fn for_table(settings: Vec<String>) -> Vec<Item> {
+    Vec::from_iter(item(Subject::Table, settings))
+}
+
+fn for_each(pairs: &Pairs, subject: fn(Box<str>) -> Subject, has_formulas: bool) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (id, node) in pairs {
+        let settings = match node.pairs() {
+            Some(pairs) => settings(pairs),
+            None if has_formulas => vec![flow_text(node)],
+            None => Vec::new(),
+        };
+        items.extend(item(subject(id.text.as_str().into()), settings));
+    }
+    items
+}
+
+fn settings(pairs: &Pairs) -> Vec<String> {
+    let mut texts = Vec::new();
+    for (key, node) in pairs {
+        match (key.text.as_str(), node.pairs()) {
+            ("value", _) => texts.insert(0, flow_text(node)),
+            ("with", Some(variables)) => texts.extend(settings(variables)),
+            (name, _) if NOT_SET_UP.contains(&name) => {}
+            (name, _) => texts.push(setting(name, node)),
+        }
+    }
+    texts
+}
+
+/// `n = 1 << 28 = 268,435,456`
+fn setting(name: &str, node: &Node) -> String {
+    match constant_value(node) {
+        Some(value) => format!("{name} = {} = {value}", flow_text(node)),
+        None => format!("{name} = {}", flow_text(node)),
+    }
+}
+
+/// An argument much as C would declare it: `float in[n] = random(1)`.
+fn argument((name, node): &(SpannedText, Node)) -> String {
+    let field = |key: &str| node.get(key).map(flow_text);
+    let Some(scalar) = field("type") else { return setting(&name.text, node) };
+    let mut text = format!("{scalar} {}", name.text);
+    if let Some(length) = field("len") {
+        text += &format!("[{length}]");
+    }
+    text += &format!(" = {}", field("fill").or(field("value")).as_deref().unwrap_or("0"));
+    for (key, value) in node.pairs().unwrap_or_default() {
+        if !["type", "len", "fill", "value"].contains(&key.text.as_str()) {
+            text += &format!(", {}", setting(&key.text, value));
+        }
+    }
+    text
+}
+
+/// A value on one line, as YAML's flow style has it.
+fn flow_text(node: &Node) -> String {
+    match &node.value {
+        yaml::Value::Scalar { text, .. } => text.trim().to_owned(),
+        yaml::Value::List(items) => {
+            format!("[{}]", items.iter().map(flow_text).collect::<Vec<_>>().join(", "))
+        }
+        yaml::Value::Map(pairs) => {
+            let pair =
+                |(key, node): &(SpannedText, Node)| format!("{}: {}", key.text, flow_text(node));
+            format!("{{{}}}", pairs.iter().map(pair).collect::<Vec<_>>().join(", "))
+        }
+    }
+}
+
+/// The value of whole-number arithmetic with no names in it.
+fn constant_value(node: &Node) -> Option<String> {
+    let text = node.text().filter(|text| text.contains(|c: char| c.is_ascii_punctuation()))?;
+    let term = Expr::parse(text, &node.at).ok()?.term;
+    if !matches!(term, Term::Binary(..)) {
+        return None;
+    }
+    let value = term.evaluate(&mut NoNames, &node.at).ok()?;
+    value.number().filter(|number| number.fract() == 0.0)?;
+    Some(Format::Automatic.apply(&value))
+}
+
+struct NoNames;
+
+impl Scope for NoNames {
+    fn name(&mut self, name: &Name, at: &Location) -> Result<Number, Diagnostic> {
+        Err(invalid(at, format!("`{name}` is not a constant"), "write a number"))
+    }
+}

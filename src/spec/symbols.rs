@@ -1,0 +1,101 @@
+//! Finds the `__constant__` and `__device__` variables in CUDA source, so that `args` can fill them.
+
+use std::collections::BTreeMap;
+
+use crate::code::lexer;
+use crate::code::lexer::Kind;
+
+const SPACES: [&str; 2] = ["__constant__", "__device__"];
+/// Words that take brackets in a variable's declaration.
+const ATTRIBUTES: &[&str] = &["__align__", "alignas", "__attribute__"];
+
+/// Adds each variable's name, with its whole name, such as `filters::taps`.
+pub fn find(code: &str, symbols: &mut BTreeMap<String, String>) {
+    if !SPACES.iter().any(|space| code.contains(space)) {
+        return;
+    }
+    let is_code = |(kind, _): &(Kind, &str)| !matches!(kind, Kind::Space | Kind::Comment);
+    let tokens: Vec<&str> = lexer::tokens(code).filter(is_code).map(|(_, token)| token).collect();
+    // For each open brace, what it adds to a name, or `None` unless it is a namespace's.
+    let mut scopes: Vec<Option<String>> = Vec::new();
+    let mut statement_start = 0;
+    for (index, &token) in tokens.iter().enumerate() {
+        if !matches!(token, "{" | "}" | ";") {
+            continue;
+        }
+        let statement = &tokens[statement_start..index];
+        statement_start = index + 1;
+        if statement.iter().any(|word| SPACES.contains(word))
+            && let Some(prefix) = scopes.iter().map(Option::as_deref).collect::<Option<String>>()
+        {
+            for name in declared_variables(statement) {
+                symbols.insert(name.to_owned(), format!("{prefix}{name}"));
+            }
+        }
+        match token {
+            "{" => scopes.push(scope_prefix(statement)),
+            "}" => drop(scopes.pop()),
+            _ => {}
+        }
+    }
+}
+
+fn scope_prefix(statement: &[&str]) -> Option<String> {
+    if statement.ends_with(&["extern", "\"C\""]) {
+        return Some(String::new());
+    }
+    let name = statement[statement.iter().rposition(|&word| word == "namespace")? + 1..].concat();
+    Some(if name.is_empty() { name } else { name + "::" })
+}
+
+/// The names in `float a[4], b = 1`, and none for a function.
+fn declared_variables<'a>(statement: &[&'a str]) -> Vec<&'a str> {
+    let start = statement.iter().position(|word| SPACES.contains(word));
+    let statement = &statement[start.unwrap_or(0)..];
+    let (mut names, mut name, mut depth, mut in_initializer) = (Vec::new(), None, 0, false);
+    for &token in statement {
+        match token {
+            "(" if depth == 0
+                && !in_initializer
+                && !name.is_some_and(|name| ATTRIBUTES.contains(&name)) =>
+            {
+                return Vec::new();
+            }
+            "(" | "[" => depth += 1,
+            ")" | "]" => depth -= 1,
+            _ if depth > 0 => {}
+            "=" => in_initializer = true,
+            "," => {
+                names.extend(name.take());
+                in_initializer = false;
+            }
+            word if !in_initializer
+                && word.starts_with(|first: char| first.is_alphabetic() || first == '_') =>
+            {
+                name = Some(word);
+            }
+            _ => {}
+        }
+    }
+    names.extend(name);
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_are_found_and_functions_are_not() {
+        let code = "#define N (4)\n__constant__ float taps[N * (2)], gain = f(1);\n\
+            __device__ int twice(int x) { static __device__ int inner; return 2 * x; }\n\
+            namespace a::b { static __device__ __align__(16) int table[2] = {1, 2}; }\n\
+            extern \"C\" { __device__ unsigned flag; }";
+        let mut symbols = BTreeMap::new();
+        find(code, &mut symbols);
+        assert_eq!(
+            symbols.into_values().collect::<Vec<_>>(),
+            ["flag", "gain", "a::b::table", "taps"]
+        );
+    }
+}

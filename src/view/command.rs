@@ -1,0 +1,89 @@
+//! The command lines with which a reader can compile and run an experiment's code.
+
+use crate::spec::{Execution, Experiment, Language, Options, Program};
+use crate::support::maps::IndexSet;
+
+const MAX_LINES: usize = 12;
+
+/// One line for each way in which a program is run. One that times its calls has none, since only
+/// `glossgen measure` brings the helper.
+pub fn of(experiment: &Experiment) -> Option<String> {
+    let program = match &experiment.execution {
+        Execution::Process(program) => program,
+        Execution::Launches | Execution::CompileOnly => return None,
+    };
+    let helper = match experiment.kind.language() {
+        Language::Cuda => "glossgen.h",
+        Language::Python => "glossgen",
+    };
+    let names_helper =
+        |line: &str| line.contains(helper) && (line.contains("include") || line.contains("import"));
+    if experiment.code().any(|code| code.text.lines().any(names_helper)) {
+        return None;
+    }
+    let (top, plain) = (&experiment.with.options, Options::default());
+    let mut rows: Vec<&Options> = experiment.rows.values().map(|row| &row.with.options).collect();
+    let mut columns: IndexSet<&Options> =
+        experiment.columns.values().map(|column| &column.with.options).collect();
+    rows.extend(rows.is_empty().then_some(&plain));
+    columns.extend(columns.is_empty().then_some(&plain));
+    let all = rows.into_iter().flat_map(|row| {
+        columns.iter().map(move |column| top.clone().overridden_by(row).overridden_by(column))
+    });
+    let lines: IndexSet<String> =
+        all.take(MAX_LINES).map(|options| line(experiment, program, &options)).collect();
+    Some(Vec::from_iter(lines).join("\n"))
+}
+
+fn line(experiment: &Experiment, program: &Program, options: &Options) -> String {
+    let variables: String =
+        options.env.iter().map(|(name, value)| format!("{name}={} ", shell_word(value))).collect();
+    let arguments = options.arguments.as_ref().unwrap_or(&program.arguments);
+    let arguments: String =
+        arguments.iter().map(|argument| format!(" {}", shell_word(argument))).collect();
+    // A program of one file can be saved anywhere. Several must stand as they do in the book.
+    let stands_alone = experiment.linked.is_empty() && experiment.include_folders.is_empty();
+    let file = |path: &String| {
+        shell_word(if stands_alone { path.rsplit('/').next().unwrap_or(path) } else { path })
+    };
+    let files: Vec<String> = program.file_names.iter().map(file).collect();
+    let name = shell_word(&program.name);
+    if experiment.kind.language() == Language::Python {
+        return match &files[..] {
+            [only] => format!("{variables}python3 {only}{arguments}"),
+            _ => format!(
+                "cat {} > joined.py && {variables}python3 joined.py{arguments}",
+                files.join(" ")
+            ),
+        };
+    }
+    let flags = experiment.compiler_flags(&options.build(), "native");
+    let mut words: Vec<String> = flags.iter().map(|flag| shell_word(flag)).collect();
+    words.extend(
+        experiment.include_folders.iter().map(|folder| shell_word(&format!("-I./{folder}"))),
+    );
+    let mut joined = String::new();
+    match &files[..] {
+        [only] => words.push(only.clone()),
+        _ => {
+            joined = format!("printf '#include \"%s\"\\n' {} > joined.cu && ", files.join(" "));
+            words.push("joined.cu".to_owned());
+        }
+    }
+    words.extend(program.linked_names.iter().map(|path| shell_word(path)));
+    let is_cuda_file = program.file_names.iter().all(|file| file.ends_with(".cu"));
+    let language = if is_cuda_file || !joined.is_empty() { "" } else { "-x cu " };
+    format!(
+        "{joined}nvcc {language}{} -o {name} && {variables}./{name}{arguments}",
+        words.join(" ")
+    )
+}
+
+fn shell_word(word: &str) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "-_=+.,/:".contains(character);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

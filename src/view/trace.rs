@@ -1,0 +1,159 @@
+//! Traces a quote or a claim back to the cells that it reads, named as the table names them.
+
+use std::ops::Range;
+
+use super::EntryRecords;
+use super::named_cell::NamedCell;
+use super::table::{CellName, Claim};
+use crate::expr::value::Value;
+use crate::expr::{Expr, Name, Parts, Term};
+use crate::input::SpannedText;
+use crate::record::ExperimentRuns;
+use crate::results::Results;
+use crate::spec::{Outline, OutputKind};
+use crate::support::diagnostic::Location;
+
+/// A formula as it is written, cut at the names in it.
+pub enum FormulaPiece<'a, T> {
+    Text(&'a str),
+    Cell(T),
+}
+
+impl<'a, T> FormulaPiece<'a, T> {
+    pub fn try_map<U>(self, convert: impl FnOnce(T) -> Option<U>) -> Option<FormulaPiece<'a, U>> {
+        match self {
+            Self::Text(text) => Some(FormulaPiece::Text(text)),
+            Self::Cell(cell) => convert(cell).map(FormulaPiece::Cell),
+        }
+    }
+}
+
+/// The labels of a cell. Both are for [`crate::support::html::label`].
+pub struct CellLabels {
+    /// `None` in a table of one row, and for a text such as the output.
+    pub row: Option<String>,
+    pub column: String,
+}
+
+/// One cell of one run, which a quote reads.
+pub struct Operand {
+    pub cell: CellName,
+    /// Which of the experiment's fresh runs it is from.
+    pub run: usize,
+    /// In the column's own format.
+    pub text: String,
+}
+
+/// The formula of a quote in the entry `slug`, less its format. It is a single piece where the
+/// quote only names a cell. It is `None` if any name in it has no value, so no id is ever left.
+pub fn quote_formula<'a>(
+    written: &'a SpannedText,
+    slug: &str,
+    measurements_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
+) -> Option<Vec<FormulaPiece<'a, Operand>>> {
+    let formula = match written.text.rsplit_once(" as ") {
+        Some((formula, format)) if !format.contains('"') => formula.trim(),
+        _ => written.text.trim(),
+    };
+    let operand = |name: &Name| {
+        let NamedCell { slug, runs, run, found } =
+            NamedCell::find(name, &written.at, slug, measurements_of).ok()?;
+        let column = runs.outline.columns.get(found.column).filter(|_| !found.row.is_empty());
+        let format = column.map(|column| column.format).unwrap_or_default();
+        let cell = CellName {
+            slug: slug.to_owned(),
+            experiment: runs.outline.id.clone(),
+            row: found.row.to_owned(),
+            column: found.column.to_owned(),
+        };
+        let value = found.reading.value;
+        (value != Value::None).then(|| Operand { cell, run, text: format.apply(&value) })
+    };
+    let term = Expr::parse(formula, &written.at).ok()?.term;
+    if let Term::Name(name) = &term {
+        return Some(vec![FormulaPiece::Cell(operand(name)?)]);
+    }
+    let names = term.names().into_iter();
+    let operands: Option<Vec<_>> =
+        names.map(|name| Some((name.span.clone(), operand(name)?))).collect();
+    Some(cut_at(formula, operands?))
+}
+
+impl EntryRecords {
+    pub fn runs_of(&self, experiment_id: &str) -> Option<&ExperimentRuns> {
+        self.runs.iter().find(|runs| runs.outline.id == experiment_id)
+    }
+}
+
+impl ExperimentRuns {
+    /// One of its claims, with labels in place of the ids. It needs a fresh run.
+    pub fn labelled_claim<'c>(
+        &self,
+        claim: &'c Claim,
+    ) -> Option<Vec<FormulaPiece<'c, CellLabels>>> {
+        let results = &self.fresh.first()?.run.results;
+        // Its mistakes were reported when it was first read, so the place does not matter.
+        let at = Location::start_of("");
+        let labels_of = |name: &str| {
+            let parts: Parts = name.split('.').collect();
+            if let ["every", column] = parts[..] {
+                let column = column_label(&self.outline, results, column);
+                return Some(CellLabels { row: Some("Every row".to_owned()), column });
+            }
+            let found = results.find(&parts, &at).ok()?;
+            // A row's own text, as in `small.sass`, is no cell of that row.
+            let row = if let [row, _] = parts[..] { row } else { found.row };
+            let column = self.column_or_text_label(0, found.row, found.column);
+            Some(CellLabels { row: self.row_label(0, row), column })
+        };
+        // What is no cell, such as `device.sm_count`, stays as it is written.
+        let labelled =
+            |span: &Range<usize>| Some((span.clone(), labels_of(&claim.text[span.clone()])?));
+        Some(cut_at(&claim.text, claim.names.iter().filter_map(labelled)))
+    }
+
+    pub fn labels(&self, run: usize, row: &str, column: &str) -> CellLabels {
+        CellLabels {
+            row: self.row_label(run, row),
+            column: self.column_or_text_label(run, row, column),
+        }
+    }
+
+    fn row_label(&self, run: usize, row: &str) -> Option<String> {
+        let results = &self.fresh[run].run.results;
+        let declared = self.outline.rows.get(row).and_then(Option::as_deref);
+        let printed = results.names.as_ref().and_then(|names| names.rows.get(row));
+        (!row.is_empty() && results.rows.len() > 1).then(|| super::label(row, declared, printed))
+    }
+
+    fn column_or_text_label(&self, run: usize, row: &str, column: &str) -> String {
+        if row.is_empty() {
+            return OutputKind::named(column).map_or("Lines printed", OutputKind::title).to_owned();
+        }
+        column_label(&self.outline, &self.fresh[run].run.results, column)
+    }
+
+    pub fn unit(&self, column: &str) -> Option<&str> {
+        self.outline.columns.get(column)?.unit.as_deref()
+    }
+}
+
+fn column_label(outline: &Outline, results: &Results, id: &str) -> String {
+    let declared = outline.columns.get(id).and_then(|column| column.label.as_deref());
+    let printed = results.names.as_ref().and_then(|names| names.columns.get(id));
+    super::label(id, declared, printed)
+}
+
+/// Puts each of `cells` in place of its span of `text`. The spans are in order.
+fn cut_at<T>(
+    text: &str,
+    cells: impl IntoIterator<Item = (Range<usize>, T)>,
+) -> Vec<FormulaPiece<'_, T>> {
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for (span, cell) in cells {
+        pieces.extend([FormulaPiece::Text(&text[done..span.start]), FormulaPiece::Cell(cell)]);
+        done = span.end;
+    }
+    pieces.push(FormulaPiece::Text(&text[done..]));
+    pieces
+}
