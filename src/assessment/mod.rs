@@ -1,6 +1,7 @@
 //! The one path from a folder to a judged book, which `build`, `check`, `serve` and `status` share.
 
 mod judging;
+mod partial;
 mod reuse;
 
 use std::sync::{Arc, Mutex};
@@ -8,7 +9,9 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::book::{Book, Depth, Entry};
+pub use partial::PartialAssessment;
+
+use crate::book::{Book, Entry};
 use crate::history::History;
 use crate::input::Files;
 use crate::resolve::{self, Resolved, Resolver};
@@ -62,21 +65,9 @@ impl Assessment {
         history: History,
         progress: &dyn Progress,
     ) -> Self {
-        let load_book = || Book::load(files, Depth::Records, progress);
+        let load_book = || Book::load(files, progress);
         let (book, theme) = rayon::join(load_book, || Theme::load(files).map(Arc::new));
         Self::unjudged(book, theme, options, Arc::new(history.into())).judged_after(None)
-    }
-
-    /// Knows of each entry only its names, until [`Self::resolve`] is asked about it.
-    pub fn of_names(files: &Files, progress: &dyn Progress) -> Self {
-        let load_book = || Book::load(files, Depth::Names, progress);
-        let (book, theme) = rayon::join(load_book, || Theme::load(files).map(Arc::new));
-        let count = book.entries.len();
-        Self {
-            resolved: vec![Arc::default(); count],
-            decisions: vec![Decision::default(); count],
-            ..Self::unjudged(book, theme, Options::default(), Arc::default())
-        }
     }
 
     fn unjudged(
@@ -111,22 +102,29 @@ impl Assessment {
     fn judged_after(mut self, earlier: Option<&Self>) -> Self {
         let site_files = self.site_files();
         let earlier_resolved = earlier.map_or(&[][..], |earlier| &earlier.resolved);
-        let resolver = Resolver::new(&self.book, &site_files, &self.base_urls, earlier_resolved);
+        let resolver =
+            Resolver::new(self.book.catalog(), &site_files, &self.base_urls, earlier_resolved);
         let earlier = earlier.filter(|earlier| earlier.book.config_dependencies.are_unchanged());
         let with_same_names = earlier.filter(|earlier| self.has_names_of(earlier));
         let resolve = |index: usize| match with_same_names {
             Some(earlier) if self.has_references_of(earlier, index) => {
                 earlier.resolved[index].clone()
             }
-            _ => Arc::new(resolver.resolve(index)),
+            _ => Arc::new(resolver.resolve(index, &self.book.entries[index])),
         };
         let indices: Vec<usize> = (0..self.book.entries.len()).collect();
         let (resolved, clashes) = rayon::join(
             || indices.par_iter().copied().map(resolve).collect(),
-            || resolve::clashes(&self.book, &site_files, edition::GENERATED),
+            || resolve::clashes(self.book.catalog(), &site_files, edition::GENERATED),
         );
         self.resolved = resolved;
-        self.reviewer_histories = self.look_up_reviewers(&indices);
+        let histories = judging::look_up_reviewers(
+            &mut self.history(),
+            self.book.catalog(),
+            &indices,
+            &self.base_urls,
+        );
+        self.reviewer_histories = histories;
         let decisions = self.decide(&indices, &self.reviewer_histories, earlier);
         self.decisions = self.with_lapses_explained(decisions);
 
@@ -142,32 +140,13 @@ impl Assessment {
         self
     }
 
-    /// Reads the whole of the entries at `indices` and of those that they need, and resolves them.
-    pub fn resolve(&mut self, indices: &[usize]) {
-        let site_files = self.site_files();
-        let resolved =
-            resolve::read_and_resolve(&mut self.book, &site_files, &self.base_urls, indices);
-        for (&index, resolved) in indices.iter().zip(resolved) {
-            self.resolved[index] = Arc::new(resolved);
-        }
-    }
-
-    /// Judges the entries at `indices`, which are resolved. The other entries' decisions and
-    /// `diagnostics` stay as they were.
-    pub fn judge(&mut self, indices: &[usize]) {
-        let decisions = self.decide(indices, &self.look_up_reviewers(indices), None);
-        for (&index, decision) in indices.iter().zip(decisions) {
-            self.decisions[index] = decision;
-        }
-    }
-
     fn site_files(&self) -> Vec<(String, Option<String>)> {
         self.theme.as_deref().map(Theme::fixed_files).unwrap_or_default()
     }
 
     pub fn subject(&self, entry: usize) -> Subject<'_> {
         Subject {
-            book: &self.book,
+            book: self.book.catalog(),
             entry: &self.book.entries[entry],
             resolved: &self.resolved[entry],
         }
@@ -179,11 +158,7 @@ impl Assessment {
 
     /// One entry's problems, as severe as they would be if it were signed.
     pub fn problems(&self, entry: usize) -> impl Iterator<Item = &Diagnostic> {
-        self.book.entries[entry]
-            .diagnostics
-            .iter()
-            .chain(&self.resolved[entry].diagnostics)
-            .chain(&self.decisions[entry].diagnostics)
+        self.decisions[entry].all_problems(self.subject(entry))
     }
 
     /// Like [`Self::problems`], with the hints that the rest of the book adds.

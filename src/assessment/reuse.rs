@@ -49,7 +49,8 @@ impl Assessment {
     /// Whether the theme's files, and every entry's index and names, are as in `earlier`.
     pub(super) fn has_names_of(&self, earlier: &Self) -> bool {
         let (entries, earlier_entries) = (&self.book.entries, &earlier.book.entries);
-        let has_same_names = |(a, b): (&Arc<Entry>, _)| Arc::ptr_eq(a, b) || a.has_names_of(b);
+        let has_same_names =
+            |(a, b): (&Arc<Entry>, &Arc<Entry>)| Arc::ptr_eq(a, b) || a.has_names_of(b);
         self.has_theme_of(earlier)
             && entries.len() == earlier_entries.len()
             && entries.iter().zip(earlier_entries).all(has_same_names)

@@ -7,12 +7,14 @@ use jiff::civil::Date;
 use crate::assessment::Assessment;
 use crate::book::Entry;
 use crate::record::{Freshness, Verdict};
+use crate::review::gate::Decision;
+use crate::review::seal::Subject;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// Each need as a phrase that follows "needs".
 pub fn of(assessment: &Assessment, index: usize, today: Date) -> Vec<String> {
     let entry = &assessment.book.entries[index];
-    let mut needs = pressing(assessment, index);
+    let mut needs = pressing(assessment.subject(index), &assessment.decisions[index]);
     needs.extend(unverified_claims(entry));
     needs.extend(runs_without_digest(entry));
     needs.extend(upkeep(entry, today, assessment.book.config.review.max_age_days));
@@ -20,14 +22,14 @@ pub fn of(assessment: &Assessment, index: usize, today: Date) -> Vec<String> {
 }
 
 /// The needs that are more than upkeep.
-pub fn pressing(assessment: &Assessment, index: usize) -> Vec<String> {
-    let entry = &assessment.book.entries[index];
+pub fn pressing(subject: Subject, decision: &Decision) -> Vec<String> {
+    let entry = subject.entry;
     let mut needs = Vec::new();
     if entry.is_readable {
         needs.extend(byline(entry));
     }
-    needs.extend(gpu_runs(assessment, index).iter().map(|reason| format!("a GPU run: {reason}")));
-    needs.extend(assessment.problems(index).filter_map(|problem| fix_for(entry, problem)));
+    needs.extend(gpu_runs(subject).iter().map(|reason| format!("a GPU run: {reason}")));
+    needs.extend(decision.all_problems(subject).filter_map(|problem| fix_for(entry, problem)));
     needs.dedup();
     needs
 }
@@ -52,15 +54,14 @@ fn byline(entry: &Entry) -> Vec<String> {
 }
 
 /// Each reason why the entry needs a run of `measure`.
-pub fn gpu_runs(assessment: &Assessment, index: usize) -> Vec<String> {
-    let entry = &assessment.book.entries[index];
+pub fn gpu_runs(Subject { entry, resolved, .. }: Subject) -> Vec<String> {
     let reasons = |problems: &[Diagnostic]| -> Vec<String> {
         let unmeasured = problems.iter().filter(|problem| is_mended_by_measuring(problem.code));
         unmeasured.map(|problem| problem.message.clone()).collect()
     };
     // Quotes are left out while a table waits, since most would only repeat it.
     let tables = reasons(&entry.diagnostics);
-    if tables.is_empty() { reasons(&assessment.resolved[index].diagnostics) } else { tables }
+    if tables.is_empty() { reasons(&resolved.diagnostics) } else { tables }
 }
 
 fn is_mended_by_measuring(code: Code) -> bool {
@@ -146,8 +147,9 @@ mod tests {
     #[test]
     fn a_review_is_old_the_day_after_its_age_is_up() {
         let mut entry = Entry::default();
-        entry.front.reviewers.push(SpannedText::new("Ben Sample", entry.start()));
-        entry.front.checked = Some(date(2026, 1, 1));
+        let start = entry.start();
+        entry.head.front.reviewers.push(SpannedText::new("Ben Sample", start));
+        entry.head.front.checked = Some(date(2026, 1, 1));
         assert!(upkeep(&entry, date(2026, 1, 31), 30).is_empty());
         assert_eq!(
             upkeep(&entry, date(2026, 2, 1), 30),

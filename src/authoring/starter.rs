@@ -3,10 +3,9 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::finish_despite_interrupt;
-use crate::book::{Book, CONFIG_FILE, ENTRIES, Entry, slug};
+use crate::book::{CONFIG_FILE, Catalog, ENTRIES, EntryHead, slug};
 use crate::input::files::is_hidden_or_backup;
 use crate::support::atomic;
 use crate::support::diagnostic::Location;
@@ -110,13 +109,17 @@ pub fn github() -> Vec<File> {
 }
 
 /// The slug and file of a new entry called `name`.
-pub fn entry(book: &Book, name: &str, title: Option<&str>) -> Result<(String, File), HintedError> {
+pub fn entry(
+    book: Catalog,
+    name: &str,
+    title: Option<&str>,
+) -> Result<(String, File), HintedError> {
     let slug = usable_slug(name)?;
     let path = format!("{ENTRIES}/{slug}.md");
-    let has_slug = |entry: &&Arc<Entry>| {
+    let has_slug = |entry: &&EntryHead| {
         entry.slug == slug || entry.former_slugs.iter().any(|former| former.text == slug)
     };
-    if let Some(existing) = book.entries.iter().find(has_slug) {
+    if let Some(existing) = book.heads().find(has_slug) {
         let message = format!("`{}` already has the slug `{slug}`", existing.path);
         return Err(HintedError::new(message, "edit that entry, or choose another slug"));
     }

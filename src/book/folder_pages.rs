@@ -1,15 +1,13 @@
 //! Makes `guide/index.md`, `guide/_index.md` or `guide/README.md` the page of its folder.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashSet;
 
-use super::Entry;
+use super::EntryHead;
 use super::slug::FOLDER_PAGE_NAMES;
 use crate::input::SpannedText;
 
 /// For each entry, whether it gets its folder's slug. It does unless another entry has or had that.
-pub fn choose(entries: &[Arc<Entry>]) -> Vec<bool> {
+pub fn choose(entries: &[&EntryHead]) -> Vec<bool> {
     let mut is_chosen = vec![false; entries.len()];
     if entries.iter().all(|entry| entry.indexed_folder().is_none()) {
         return is_chosen;
@@ -32,7 +30,7 @@ pub fn choose(entries: &[Arc<Entry>]) -> Vec<bool> {
     is_chosen
 }
 
-impl Entry {
+impl EntryHead {
     /// The slug that the file's name gives.
     fn file_slug(&self) -> &str {
         let former = self.former_slugs.last().filter(|_| self.is_folder_page);

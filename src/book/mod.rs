@@ -1,11 +1,13 @@
 //! A book as its files have it: `book.toml` and the entries, each read without regard to the others.
 
+mod catalog;
 mod config;
 mod date;
 mod entry;
 mod folder_pages;
 mod front_matter;
 pub mod layout;
+mod lazy;
 mod placeholder;
 mod reading;
 mod sections;
@@ -14,28 +16,27 @@ pub mod slug;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
-
-pub use config::{Config, Member, Metadata, parse_base_url};
-pub use entry::{Depth, Entry, NameRank, fold_name};
+pub use catalog::Catalog;
+pub use config::{Config, Member, Metadata, SectionSettings, parse_base_url};
+pub use entry::{Entry, EntryHead, EntrySource, NameRank, ParsedEntry, Stage, fold_name};
 pub use front_matter::{FrontMatter, Kind, canonical_key};
+pub use lazy::LazyEntry;
 pub use placeholder::is_placeholder_name;
-pub use sections::SectionSettings;
 
-use crate::input::{FileDependencies, Files, text};
+use crate::input::{FileDependencies, Files};
 use crate::record::FOLDER as RECORDS;
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
-use crate::support::progress::{Progress, Silent};
-use entry::LoadOptions;
+use crate::support::progress::Progress;
 
 pub const CONFIG_FILE: &str = "book.toml";
 pub const ENTRIES: &str = "entries";
 
-pub struct Book {
+/// A book whose entries have been read to the stage `E`.
+pub struct Book<E = Entry> {
     pub files: Files,
     pub config: Config,
     /// In order of slug. An entry that could not be read is here too, so that links to it hold.
-    pub entries: Vec<Arc<Entry>>,
+    pub entries: Vec<Arc<E>>,
     /// The READMEs under `entries/` that have no front matter, and so are notes to editors.
     pub passed_over: Vec<String>,
     /// For each section of `book.toml`, the indices of its entries.
@@ -48,24 +49,26 @@ pub struct Book {
 }
 
 impl Book {
-    /// Reads all that it can, so that one run reports every problem.
-    pub fn load(files: &Files, depth: Depth, progress: &dyn Progress) -> Self {
-        Self::read(files, depth, None, progress)
-    }
-
-    /// The book as it is now. It shares with this one the entries whose files are unchanged.
+    /// The book as it is now. It shares with this book the entries whose files are unchanged.
     pub fn reload(&self, progress: &dyn Progress) -> Self {
-        Self::read(&self.files, Depth::Records, Some(self), progress)
+        Self::read(&self.files, Some(self), progress)
+    }
+}
+
+impl<E: Stage> Book<E> {
+    /// Reads as much as possible, so that one run reports every problem.
+    pub fn load(files: &Files, progress: &dyn Progress) -> Self {
+        Self::read(files, None, progress)
     }
 
-    fn read(files: &Files, depth: Depth, earlier: Option<&Self>, progress: &dyn Progress) -> Self {
+    fn read(files: &Files, earlier: Option<&Self>, progress: &dyn Progress) -> Self {
         let files = files.for_new_run();
         let mut diagnostics = Vec::new();
         let (config, config_dependencies) =
             files.track_dependencies(|files| Config::load(files, &mut diagnostics));
         // No other setting reaches an entry.
         let earlier = earlier.filter(|book| book.config.measure.prefer == config.measure.prefer);
-        let reader = reading::Reader { files: &files, config: &config, depth, progress };
+        let reader = reading::Reader { files: &files, config: &config, progress };
         let (entries, passed_over) =
             reader.read_all(earlier.map_or(&[], |book| &book.entries), &mut diagnostics);
         let mut book = Self {
@@ -78,59 +81,24 @@ impl Book {
             config_dependencies,
             orphan: OnceLock::new(),
         };
-        book.section_entries = sections::find_entries(&book, &mut diagnostics);
+        book.section_entries = sections::find_entries(book.catalog(), &mut diagnostics);
         book.diagnostics = diagnostics;
         book.warn_of_unmatched_preferences();
         book
     }
 
-    /// For a book at [`Depth::Names`]: reads again the entries among the files at `changed`, which
-    /// may be new or gone. Its sections and diagnostics are not brought up to date.
-    pub fn reread_names(&mut self, changed: &[&str]) {
-        let Self { files, config, entries, .. } = self;
-        let reader = reading::Reader { files, config, depth: Depth::Names, progress: &Silent };
-        *entries = reader.update(std::mem::take(entries), changed);
-    }
-
-    /// For a book at [`Depth::Names`], whose entries depend on no setting.
-    pub fn reread_config(&mut self) {
-        self.config = Config::load(&self.files, &mut Vec::new());
-    }
-
-    /// Reads the entries at `indices` to [`Depth::Records`].
-    pub fn read_whole(&mut self, indices: &[usize]) {
-        let read = |&index: &usize| {
-            let entry = &self.entries[index];
-            self.with_text(
-                entry,
-                self.files.read_text(&entry.path, &entry.start(), Code::Unreadable),
-            )
-        };
-        let entries: Vec<Arc<Entry>> = indices.par_iter().map(read).collect();
-        for (&index, entry) in indices.iter().zip(entries) {
-            self.entries[index] = entry;
-        }
-    }
-
-    /// Reads an entry again, as if its file held `bytes`.
-    pub fn replace_entry(&mut self, index: usize, bytes: Vec<u8>) {
-        let entry = &self.entries[index];
-        self.entries[index] = self.with_text(entry, text::decode(bytes, &entry.path));
-    }
-
-    fn with_text(&self, entry: &Entry, text: Result<String, Diagnostic>) -> Arc<Entry> {
-        let reading = LoadOptions {
-            depth: Depth::Records,
-            config: &self.config,
-            may_be_folder_page: entry.is_folder_page,
-        };
-        Arc::new(Entry::read(&entry.path, text, reading, &self.files))
+    pub fn catalog(&self) -> Catalog<'_> {
+        Catalog { files: &self.files, config: &self.config, entries: &self.entries }
     }
 
     /// A mistyped `prefer` would have the prose quote another GPU than the editor meant.
     fn warn_of_unmatched_preferences(&mut self) {
         let Some(at) = &self.config.prefer_at else { return };
-        let runs = self.entries.iter().flat_map(|entry| &entry.measurements.runs);
+        let runs = self
+            .entries
+            .iter()
+            .filter_map(|entry| entry.loaded())
+            .flat_map(|entry| &entry.measurements.runs);
         let platforms = runs
             .flat_map(|runs| runs.fresh.iter().chain(&runs.stale))
             .map(|stored| &stored.platform);
@@ -172,7 +140,7 @@ impl Book {
             .iter()
             .filter_map(|file| Some(file.path.get(RECORDS.len() + 1..)?.rsplit_once('/')?.0))
             .collect();
-        for entry in &self.entries {
+        for entry in self.catalog().heads() {
             orphans.remove(entry.slug.as_str());
             for former in &entry.former_slugs {
                 orphans.remove(former.text.as_str());
@@ -181,18 +149,14 @@ impl Book {
         orphans.first().map(|&slug| slug.to_owned())
     }
 
+    /// The index of the entry whose present slug is `slug`.
     pub fn position(&self, slug: &str) -> Option<usize> {
-        self.entries.binary_search_by(|entry| entry.slug.as_str().cmp(slug)).ok()
+        self.catalog().position(slug)
     }
 
     /// The indices of the entries in `folder` and below it.
     pub fn within(&self, folder: &str) -> std::ops::Range<usize> {
-        let before = |end: char| {
-            let bound = format!("{folder}{end}");
-            self.entries.partition_point(|entry| entry.slug < bound)
-        };
-        // `0` is the character after `/`.
-        before('/')..before('0')
+        self.catalog().within(folder)
     }
 
     /// The entry that a user named on the command line, by its slug or its file.
@@ -207,10 +171,12 @@ impl Book {
         }
         // A folder's page has another slug than its file's name gives.
         let file_slug = slug::of_path(&format!("{ENTRIES}/{in_entries}"));
-        if let Some(index) = self.entries.iter().position(|e| slug::of_path(&e.path) == file_slug) {
+        if let Some(index) =
+            self.catalog().heads().position(|e| slug::of_path(&e.path) == file_slug)
+        {
             return Ok(index);
         }
-        let slugs = self.entries.iter().map(|entry| entry.slug.as_str());
+        let slugs = self.catalog().heads().map(|entry| entry.slug.as_str());
         let help = suggest(name, slugs, "`glossgen status` lists them");
         Err(format!("there is no entry `{name}`: {help}"))
     }

@@ -6,9 +6,8 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry::LoadOptions;
 use super::layout::{self, Layout};
-use super::{Config, Depth, ENTRIES, Entry, folder_pages, slug};
+use super::{Config, ENTRIES, EntrySource, Stage, folder_pages, slug};
 use crate::input::Files;
 use crate::input::files::{is_hidden_or_backup, markdown_stem};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
@@ -20,17 +19,16 @@ const OTHER_MARKDOWN_EXTENSIONS: &[&str] =
 pub struct Reader<'a> {
     pub files: &'a Files,
     pub config: &'a Config,
-    pub depth: Depth,
     pub progress: &'a dyn Progress,
 }
 
 impl Reader<'_> {
     /// The entries in order of slug, and the paths of the READMEs that are no entries.
-    pub fn read_all(
+    pub fn read_all<E: Stage>(
         &self,
-        earlier: &[Arc<Entry>],
+        earlier: &[Arc<E>],
         diagnostics: &mut Vec<Diagnostic>,
-    ) -> (Vec<Arc<Entry>>, Vec<String>) {
+    ) -> (Vec<Arc<E>>, Vec<String>) {
         let mut sources = self.files.list(ENTRIES, diagnostics);
         sources.retain(|file| {
             let is_entry = markdown_stem(&file.path).is_some();
@@ -39,12 +37,12 @@ impl Reader<'_> {
             }
             is_entry
         });
-        let earlier: FxHashMap<&str, &Arc<Entry>> =
-            earlier.iter().map(|entry| (&*entry.path, entry)).collect();
+        let earlier: FxHashMap<&str, &Arc<E>> =
+            earlier.iter().map(|entry| (&*entry.head().path, entry)).collect();
         self.progress.begin("Reading", sources.len());
-        let (found, passed_over): (Vec<Arc<Entry>>, _) = sources.par_iter().partition_map(|file| {
+        let (found, passed_over): (Vec<Arc<E>>, _) = sources.par_iter().partition_map(|file| {
             self.progress.step();
-            let kept = earlier.get(&*file.path).filter(|entry| entry.dependencies.are_unchanged());
+            let kept = earlier.get(&*file.path).filter(|entry| entry.head().is_unchanged_on_disk());
             let read = || self.read(&file.path, true, |files| files.read_listed_text(file));
             match kept.map(|&entry| entry.clone()).or_else(read) {
                 Some(entry) => Either::Left(entry),
@@ -55,7 +53,7 @@ impl Reader<'_> {
     }
 
     /// `entries` after the files at `changed` were added, changed or deleted. No other file is read.
-    pub fn update(&self, mut entries: Vec<Arc<Entry>>, changed: &[&str]) -> Vec<Arc<Entry>> {
+    pub fn update<E: Stage>(&self, mut entries: Vec<Arc<E>>, changed: &[&str]) -> Vec<Arc<E>> {
         let is_entry = |path: &&str| {
             path.split('/').next() == Some(ENTRIES)
                 && markdown_stem(path).is_some()
@@ -65,47 +63,53 @@ impl Reader<'_> {
         if changed.is_empty() {
             return entries;
         }
-        entries.retain(|entry| !changed.contains(&*entry.path));
+        entries.retain(|entry| !changed.contains(&*entry.head().path));
         let present = changed.par_iter().filter(|path| self.files.is_file(path));
         entries.par_extend(present.filter_map(|path| self.read_path(path, true)));
         self.arrange(entries)
     }
 
     /// Chooses each folder's page, and sorts by slug.
-    fn arrange(&self, mut entries: Vec<Arc<Entry>>) -> Vec<Arc<Entry>> {
+    fn arrange<E: Stage>(&self, mut entries: Vec<Arc<E>>) -> Vec<Arc<E>> {
         // An entry's records depend on its slug, and each index file was taken to have its folder's.
-        for (index, is_folder_page) in folder_pages::choose(&entries).into_iter().enumerate() {
-            if entries[index].is_folder_page != is_folder_page
-                && let Some(entry) = self.read_path(&entries[index].path, is_folder_page)
+        let heads = Vec::from_iter(entries.iter().map(|entry| entry.head()));
+        for (index, is_folder_page) in folder_pages::choose(&heads).into_iter().enumerate() {
+            if entries[index].head().is_folder_page != is_folder_page
+                && let Some(entry) = self.read_path(&entries[index].head().path, is_folder_page)
             {
                 entries[index] = entry;
             }
         }
-        entries.sort_by(|a, b| (&a.slug, &a.path).cmp(&(&b.slug, &b.path)));
+        entries.sort_by(|a, b| {
+            (&a.head().slug, &a.head().path).cmp(&(&b.head().slug, &b.head().path))
+        });
         entries
     }
 
-    fn read_path(&self, path: &str, may_be_folder_page: bool) -> Option<Arc<Entry>> {
+    fn read_path<E: Stage>(&self, path: &str, may_be_folder_page: bool) -> Option<Arc<E>> {
         self.read(path, may_be_folder_page, |files| {
             files.read_text(path, &Location::start_of(path), Code::Unreadable)
         })
     }
 
     /// `None` for a README with no front matter, which is a note to editors.
-    fn read(
+    fn read<E: Stage>(
         &self,
         path: &str,
         may_be_folder_page: bool,
         read_text: impl FnOnce(&Files) -> Result<String, Diagnostic>,
-    ) -> Option<Arc<Entry>> {
-        let reading = LoadOptions { depth: self.depth, config: self.config, may_be_folder_page };
+    ) -> Option<Arc<E>> {
         let (entry, dependencies) = self.files.track_dependencies(|files| {
             let text = read_text(files);
             let is_note =
                 |text: &String| is_readme(path) && matches!(layout::of(text), Layout::Plain);
-            (!text.as_ref().is_ok_and(is_note)).then(|| Entry::read(path, text, reading, files))
+            (!text.as_ref().is_ok_and(is_note)).then(|| {
+                E::read(EntrySource { path, text, may_be_folder_page, config: self.config, files })
+            })
         });
-        Some(Arc::new(Entry { dependencies, ..entry? }))
+        let entry = entry?;
+        entry.head().dependencies.get_or_init(|| dependencies);
+        Some(Arc::new(entry))
     }
 }
 

@@ -2,29 +2,20 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Book, slug};
+use super::{Catalog, slug};
 use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 
 /// A suggestion is compared with every slug, so only the first few unknown ones get one.
 const MAX_SUGGESTIONS: usize = 20;
 
-/// One `[[sections]]` table.
-#[derive(Debug)]
-pub struct SectionSettings {
-    pub title: String,
-    pub description: Option<String>,
-    /// Slugs, as they are written.
-    pub entries: Vec<SpannedText>,
-}
-
 /// For each section, the indices of its entries. No entry is in two places.
-pub fn find_entries(book: &Book, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec<usize>> {
+pub fn find_entries(book: Catalog, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec<usize>> {
     if book.config.sections.is_empty() {
         return Vec::new();
     }
     let mut by_former_slug = FxHashMap::default();
-    for (index, entry) in book.entries.iter().enumerate() {
+    for (index, entry) in book.heads().enumerate() {
         by_former_slug.extend(entry.former_slugs.iter().map(|former| (&*former.text, index)));
     }
     let mut placed = FxHashSet::default();
@@ -60,12 +51,12 @@ pub fn find_entries(book: &Book, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec<u
     sections
 }
 
-fn unknown(book: &Book, written: &SpannedText, slug: &str, unknown_count: usize) -> Diagnostic {
+fn unknown(book: Catalog, written: &SpannedText, slug: &str, unknown_count: usize) -> Diagnostic {
     let remedy = "write the entry's path under entries/, such as `memory/cache`, or remove it";
     let help = if !book.within(slug).is_empty() {
         "that is a folder; list its entries one by one".to_owned()
     } else if unknown_count <= MAX_SUGGESTIONS {
-        suggest(slug, book.entries.iter().map(|entry| entry.slug.as_str()), remedy)
+        suggest(slug, book.heads().map(|entry| entry.slug.as_str()), remedy)
     } else {
         remedy.to_owned()
     };

@@ -5,7 +5,8 @@ use anstyle::{AnsiColor, Style};
 use super::progress::Bar;
 use super::terminal::{self, harmless};
 use super::{CommandError, CommandResult, Exit};
-use crate::assessment::Assessment;
+use crate::assessment::PartialAssessment;
+use crate::book::{Book, LazyEntry};
 use crate::history::Missing;
 use crate::input::Files;
 use crate::review::diff::{self, Certainty, Difference, Edit, Part, Reviewed, Span, Version};
@@ -29,13 +30,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, files: &Files) -> CommandResult {
-    let mut assessment = Assessment::of_names(files, &Bar::new());
-    let index = assessment
-        .book
-        .named(&args.slug)
-        .map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
-    assessment.resolve(&[index]);
-    let subject = assessment.subject(index);
+    let book = Book::<LazyEntry>::load(files, &Bar::new());
+    let index =
+        book.named(&args.slug).map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
+    let assessment = PartialAssessment::new(book, vec![index]);
+    let subject = assessment.subject(0);
     if !subject.entry.is_readable {
         terminal::note(&super::report::diagnostics(&subject.entry.diagnostics, files));
         return Ok(Exit::Errors);
@@ -48,7 +47,7 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
         ))?;
         return Ok(Exit::Done);
     }
-    let standing = front.seal.is_none().then(|| assessment.typed_standing(index));
+    let standing = front.seal.is_none().then(|| assessment.typed_standing(0));
     let baseline = standing.as_ref().and_then(Standing::baseline);
     let verdict = match &standing {
         Some(standing) => what_history_says(subject, standing),
@@ -57,7 +56,7 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     let comparison = if standing.is_some() && baseline.is_none() {
         String::new()
     } else {
-        match assessment.reviewed_version(index, baseline) {
+        match assessment.reviewed_version(0, baseline) {
             Ok(reviewed) => compared_with(&reviewed, subject, standing.as_ref()),
             Err(_) if standing.is_some() => {
                 "That commit has no readable version of the entry.\n".to_owned()

@@ -5,7 +5,7 @@ use super::terminal::{self, count, harmless};
 use super::{CommandResult, Exit, report};
 use crate::assessment::{Assessment, Options};
 use crate::authoring::unsigned_seals;
-use crate::book::{Book, Depth};
+use crate::book::{Book, ParsedEntry};
 use crate::input::Files;
 use crate::measure::migrate::{self, Migration};
 use crate::support::lock::FolderLock;
@@ -21,7 +21,7 @@ pub struct Args {}
 
 pub fn run(Args {}: Args, files: &Files) -> CommandResult {
     let _lock = FolderLock::acquire(files.root());
-    let book = Book::load(files, Depth::Experiments, &Bar::new());
+    let book = Book::<ParsedEntry>::load(files, &Bar::new());
     let mut migration = migrate::run(&book);
     let mut text = records_summary(&migration);
     if book.config.people.iter().flatten().any(|member| !member.keys.is_empty()) {

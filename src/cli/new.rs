@@ -3,7 +3,7 @@
 use super::terminal::{self, GOOD, short_path};
 use super::{CommandError, CommandResult, Exit};
 use crate::authoring::starter;
-use crate::book::{Book, Depth};
+use crate::book::{Book, LazyEntry};
 use crate::input::Files;
 use crate::support::lock::FolderLock;
 use crate::support::progress::Silent;
@@ -25,7 +25,7 @@ pub struct Args {
 pub fn run(args: Args, files: &Files) -> CommandResult {
     let _lock = FolderLock::acquire(files.root());
     let (slug, file) = starter::entry(
-        &Book::load(files, Depth::Names, &Silent),
+        Book::<LazyEntry>::load(files, &Silent).catalog(),
         &args.slug,
         args.title.as_deref(),
     )

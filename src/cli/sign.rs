@@ -1,15 +1,18 @@
 //! `glossgen sign`
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::progress::Bar;
 use super::terminal::{self, BAD, GOOD, WARN, harmless};
 use super::{CommandError, CommandResult, Exit, report};
-use crate::assessment::Assessment;
+use crate::assessment::PartialAssessment;
 use crate::authoring::needs;
 use crate::authoring::sign::{self, Refusal, Request, Role, Signed};
+use crate::book::{Book, LazyEntry};
 use crate::input::Files;
-use crate::review::gate::{self, State};
+use crate::review::gate::{self, Decision, State};
+use crate::review::seal::Subject;
 use crate::support::lock::FolderLock;
 use crate::support::maps::IndexSet;
 
@@ -51,21 +54,19 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     };
     // From reading to writing, or of two runs at once the later would drop the other's name.
     let _lock = FolderLock::acquire(files.root());
-    let mut assessment = std::mem::ManuallyDrop::new(Assessment::of_names(files, &Bar::new()));
-    let mut indices = IndexSet::default();
-    for slug in &args.slugs {
-        let index = assessment
-            .book
-            .named(slug)
-            .map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
-        indices.insert(index);
-    }
-    let indices = Vec::from_iter(indices);
-    let (exit, explanation) = match sign::sign(&mut assessment, &indices, &request) {
+    let book = Book::<LazyEntry>::load(files, &Bar::new());
+    let indices: Result<IndexSet<usize>, _> =
+        args.slugs.iter().map(|slug| book.named(slug)).collect();
+    let indices = indices.map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
+    // Freeing a large book takes time, and the process is about to end.
+    let mut assessment = ManuallyDrop::new(PartialAssessment::new(book, Vec::from_iter(indices)));
+    let (exit, explanation) = match sign::sign(&mut assessment, &request) {
         Ok(all) => {
-            for signed in &all {
-                terminal::say(&what_was_signed(&assessment, &request, signed));
-                terminal::say(&next_step(&assessment, signed.index));
+            for ((subject, decision), signed) in
+                assessment.subjects().zip(assessment.judge()).zip(all)
+            {
+                terminal::say(&what_was_signed(&subject.entry.path, &request, &signed));
+                terminal::say(&next_step(subject, &decision));
             }
             return Ok(Exit::Done);
         }
@@ -75,16 +76,16 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
             (Exit::Lacking, report::failure(&error.message, &error.help))
         }
     };
-    let untouched = match indices[..] {
-        [index] => harmless(&assessment.book.entries[index].path),
+    let untouched = match Vec::from_iter(assessment.subjects())[..] {
+        [only] => harmless(&only.entry.path),
         _ => "every entry".to_owned(),
     };
     terminal::note(&format!("{explanation}{BAD}Not signed{BAD:#}: {untouched} is as it was.\n"));
     Ok(exit)
 }
 
-fn what_was_signed(assessment: &Assessment, request: &Request, signed: &Signed) -> String {
-    let path = harmless(&assessment.book.entries[signed.index].path);
+fn what_was_signed(path: &str, request: &Request, signed: &Signed) -> String {
+    let path = harmless(path);
     let name = harmless(&request.name);
     let (verb, role) = match request.role {
         Role::Author => ("Signed", "author"),
@@ -119,19 +120,19 @@ fn what_was_signed(assessment: &Assessment, request: &Request, signed: &Signed) 
 }
 
 /// Where the entry stands now, and what to do next.
-fn next_step(assessment: &Assessment, index: usize) -> String {
-    let (entry, decision) = (&assessment.book.entries[index], &assessment.decisions[index]);
+fn next_step(subject: Subject, decision: &Decision) -> String {
+    let entry = subject.entry;
     if decision.state == State::Published
-        && !assessment.problems(index).any(|problem| problem.is_error())
+        && !decision.all_problems(subject).any(|problem| problem.is_error())
     {
         return format!("The next build publishes `{}`.\n", harmless(&entry.slug));
     }
     let mut lines =
-        Vec::from_iter(needs::pressing(assessment, index).iter().map(|need| format!("  {need}\n")));
+        Vec::from_iter(needs::pressing(subject, decision).iter().map(|need| format!("  {need}\n")));
     if entry.front.reviewers.is_empty()
         || decision.diagnostics.iter().any(|problem| problem.is_error())
     {
-        let command = gate::sign_command(assessment.subject(index));
+        let command = gate::sign_command(subject);
         lines.push(format!("The last step is a second person's `{command}`.\n"));
     }
     format!("{WARN}Not ready to publish{WARN:#}. It still needs:\n{}", harmless(&lines.concat()))

@@ -1,6 +1,6 @@
 //! Computes the seal that a page would have got at a commit, for many pages and commits at once.
 //!
-//! One snapshot dependencies the commits in turn, so the work grows with what the commits changed, and
+//! One snapshot visits the commits in turn, so the work grows with what the commits changed, and
 //! the number of git processes is fixed.
 
 use std::sync::Arc;
@@ -47,7 +47,7 @@ pub fn compute(
 fn in_snapshot(snapshot: &mut Snapshot, revisions: &[Revision]) -> Vec<Arc<Baseline>> {
     let mut seals: FxHashMap<&str, Option<v2::Seal>> =
         revisions.iter().map(|revision| (&*revision.path, None)).collect();
-    let entries = snapshot.book.entries.iter().enumerate();
+    let entries = snapshot.book.catalog().heads().enumerate();
     let wanted = entries.filter(|(_, entry)| entry.is_readable && seals.contains_key(&*entry.path));
     let indices: Vec<usize> = wanted.map(|(index, _)| index).collect();
     for (path, seal) in

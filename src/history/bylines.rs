@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::git::Blob;
 use super::objects::Objects;
-use crate::book::Entry;
+use crate::book::EntryHead;
 use crate::input::text;
 use crate::review::people::Roster;
 
@@ -25,7 +25,9 @@ pub enum Byline {
 
 impl Byline {
     fn parse(bytes: Vec<u8>) -> Self {
-        match text::decode(bytes.clone(), "").ok().and_then(|text| Entry::split_front_matter(&text))
+        match text::decode(bytes.clone(), "")
+            .ok()
+            .and_then(|text| EntryHead::split_front_matter(&text))
         {
             Some((entry, _)) => Self::Parsed {
                 is_sealed: entry.front.seal.is_some(),

@@ -10,7 +10,7 @@ use super::git::{Blob, Repository};
 use super::log::{Edit, Log};
 use super::objects::Objects;
 use super::renames::{DeletedFiles, Traits};
-use crate::book::{Book, ENTRIES, Entry};
+use crate::book::{Catalog, ENTRIES, EntryHead};
 use crate::input::files::MAX_TEXT_BYTES;
 use crate::support::diagnostic::Code;
 
@@ -43,14 +43,14 @@ impl Lineage {
 pub struct Tracer<'a> {
     repository: &'a Repository,
     log: &'a Log,
-    book: &'a Book,
+    book: Catalog<'a>,
     /// By the commit's position.
     deleted_in_commit: FxHashMap<usize, DeletedFiles<Edit>>,
     deleted_in_working_tree: Option<DeletedFiles<&'a str>>,
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(repository: &'a Repository, log: &'a Log, book: &'a Book) -> Self {
+    pub fn new(repository: &'a Repository, log: &'a Log, book: Catalog<'a>) -> Self {
         Self {
             repository,
             log,
@@ -63,7 +63,7 @@ impl<'a> Tracer<'a> {
     /// The path of `entry`'s file in the newest commit. `None` for a new entry.
     pub fn committed_path(
         &mut self,
-        entry: &Entry,
+        entry: &EntryHead,
         objects: &mut Objects,
     ) -> io::Result<Option<&'a str>> {
         if let Some(path) =
@@ -96,7 +96,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// The entry's real file, where a symbolic link leads to it.
-    pub fn link_target(&self, entry: &Entry) -> Option<String> {
+    pub fn link_target(&self, entry: &EntryHead) -> Option<String> {
         let root = self.book.files.root();
         let real = root.join(&*entry.path).canonicalize().ok()?;
         let real = real.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
@@ -108,7 +108,7 @@ impl<'a> Tracer<'a> {
         objects: &mut Objects,
     ) -> io::Result<DeletedFiles<&'a str>> {
         let present: FxHashSet<&str> =
-            self.book.entries.iter().filter_map(|entry| self.tracked(&entry.path)).collect();
+            self.book.heads().filter_map(|entry| self.tracked(&entry.path)).collect();
         let mut files = Vec::from_iter(&self.log.tip_files);
         files.retain(|(path, _)| {
             !present.contains(path.as_str()) && self.log.split(path).1.starts_with(ENTRIES)

@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use checkout::Checkout;
 pub use reviewed::Missing;
 
-use crate::book::Book;
+use crate::book::Catalog;
 use crate::review::diff::Reviewed;
 use crate::review::seal::Subject;
 use crate::review::typed::{Baseline, ReviewerHistory};
@@ -46,7 +46,7 @@ impl History {
     /// there is no repository, or no commit yet.
     pub fn of_typed_reviews(
         &mut self,
-        book: &Book,
+        book: Catalog,
         indices: &[usize],
         base_urls: &[String],
     ) -> Vec<Vec<ReviewerHistory>> {

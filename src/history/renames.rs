@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::book::{ENTRIES, Entry, slug};
+use crate::book::{ENTRIES, EntryHead, slug};
 use crate::input::text;
 
 const PHRASE_WORDS: usize = 2;
@@ -29,7 +29,7 @@ impl Traits {
         let text = text::decode(bytes.clone(), path)
             .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
         let (entry, body) =
-            Entry::split_front_matter(&text).unwrap_or_else(|| (Entry::default(), text));
+            EntryHead::split_front_matter(&text).unwrap_or_else(|| (EntryHead::default(), text));
         let words: Vec<&str> = body.split_whitespace().collect();
         let phrases = words.windows(PHRASE_WORDS.min(words.len()).max(1));
         Self {

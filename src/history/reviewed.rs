@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::git::Repository;
 use super::snapshot::Snapshot;
-use crate::book::{CONFIG_FILE, ENTRIES, Entry};
+use crate::book::{CONFIG_FILE, ENTRIES, Entry, EntryHead};
 use crate::record::FOLDER as RECORDS;
 use crate::resolve::Target;
 use crate::review::diff::{Certainty, Reviewed, Version};
@@ -96,7 +96,8 @@ impl Search<'_> {
     fn at_baseline(&mut self, subject: Subject, baseline: &Baseline) -> Option<Reviewed> {
         let revision = &baseline.revision;
         let version_in = |then: &mut Snapshot| {
-            let index = then.book.entries.iter().position(|entry| *entry.path == revision.path)?;
+            let index =
+                then.book.catalog().heads().position(|entry| *entry.path == revision.path)?;
             let version = |old: Subject| {
                 let is_complete = baseline.seal == Some(v2::Seal::new(old));
                 is_complete.then(|| Version::of(old).with_reviewers_of(subject.entry))
@@ -191,10 +192,10 @@ fn reviewed(commit: &str, certainty: Certainty, version: Version) -> Reviewed {
 
 /// What `entry` was in the book `then`, provided that `seal` holds for it there.
 fn version_in(then: &mut Snapshot, entry: &Entry, seal: Option<&Seal>) -> Option<Version> {
-    let seal_text = |entry: &Entry| entry.front.seal.as_ref().map(|seal| seal.text.clone());
+    let seal_text = |entry: &EntryHead| entry.front.seal.as_ref().map(|seal| seal.text.clone());
     let slugs =
         [&entry.slug].into_iter().chain(entry.former_slugs.iter().map(|former| &former.text));
-    let by_seal = then.book.entries.iter().position(|old| seal_text(old) == seal_text(entry));
+    let by_seal = then.book.catalog().heads().position(|old| seal_text(old) == seal_text(entry));
     let candidates: IndexSet<usize> =
         slugs.filter_map(|slug| then.book.position(slug)).chain(by_seal).collect();
     let version = |old: Subject| {
@@ -222,7 +223,7 @@ fn files_needed(subject: Subject) -> Vec<String> {
         }
     }
     let cells = resolved.quotes.iter().flatten().flat_map(|quoted| &quoted.cells);
-    let quoted = cells.filter_map(|cell| Some(&*book.entries[book.position(&cell.slug)?]));
+    let quoted = cells.filter_map(|cell| book.entries.loaded(book.position(&cell.slug)?));
     for measured in quoted.chain([entry]) {
         paths.insert(measured.path.to_string());
         paths.insert(format!("{RECORDS}/{}", measured.slug));

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::checkout::Checkout;
 use super::git::{Error, FileChange, Repository};
 use super::objects::Objects;
-use crate::book::{Book, CONFIG_FILE, Depth, ENTRIES};
+use crate::book::{Book, CONFIG_FILE, ENTRIES, LazyEntry};
 use crate::input::Files;
 use crate::resolve;
 use crate::review::seal::Subject;
@@ -17,8 +17,7 @@ const BATCH_ENTRIES: usize = 1024;
 
 pub struct Snapshot {
     checkout: Checkout,
-    /// Read to [`Depth::Names`].
-    pub book: Book,
+    pub book: Book<LazyEntry>,
     site_files: Vec<(String, Option<String>)>,
     /// Today's. A link may also start with the base URL that the book had then.
     base_urls: Vec<String>,
@@ -34,7 +33,7 @@ impl Snapshot {
     ) -> Result<Self, Error> {
         let mut checkout = Checkout::empty(repository)?;
         checkout.apply(files, objects)?;
-        let book = Book::load(&Files::new(checkout.path())?, Depth::Names, &Silent);
+        let book = Book::load(&Files::new(checkout.path())?, &Silent);
         let site_files = Theme::fixed_files_of(&book.files);
         Ok(Self { checkout, book, site_files, base_urls: base_urls.to_vec() })
     }
@@ -46,9 +45,9 @@ impl Snapshot {
         let paths = || changes.iter().map(|change| change.path.as_str());
         // Behind a link, an entry's path is not the one that git reports.
         if had_links || self.has_linked_entries() {
-            self.book = Book::load(&self.book.files, Depth::Names, &Silent);
+            self.book = Book::load(&self.book.files, &Silent);
         } else {
-            self.book.reread_names(&Vec::from_iter(paths()));
+            self.book.reread_heads(&Vec::from_iter(paths()));
         }
         if paths().any(|path| path == CONFIG_FILE) {
             self.book.reread_config();
@@ -74,14 +73,16 @@ impl Snapshot {
         let mut results = Vec::new();
         for batch in indices.chunks(BATCH_ENTRIES) {
             // A whole entry depends on files that the next commit may change, so none is kept.
-            let names_only = self.book.entries.clone();
+            let heads_only = self.book.entries.clone();
             let resolved =
-                resolve::read_and_resolve(&mut self.book, &self.site_files, &base_urls, batch);
-            let book = &self.book;
-            results.par_extend(batch.par_iter().zip(&resolved).map(|(&index, resolved)| {
-                inspect(Subject { book, entry: &book.entries[index], resolved })
-            }));
-            self.book.entries = names_only;
+                resolve::load_and_resolve(&mut self.book, &self.site_files, &base_urls, batch);
+            let book = self.book.catalog();
+            results.par_extend(
+                resolved
+                    .par_iter()
+                    .map(|(entry, resolved)| inspect(Subject { book, entry, resolved })),
+            );
+            self.book.entries = heads_only;
         }
         results
     }

@@ -10,7 +10,7 @@ use super::bylines::Bylines;
 use super::git::{self, Blob, Error, Repository};
 use super::lineage::{Lineage, Tracer};
 use super::log::{Edit, Log};
-use crate::book::{Book, Entry};
+use crate::book::{Catalog, EntryHead};
 use crate::review::people::Roster;
 use crate::review::typed::{Baseline, ReviewerHistory, Revision};
 use crate::support::hinted::HintedError;
@@ -48,7 +48,7 @@ impl TypedReviews {
         &mut self,
         repository: &Repository,
         tip: &str,
-        book: &Book,
+        book: Catalog,
         indices: &[usize],
         base_urls: &[String],
     ) -> Result<Vec<Vec<ReviewerHistory>>, Error> {
@@ -66,7 +66,7 @@ impl TypedReviews {
         let log = &*log;
 
         let mut tracer = Tracer::new(repository, log, book);
-        let mut traced: Vec<(&Entry, Option<Arc<Lineage>>)> = Vec::new();
+        let mut traced: Vec<(&EntryHead, Option<Arc<Lineage>>)> = Vec::new();
         for &index in indices {
             let entry = &book.entries[index];
             let path = tracer.committed_path(entry, objects)?;
@@ -80,7 +80,7 @@ impl TypedReviews {
         self.bylines.load(blobs, objects)?;
 
         let roster = Roster::new(book.config.people.as_deref());
-        let mut findings: Vec<(&Entry, Vec<Finding>)> = Vec::new();
+        let mut findings: Vec<(&EntryHead, Vec<Finding>)> = Vec::new();
         for (entry, lineage) in traced {
             let find = |reviewer: &str| match &lineage {
                 Some(lineage) => Finding::of(reviewer, lineage, log, &self.bylines, &roster),
@@ -91,7 +91,7 @@ impl TypedReviews {
                 .push((entry, entry.front.reviewers.iter().map(|name| find(&name.text)).collect()));
         }
 
-        let revision = |entry: &Entry, edit: Edit| {
+        let revision = |entry: &EntryHead, edit: Edit| {
             let (folder, path) = log.split(&log.change(edit).path);
             let is_linked = path != &*entry.path && tracer.link_target(entry).is_some();
             Revision {
@@ -116,7 +116,7 @@ impl TypedReviews {
         let computed = baselines::compute(repository, &missing, objects, base_urls)?;
         self.baselines.extend(missing.into_iter().zip(computed));
 
-        let histories = |(entry, findings): (&Entry, Vec<Finding>)| {
+        let histories = |(entry, findings): (&EntryHead, Vec<Finding>)| {
             let baseline = |edit| self.baselines[&revision(entry, edit)].clone();
             findings.into_iter().map(|finding| finding.into_history(baseline)).collect()
         };
@@ -187,7 +187,7 @@ impl Finding {
     }
 }
 
-fn is_in_nested_repository(entry: &Entry, book: &Book) -> bool {
+fn is_in_nested_repository(entry: &EntryHead, book: Catalog) -> bool {
     entry
         .path
         .match_indices('/')

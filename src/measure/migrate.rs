@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::prune::used_runs;
-use crate::book::Book;
+use crate::book::{Book, ParsedEntry};
 use crate::record;
 use crate::record::Record;
 use crate::record::store::Store;
@@ -23,7 +23,7 @@ pub struct Migration {
 
 /// An old file is deleted only after all its runs are stored anew, so an interrupted migration
 /// loses nothing and the next one completes it.
-pub fn run(book: &Book) -> Migration {
+pub fn run(book: &Book<ParsedEntry>) -> Migration {
     let mut migration = Migration::default();
     let listed = book.files.list(record::FOLDER, &mut migration.problems);
     if listed.is_empty() {

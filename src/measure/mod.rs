@@ -26,7 +26,7 @@ use std::time::Duration;
 pub use cuda::serve;
 pub use process::{Launcher, exit_on_interrupt};
 
-use crate::book::{Book, Entry};
+use crate::book::{Book, ParsedEntry};
 use crate::record;
 use crate::record::ExperimentRuns;
 use crate::spec::Experiment;
@@ -65,7 +65,7 @@ pub enum Action {
 
 /// An entry, with its records as they were last read.
 struct MeasuredEntry<'a> {
-    entry: &'a Entry,
+    entry: &'a ParsedEntry,
     measurements: EntryRecords,
     record_problems: Vec<Diagnostic>,
 }
@@ -88,7 +88,7 @@ impl MeasuredEntry<'_> {
 
 impl Job<'_> {
     fn slug(&self) -> &str {
-        &self.entry.entry.slug
+        &self.entry.entry.head.slug
     }
 
     fn name(&self) -> String {
@@ -98,7 +98,7 @@ impl Job<'_> {
 
 /// Measures the entries at the indices `named`, or all entries if there are none.
 pub fn run(
-    book: &Book,
+    book: &Book<ParsedEntry>,
     named: &[usize],
     options: &Options,
     observer: &mut dyn Observer,
@@ -132,11 +132,11 @@ pub fn run(
     reporter.summary
 }
 
-fn read_records<'a>(book: &'a Book, named: &[usize]) -> Vec<MeasuredEntry<'a>> {
+fn read_records<'a>(book: &'a Book<ParsedEntry>, named: &[usize]) -> Vec<MeasuredEntry<'a>> {
     let is_chosen = |index: &usize| named.is_empty() || named.contains(index);
     let read = |index: usize| {
         let entry = &book.entries[index];
-        let (measurements, record_problems) = entry.load_measurements(&book.config, &book.files);
+        let (measurements, record_problems) = entry.load_records(&book.config, &book.files);
         MeasuredEntry { entry, measurements, record_problems }
     };
     (0..book.entries.len()).filter(is_chosen).map(read).collect()
@@ -163,7 +163,7 @@ fn problems(entries: &[MeasuredEntry]) -> Vec<Diagnostic> {
             Code::Include | Code::UnknownKey => !entry.experiments.is_empty(),
             code => code.is_fatal(),
         };
-        let all = entry.diagnostics.iter().chain(record_problems);
+        let all = entry.head.diagnostics.iter().chain(record_problems);
         problems.extend(all.filter(bears_on_measuring).cloned());
     }
     problems

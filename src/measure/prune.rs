@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 
 use super::report::{Pruning, Reporter};
 use super::{process, read_records};
-use crate::book::{Book, Entry};
+use crate::book::{Book, ParsedEntry};
 use crate::record;
 use crate::record::store::Store;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// Prunes the records of the `named` entries. With none named it prunes all, those of entries that
 /// no longer exist included.
-pub fn run(book: &Book, named: &[usize], reporter: &mut Reporter) {
+pub fn run(book: &Book<ParsedEntry>, named: &[usize], reporter: &mut Reporter) {
     // The records of a block that cannot be read would look unused.
     if reporter.summary.has_errors() {
         reporter.summary.pruning = Pruning::StoppedByErrors;
         return;
     }
-    let chosen: Vec<&Entry> = match named {
+    let chosen: Vec<&ParsedEntry> = match named {
         [] => book.entries.iter().map(|entry| &**entry).collect(),
         _ => named.iter().map(|&index| &*book.entries[index]).collect(),
     };
@@ -26,8 +26,8 @@ pub fn run(book: &Book, named: &[usize], reporter: &mut Reporter) {
     }
     let mut slugs: BTreeSet<&str> = BTreeSet::new();
     for entry in chosen {
-        slugs.insert(&entry.slug);
-        slugs.extend(entry.former_slugs.iter().map(|former| &*former.text));
+        slugs.insert(&entry.head.slug);
+        slugs.extend(entry.head.former_slugs.iter().map(|former| &*former.text));
     }
     let used = used_runs(book);
     let (mut problems, mut dropped) = (Vec::new(), 0);
@@ -51,8 +51,11 @@ pub fn run(book: &Book, named: &[usize], reporter: &mut Reporter) {
 }
 
 /// A mistyped fence hides its experiment, whose records would then look unused.
-fn check_no_block_is_hidden(book: &Book, chosen: &[&Entry]) -> Result<(), Vec<Diagnostic>> {
-    let all = chosen.iter().flat_map(|entry| &entry.diagnostics).chain(&book.diagnostics);
+fn check_no_block_is_hidden(
+    book: &Book<ParsedEntry>,
+    chosen: &[&ParsedEntry],
+) -> Result<(), Vec<Diagnostic>> {
+    let all = chosen.iter().flat_map(|entry| &entry.head.diagnostics).chain(&book.diagnostics);
     let may_hide_block =
         |problem: &&Diagnostic| matches!(problem.code, Code::UnknownKey | Code::Markdown);
     let mut problems: Vec<Diagnostic> = all.filter(may_hide_block).cloned().collect();
@@ -71,7 +74,7 @@ fn check_no_block_is_hidden(book: &Book, chosen: &[&Entry]) -> Result<(), Vec<Di
 }
 
 /// The record and the id of each run that some entry shows.
-pub(super) fn used_runs(book: &Book) -> BTreeSet<(String, String)> {
+pub(super) fn used_runs(book: &Book<ParsedEntry>) -> BTreeSet<(String, String)> {
     let mut used = BTreeSet::new();
     for runs in read_records(book, &[]).into_iter().flat_map(|entry| entry.measurements.runs) {
         // With no fresh run, the stale ones are what tells a stale table from a new one.

@@ -10,7 +10,7 @@ use super::runners::{CompileOrder, Compiled, Executed};
 use super::selection::{self, Candidate, Task};
 use super::worker::gpu::{GpuWorker, StartingGpu};
 use super::{Action, Job, Options, check, save};
-use crate::book::Book;
+use crate::book::{Book, ParsedEntry};
 use crate::device::Platform;
 use crate::record::Run;
 use crate::record::store::NewRun;
@@ -32,12 +32,12 @@ enum TaskResult {
 }
 
 struct Session<'a> {
-    book: &'a Book,
+    book: &'a Book<ParsedEntry>,
     options: &'a Options,
     machine: &'a Machine<'a>,
 }
 
-pub fn run(book: &Book, jobs: &[Job], options: &Options, reporter: &mut Reporter) {
+pub fn run(book: &Book<ParsedEntry>, jobs: &[Job], options: &Options, reporter: &mut Reporter) {
     let candidates: Vec<Candidate> = jobs.iter().map(Candidate::new).collect();
     let (machine, gpu) = open_machine(&candidates, options);
     let (gpu, no_gpu) = match gpu {

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::book::Entry;
+use crate::book::EntryHead;
 use crate::input::files;
 use crate::support::diagnostic::{Diagnostic, Location};
 
@@ -34,7 +34,7 @@ pub fn scheme(url: &str) -> Option<&str> {
 
 /// The files of the book that `path` may mean in `entry`, the likeliest first. Never empty.
 pub fn candidate_files(
-    entry: &Entry,
+    entry: &EntryHead,
     path: &str,
     base_urls: &[String],
     at: &Location,

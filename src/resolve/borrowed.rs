@@ -63,7 +63,7 @@ impl Borrower<'_> {
         let problems = outputs.iter().filter_map(|quoted| quoted.problem.as_deref().cloned());
         self.resolved.diagnostics.extend(problems);
         let source = self.linker.names.by_slug(slug.trim_start_matches('/'))?;
-        let measurements = &self.linker.consult(source).measurements;
+        let measurements = &self.linker.consult(source)?.measurements;
         if !figure.check_against(measurements, &mut self.resolved.diagnostics) {
             return None;
         }

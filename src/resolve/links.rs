@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::address::{Address, candidate_files, scheme};
 use super::assets::{Asset, Assets};
 use super::names::Names;
-use crate::book::{Book, Entry, slug};
+use crate::book::{Catalog, Entry, EntryHead, slug};
 use crate::input::{Files, SpannedText, files};
 use crate::markdown::{Link, anchor_for};
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
@@ -35,7 +35,7 @@ pub enum Target {
 
 /// Resolves the references of one entry.
 pub struct Linker<'a> {
-    pub book: &'a Book,
+    pub book: Catalog<'a>,
     pub names: &'a Names<'a>,
     pub assets: &'a Assets,
     pub site_files: &'a [(String, Option<String>)],
@@ -46,14 +46,14 @@ pub struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    /// An entry of which more than its names is needed.
-    pub fn consult(&self, index: usize) -> &'a Entry {
+    /// Notes that the resolution depends on the entry at `index`, and returns it if it is loaded.
+    pub fn consult(&self, index: usize) -> Option<&'a Entry> {
         self.consulted.borrow_mut().push(index);
-        &self.book.entries[index]
+        self.book.entries.loaded(index)
     }
 
     pub fn measurements_of(&self, slug: &str) -> Option<&'a EntryRecords> {
-        Some(&self.consult(self.names.by_slug(slug)?).measurements)
+        Some(&self.consult(self.names.by_slug(slug)?)?.measurements)
     }
 
     /// `from` is the index of the entry that has the link.
@@ -139,7 +139,7 @@ impl<'a> Linker<'a> {
     /// Tries an entry, a folder of entries, a file of the site and a file of the book, in turn.
     fn by_path(
         &self,
-        from: &Entry,
+        from: &EntryHead,
         path: &str,
         anchor: &str,
         at: &Location,
@@ -181,7 +181,7 @@ impl<'a> Linker<'a> {
     }
 
     /// A link may also be written as the browser will follow it, from the page's own folder.
-    fn page_from_browser(&self, from: &Entry, path: &str, at: &Location) -> Option<usize> {
+    fn page_from_browser(&self, from: &EntryHead, path: &str, at: &Location) -> Option<usize> {
         if files::markdown_stem(path).is_some() {
             return None;
         }
@@ -204,7 +204,7 @@ impl<'a> Linker<'a> {
     }
 
     fn entry(&self, index: usize, anchor: &str, at: &Location) -> Result<Found, Diagnostic> {
-        let entry = (!anchor.is_empty()).then(|| self.consult(index));
+        let entry = (!anchor.is_empty()).then(|| self.consult(index)).flatten();
         let entry = entry.filter(|entry| entry.is_readable);
         let anchor = entry.map(|entry| find_anchor(entry, anchor, at, self.names)).transpose()?;
         Ok(Found::Target(Target::Entry { index, anchor }))

@@ -10,6 +10,7 @@ mod names;
 mod urls;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -20,7 +21,7 @@ pub use image_size::ImageSize;
 pub use links::Target;
 pub use urls::clashes;
 
-use crate::book::{Book, Depth, Entry};
+use crate::book::{Book, Catalog, Entry, LazyEntry, Stage};
 use crate::input::{FileDependencies, SpannedText};
 use crate::support::diagnostic::Diagnostic;
 use crate::view;
@@ -65,7 +66,7 @@ impl Resolved {
 
     /// Whether the gate would find the same of both, which are of one entry in two readings of a
     /// book. An entry that they lead to may have another index in each.
-    pub fn is_like(&self, book: &Book, other: &Self, other_book: &Book) -> bool {
+    pub fn is_like(&self, book: Catalog, other: &Self, other_book: Catalog) -> bool {
         let is_same_asset = |a: &Asset, b: &Asset| (&a.path, a.digest) == (&b.path, b.digest);
         let is_same_image = |pair: (&Option<Arc<Asset>>, &Option<Arc<Asset>>)| match pair {
             (Some(a), Some(b)) => is_same_asset(a, b),
@@ -99,7 +100,7 @@ impl Resolved {
 }
 
 pub struct Resolver<'a> {
-    book: &'a Book,
+    book: Catalog<'a>,
     names: Names<'a>,
     assets: Assets,
     site_files: &'a [(String, Option<String>)],
@@ -110,7 +111,7 @@ impl<'a> Resolver<'a> {
     /// `site_files` are the paths that the theme writes, and `base_urls` those that a link may
     /// start with. The images and files of `earlier` are not read again while they are unchanged.
     pub fn new(
-        book: &'a Book,
+        book: Catalog<'a>,
         site_files: &'a [(String, Option<String>)],
         base_urls: &'a [String],
         earlier: &[Arc<Resolved>],
@@ -119,12 +120,14 @@ impl<'a> Resolver<'a> {
         Self { book, names: Names::new(book), assets, site_files, base_urls }
     }
 
-    pub fn resolve(&self, index: usize) -> Resolved {
+    /// Resolves `entry`, which is the book's entry at `index`.
+    pub fn resolve(&self, index: usize, entry: &Entry) -> Resolved {
         let Self { book, names, assets, site_files, base_urls } = self;
         let (resolved, dependencies) = book.files.track_dependencies(|files| {
             let consulted = RefCell::default();
-            let linker = Linker { book, names, assets, site_files, base_urls, files, consulted };
-            let resolved = resolve_entry(index, &book.entries[index], &linker);
+            let linker =
+                Linker { book: *book, names, assets, site_files, base_urls, files, consulted };
+            let resolved = resolve_entry(index, entry, &linker);
             let mut consulted = linker.consulted.into_inner();
             consulted.sort_unstable();
             consulted.dedup();
@@ -135,34 +138,30 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// Resolves the entries at `indices`, after reading the whole of them and of those that they need.
-pub fn read_and_resolve(
-    book: &mut Book,
+/// Loads and resolves the entries at `indices`, and loads every entry that they consult.
+pub fn load_and_resolve(
+    book: &mut Book<LazyEntry>,
     site_files: &[(String, Option<String>)],
     base_urls: &[String],
     indices: &[usize],
-) -> Vec<Resolved> {
-    let mut resolved: Vec<Resolved> = Vec::new();
-    let mut stale: Vec<usize> = (0..indices.len()).collect();
-    resolved.resize_with(indices.len(), Resolved::default);
-    let mut needed = indices.to_vec();
-    while !stale.is_empty() {
-        needed.retain(|&index| book.entries[index].depth < Depth::Records);
-        needed.sort_unstable();
-        needed.dedup();
-        book.read_whole(&needed);
-        let resolver = Resolver::new(book, site_files, base_urls, &[]);
-        let fresh: Vec<Resolved> =
-            stale.par_iter().map(|&position| resolver.resolve(indices[position])).collect();
-        for (&position, fresh) in stale.iter().zip(fresh) {
+) -> Vec<(Arc<Entry>, Resolved)> {
+    let entries = book.load_entries(indices);
+    let mut resolved: Vec<Resolved> = indices.iter().map(|_| Resolved::default()).collect();
+    // The positions in `indices` that have not yet been resolved against all that they consult.
+    let mut unfinished: Vec<usize> = (0..indices.len()).collect();
+    while !unfinished.is_empty() {
+        let resolver = Resolver::new(book.catalog(), site_files, base_urls, &[]);
+        let resolve = |&position: &usize| resolver.resolve(indices[position], &entries[position]);
+        let fresh: Vec<Resolved> = unfinished.par_iter().map(resolve).collect();
+        for (&position, fresh) in unfinished.iter().zip(fresh) {
             resolved[position] = fresh;
         }
-        let is_partial = |&index: &usize| book.entries[index].depth < Depth::Records;
-        stale.retain(|&position| resolved[position].consulted.iter().any(is_partial));
-        needed =
-            stale.iter().flat_map(|&position| &resolved[position].consulted).copied().collect();
+        let is_unloaded = |&index: &usize| book.entries[index].loaded().is_none();
+        unfinished.retain(|&position| resolved[position].consulted.iter().any(is_unloaded));
+        let consulted = unfinished.iter().flat_map(|&position| &resolved[position].consulted);
+        book.load_entries(&Vec::from_iter(BTreeSet::from_iter(consulted.copied())));
     }
-    resolved
+    entries.into_iter().zip(resolved).collect()
 }
 
 fn resolve_entry(index: usize, entry: &Entry, linker: &Linker) -> Resolved {

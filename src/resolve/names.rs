@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::book::{Book, NameRank, fold_name, slug};
+use crate::book::{Catalog, NameRank, fold_name, slug};
 use crate::support::diagnostic;
 
 /// Comparing one name with every entry's is slow, so a book full of broken links gets fewer hints.
@@ -19,7 +19,7 @@ const MAX_SCANS: usize = 16;
 type Holders = FxHashMap<Arc<str>, SmallVec<[(NameRank, usize); 2]>>;
 
 pub struct Names<'a> {
-    book: &'a Book,
+    book: Catalog<'a>,
     slugs: FxHashMap<&'a str, usize>,
     /// Built on first use, since most links name a slug.
     holders: OnceLock<Holders>,
@@ -28,13 +28,13 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(book: &'a Book) -> Self {
-        let mut slugs = FxHashMap::with_capacity_and_hasher(book.entries.len(), FxBuildHasher);
-        for (index, entry) in book.entries.iter().enumerate() {
+    pub fn new(book: Catalog<'a>) -> Self {
+        let mut slugs = FxHashMap::with_capacity_and_hasher(book.entries.count(), FxBuildHasher);
+        for (index, entry) in book.heads().enumerate() {
             slugs.extend(entry.former_slugs.iter().map(|former| (former.text.as_str(), index)));
         }
         // Added last, a present slug replaces a former one.
-        for (index, entry) in book.entries.iter().enumerate() {
+        for (index, entry) in book.heads().enumerate() {
             slugs.insert(entry.slug.as_str(), index);
         }
         Self {
@@ -84,7 +84,7 @@ impl<'a> Names<'a> {
             return self.holders().get(folded).map(|holders| holders.to_vec()).unwrap_or_default();
         }
         let mut holders = Vec::new();
-        for (index, entry) in self.book.entries.iter().enumerate() {
+        for (index, entry) in self.book.heads().enumerate() {
             for (rank, name) in entry.folded_names() {
                 if **name == *folded {
                     holders.push((*rank, index));
@@ -97,8 +97,8 @@ impl<'a> Names<'a> {
     fn holders(&self) -> &Holders {
         self.holders.get_or_init(|| {
             let mut holders =
-                Holders::with_capacity_and_hasher(2 * self.book.entries.len(), FxBuildHasher);
-            for (index, entry) in self.book.entries.iter().enumerate() {
+                Holders::with_capacity_and_hasher(2 * self.book.entries.count(), FxBuildHasher);
+            for (index, entry) in self.book.heads().enumerate() {
                 for (rank, name) in entry.folded_names() {
                     holders.entry(name.clone()).or_default().push((*rank, index));
                 }
@@ -116,14 +116,14 @@ impl<'a> Names<'a> {
     pub fn nearest_slug(&self, name: &str) -> Option<&'a str> {
         let wanted = slug::of_path(name);
         let file_name = wanted.rsplit('/').next().unwrap_or(&wanted);
-        let entries = &self.book.entries;
+        let entries = self.book.entries;
         if let [moved] = self.by_name(file_name)[..] {
             return Some(&entries[moved].slug);
         }
-        if !self.may_compare(entries.len()) {
+        if !self.may_compare(entries.count()) {
             return None;
         }
-        let slugs = entries.iter().map(|entry| entry.slug.as_str());
+        let slugs = self.book.heads().map(|entry| entry.slug.as_str());
         if let Some(slug) = diagnostic::nearest(&wanted, slugs) {
             return Some(slug);
         }

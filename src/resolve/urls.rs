@@ -2,22 +2,22 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::book::Book;
+use crate::book::Catalog;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// `site_files` are the theme's paths, each with the book's file behind it; `folder` is the site's own.
 pub fn clashes(
-    book: &Book,
+    book: Catalog,
     site_files: &[(String, Option<String>)],
     folder: &str,
 ) -> Vec<Diagnostic> {
     let site: SiteFiles =
         site_files.iter().map(|(path, source)| (path.to_lowercase(), source.as_deref())).collect();
     let mut wanted: Vec<(&str, Location, &str)> = Vec::new();
-    for entry in &book.entries {
+    for entry in book.heads() {
         wanted.push((&entry.slug, entry.start(), "rename one of the files"));
     }
-    for former in book.entries.iter().flat_map(|entry| &entry.former_slugs) {
+    for former in book.heads().flat_map(|entry| &entry.former_slugs) {
         wanted.push((&former.text, former.at.clone(), "remove this former slug"));
     }
     let mut taken: FxHashMap<&str, Location> = FxHashMap::default();

@@ -6,7 +6,7 @@ use super::people::{Identity, Roster};
 use super::seal::{self, Change, Seal, Subject, v2};
 use super::signature;
 use super::typed::{ReviewerHistory, Standing};
-use crate::book::{Entry, FrontMatter, Member, slug};
+use crate::book::{Entry, EntryHead, FrontMatter, Member, slug};
 use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
@@ -90,7 +90,7 @@ pub struct Verified {
 }
 
 pub fn judge(subject: Subject, roster: &Roster, history: EntryHistory) -> Decision {
-    let Subject { entry, resolved, .. } = subject;
+    let entry = subject.entry;
     let front = &entry.front;
     let diagnostics = check_byline(&front.authors, &front.reviewers, roster);
     let mut decision = Decision { diagnostics, ..Decision::default() };
@@ -104,9 +104,8 @@ pub fn judge(subject: Subject, roster: &Roster, history: EntryHistory) -> Decisi
     }
     check_review(subject, roster, history, &mut decision);
 
-    let problems =
-        entry.diagnostics.iter().chain(&resolved.diagnostics).chain(&decision.diagnostics);
-    decision.reasons = problems
+    decision.reasons = decision
+        .all_problems(subject)
         .filter(|problem| problem.is_error() && refuses(problem.code))
         .map(|problem| problem.message.clone())
         .collect();
@@ -299,10 +298,10 @@ fn explain_lapse(subject: Subject, reviewed: Option<&Reviewed>, decision: &mut D
 fn quotes_unsealed_draft_text(subject: Subject) -> bool {
     let Subject { book, resolved, .. } = subject;
     let is_draft = |slug: &str| {
-        let has_slug = |entry: &&Entry| {
+        let has_slug = |entry: &&EntryHead| {
             entry.slug == slug || entry.former_slugs.iter().any(|former| former.text == slug)
         };
-        let mut consulted = resolved.consulted.iter().map(|&index| &*book.entries[index]);
+        let mut consulted = resolved.consulted.iter().map(|&index| &book.entries[index]);
         consulted.find(has_slug).is_some_and(|entry| !entry.is_signed())
     };
     let quotes = resolved.quotes.iter().flatten();
@@ -402,6 +401,19 @@ fn is_listed_as_unsigned(Subject { book, entry, .. }: Subject) -> bool {
 }
 
 impl Decision {
+    /// The problems of reading, resolving and judging `subject`, whose decision this is.
+    pub fn all_problems<'a>(
+        &'a self,
+        subject: Subject<'a>,
+    ) -> impl Iterator<Item = &'a Diagnostic> {
+        subject
+            .entry
+            .diagnostics
+            .iter()
+            .chain(&subject.resolved.diagnostics)
+            .chain(&self.diagnostics)
+    }
+
     /// Whether the review has no seal, and git shows the page unchanged since it was committed.
     pub fn holds_by_history(&self) -> bool {
         matches!(self.typed, Some(Standing::Holds(_)))

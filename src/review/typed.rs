@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::seal::{Change, Subject, v2};
-use crate::book::Entry;
+use crate::book::EntryHead;
 use crate::support::hinted::HintedError;
 
 /// An entry's file in one commit.
@@ -130,6 +130,6 @@ pub fn short_hash(commit: &str) -> &str {
 }
 
 /// Whether the entry asks to be published under a review that has no seal.
-pub fn is_typed(entry: &Entry) -> bool {
+pub fn is_typed(entry: &EntryHead) -> bool {
     entry.is_readable && entry.is_signed() && entry.front.seal.is_none()
 }

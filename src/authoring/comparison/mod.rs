@@ -248,7 +248,7 @@ impl Comparison {
 
     /// An untouched entry that was waiting already is no concern of this change.
     fn note_gpu_runs(&mut self, old: Option<Side>, new: Side) {
-        let runs = |side: Side| needs::gpu_runs(side.assessment, side.index);
+        let runs = |side: Side| needs::gpu_runs(side.subject());
         let reasons = runs(new);
         if !reasons.is_empty()
             && old.is_none_or(|old| runs(old) != reasons || old.text() != new.text())

@@ -9,11 +9,12 @@ use std::path::PathBuf;
 use jiff::civil::Date;
 
 use super::{finish_despite_interrupt, rewrite};
-use crate::assessment::Assessment;
+use crate::assessment::PartialAssessment;
 use crate::book::{CONFIG_FILE, Entry, Member, is_placeholder_name};
 use crate::input::Files;
 use crate::input::files::MAX_TEXT_BYTES;
 use crate::input::text::{Encoding, decode_keeping_line_endings};
+use crate::review::gate::Decision;
 use crate::review::people::Roster;
 use crate::review::seal::{Seal, v2};
 use crate::review::signature;
@@ -45,7 +46,6 @@ pub struct Request {
 
 /// What became of one entry.
 pub struct Signed {
-    pub index: usize,
     pub is_changed: bool,
     /// The others in the same role.
     pub kept: Vec<String>,
@@ -81,7 +81,8 @@ pub fn parse_name(text: &str) -> Result<String, String> {
 
 /// One entry's file on its way to being signed.
 struct Edit {
-    index: usize,
+    /// The entry's position among the chosen entries.
+    position: usize,
     plan: Plan,
     on_disk: Vec<u8>,
     text: String,
@@ -89,27 +90,17 @@ struct Edit {
     signatures_removed: usize,
 }
 
-/// Signs the entries at `indices`, and brings the assessment of those entries up to date.
-pub fn sign(
-    assessment: &mut Assessment,
-    indices: &[usize],
-    request: &Request,
-) -> Result<Vec<Signed>, Refusal> {
-    assessment.resolve(indices);
-    if request.role == Role::Author {
-        assessment.judge(indices);
-    }
-    let mut edits = edit_bylines(assessment, indices, request)?;
+/// Signs the chosen entries, and updates the assessment with their new texts.
+pub fn sign(assessment: &mut PartialAssessment, request: &Request) -> Result<Vec<Signed>, Refusal> {
+    let mut edits = edit_bylines(assessment, request)?;
     if request.role == Role::Reviewer {
         // A new byline can change where a link leads, so the seals are made from the new texts.
-        reassess(assessment, &edits);
+        assessment.replace(edits.iter().map(Edit::bytes));
         seal(assessment, &mut edits, request)?;
     }
     save(assessment, &edits)?;
-    reassess(assessment, &edits);
-    assessment.judge(indices);
+    assessment.replace(edits.iter().map(Edit::bytes));
     let outcome = |edit: Edit| Signed {
-        index: edit.index,
         is_changed: edit.bytes() != edit.on_disk,
         lost_signature: edit.signatures_removed > 0 && request.key.is_none(),
         kept: edit.plan.kept,
@@ -124,11 +115,7 @@ impl Edit {
     }
 }
 
-fn edit_bylines(
-    assessment: &Assessment,
-    indices: &[usize],
-    request: &Request,
-) -> Result<Vec<Edit>, Refusal> {
+fn edit_bylines(assessment: &PartialAssessment, request: &Request) -> Result<Vec<Edit>, Refusal> {
     let book = &assessment.book;
     let roster = Roster::new(book.config.people.as_deref());
     let mut problems: Vec<Diagnostic> =
@@ -137,11 +124,13 @@ fn edit_bylines(
         return Err(Refusal::InBook(problems));
     }
     let mut edits = Vec::new();
-    for &index in indices {
-        let holds_by_history = assessment.decisions[index].holds_by_history();
-        match byline::plan(assessment.subject(index), holds_by_history, request, &roster) {
+    // Only an author's signing depends on whether a typed review still holds.
+    let decisions = if request.role == Role::Author { assessment.judge() } else { Vec::new() };
+    for (position, subject) in assessment.subjects().enumerate() {
+        let holds_by_history = decisions.get(position).is_some_and(Decision::holds_by_history);
+        match byline::plan(subject, holds_by_history, request, &roster) {
             Ok(plan) => {
-                edits.push(edit_byline(&book.files, &book.entries[index], index, plan, request)?)
+                edits.push(edit_byline(&book.files, subject.entry, position, plan, request)?)
             }
             Err(found) => problems.extend(found.iter().map(|problem| book.with_hint(problem))),
         }
@@ -152,31 +141,28 @@ fn edit_bylines(
 fn edit_byline(
     files: &Files,
     entry: &Entry,
-    index: usize,
+    position: usize,
     plan: Plan,
     request: &Request,
 ) -> Result<Edit, Diagnostic> {
     let on_disk = files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::Unreadable)?;
     let text = decode_keeping_line_endings(on_disk.clone(), &entry.path)?;
     let text = plan.apply(&text, &entry.title, request).ok_or_else(|| cannot_rewrite(entry))?;
-    Ok(Edit { index, plan, on_disk, text, signatures_removed: 0 })
-}
-
-fn reassess(assessment: &mut Assessment, edits: &[Edit]) {
-    for edit in edits {
-        assessment.book.replace_entry(edit.index, edit.bytes());
-    }
-    assessment.resolve(&Vec::from_iter(edits.iter().map(|edit| edit.index)));
+    Ok(Edit { position, plan, on_disk, text, signatures_removed: 0 })
 }
 
 /// Writes each entry's seal, its earlier signatures that still hold, and the new one.
-fn seal(assessment: &Assessment, edits: &mut [Edit], request: &Request) -> Result<(), Refusal> {
+fn seal(
+    assessment: &PartialAssessment,
+    edits: &mut [Edit],
+    request: &Request,
+) -> Result<(), Refusal> {
     let config = &assessment.book.config;
     let roster = Roster::new(config.people.as_deref());
     let seals: Vec<v2::Seal> = edits.iter().map(|edit| new_seal(assessment, edit)).collect();
     for (edit, seal) in edits.iter().zip(&seals) {
         if seal.to_string().len() > MAX_SEAL_BYTES {
-            let at = assessment.book.entries[edit.index].start();
+            let at = assessment.subject(edit.position).entry.start();
             let message = "this entry shows too many timings for its seal to hold";
             let help = "quote fewer, or show fewer rows of another entry's table";
             return Err(Diagnostic::error(Code::Limit, &at, message, help).into());
@@ -202,7 +188,7 @@ fn seal(assessment: &Assessment, edits: &mut [Edit], request: &Request) -> Resul
     }
     .into_iter();
     for (edit, seal) in edits.iter_mut().zip(&seals) {
-        let entry = &assessment.book.entries[edit.index];
+        let entry = assessment.subject(edit.position).entry;
         let new_signature = new_signatures.next();
         let mut reviewers: Vec<&Member> =
             entry.front.reviewers.iter().filter_map(|name| roster.member(&name.text)).collect();
@@ -222,8 +208,8 @@ fn seal(assessment: &Assessment, edits: &mut [Edit], request: &Request) -> Resul
 }
 
 /// Reviewers who stay keep the seal that they signed, with the timings that they saw.
-fn new_seal(assessment: &Assessment, edit: &Edit) -> v2::Seal {
-    let subject = assessment.subject(edit.index);
+fn new_seal(assessment: &PartialAssessment, edit: &Edit) -> v2::Seal {
+    let subject = assessment.subject(edit.position);
     match Seal::of(subject.entry) {
         Some(Seal::V2(earlier)) if !edit.plan.kept.is_empty() => {
             earlier.with_reviewers_of(subject.entry)
@@ -242,12 +228,12 @@ fn with_keys<'m>(signer: Option<&'m Member>, name: &str) -> Result<&'m Member, R
     })
 }
 
-fn save(assessment: &Assessment, edits: &[Edit]) -> Result<(), Diagnostic> {
+fn save(assessment: &PartialAssessment, edits: &[Edit]) -> Result<(), Diagnostic> {
     let files = &assessment.book.files;
     let mut changed: Vec<(PathBuf, Vec<u8>)> = Vec::new();
     let mut entries = Vec::new();
     for edit in edits.iter().filter(|edit| edit.bytes() != edit.on_disk) {
-        let entry = &assessment.book.entries[edit.index];
+        let entry = assessment.subject(edit.position).entry;
         let at = entry.start();
         // Asking for a key's passphrase leaves time for an editor to save.
         if files.read(&entry.path, MAX_TEXT_BYTES, &at, Code::Unreadable)? != edit.on_disk {

@@ -9,7 +9,7 @@ use ssh_key::PublicKey;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{CONFIG_FILE, SectionSettings};
+use super::CONFIG_FILE;
 use crate::input::text::{Locator, lines};
 use crate::input::{Files, SpannedText};
 use crate::spec;
@@ -36,6 +36,15 @@ pub struct Config {
     pub people: Option<Vec<Member>>,
     /// The values of `[unsigned_seals]`: the ids of the seals that need no signature.
     pub unsigned_seals: Option<BTreeSet<String>>,
+}
+
+/// One `[[sections]]` table.
+#[derive(Debug)]
+pub struct SectionSettings {
+    pub title: String,
+    pub description: Option<String>,
+    /// Slugs, as they are written.
+    pub entries: Vec<SpannedText>,
 }
 
 /// The `[book]` table.

@@ -1,112 +1,167 @@
-//! Reads the top of an entry's file: its front matter, or what stands there instead.
+//! The first stage of an entry: its front matter, and the names by which links find it.
 
-use super::Entry;
-use crate::book::layout::{self, Layout};
-use crate::book::{FrontMatter, slug};
-use crate::input::text::Locator;
-use crate::input::{SpannedText, files, yaml};
-use crate::support::diagnostic::{Code, Diagnostic, Location};
+use std::sync::{Arc, OnceLock};
 
-const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
+use super::{EntrySource, NameRank, fold_name, term};
+use crate::book::{ENTRIES, FrontMatter, slug};
+use crate::input::{FileDependencies, SpannedText};
+use crate::markdown::{self, Document, ParseContext, References};
+use crate::support::diagnostic::{Diagnostic, Location};
+use crate::support::html::label_text;
 
-impl Entry {
-    /// An entry with only its front matter read, and its body. `None` if it has none that parses.
-    pub fn split_front_matter(text: &str) -> Option<(Self, String)> {
-        let mut entry = Self::default();
-        let body = entry.read_front_matter(text)?;
-        let has_none = entry.diagnostics.iter().any(|problem| problem.code == Code::NoFrontMatter);
-        (!has_none).then_some((entry, body.text))
+/// What is known about an entry without its body. Every later stage contains a head.
+#[derive(Debug, Default)]
+pub struct EntryHead {
+    pub slug: String,
+    /// The entry's file, such as `entries/grid.md`.
+    pub path: Arc<str>,
+    /// The files that the entry was read from, at whichever stage it was read.
+    pub dependencies: OnceLock<FileDependencies>,
+    /// Whether the entry has its folder's slug in place of its file's.
+    pub is_folder_page: bool,
+    /// False where the file or its front matter could not be parsed.
+    pub is_readable: bool,
+    pub front: FrontMatter,
+    pub title: String,
+    pub term: String,
+    pub former_slugs: Vec<SpannedText>,
+    /// Filled by [`Self::folded_names`].
+    folded_names: OnceLock<Vec<(NameRank, Arc<str>)>>,
+    /// The problems that reading the entry found, up to the stage that contains this head.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl EntryHead {
+    /// Parses the body only if the front matter has no title, since a heading may supply one.
+    pub fn read(source: EntrySource) -> Self {
+        let (mut head, body) = Self::start_reading(source.path, source.text.as_deref());
+        let heading = body
+            .filter(|_| head.front.title.is_none())
+            .and_then(|body| head.parse_body(&body, &mut References::default()).title);
+        head.fill_in_names(heading, source.may_be_folder_page);
+        head
     }
 
-    /// Returns the body, unless the front matter is beyond reading.
-    pub(super) fn read_front_matter(&mut self, text: &str) -> Option<SpannedText> {
-        match layout::of(text) {
-            Layout::Plain => {
-                self.diagnostics.push(no_front_matter(text, &self.start()));
-                Some(SpannedText::new(text, self.start()))
-            }
-            Layout::Unclosed(offset) => {
-                let at = Locator::new(text, &self.start()).at(offset);
-                let message = "the front matter is never closed";
-                let help = "add a line with only `---` after its last key";
-                self.diagnostics.push(Diagnostic::error(Code::FrontMatter, &at, message, help));
-                None
-            }
-            Layout::Split { front_matter, body } => {
-                let locator = Locator::new(&text[..body], &self.start());
-                let at = locator.at(front_matter.start);
-                self.front = parse(&text[front_matter], &at, &mut self.diagnostics)?;
-                self.read_former_slugs();
-                Some(SpannedText::new(&text[body..], locator.at(body)))
-            }
+    /// Reads the front matter, and returns the body too if the file is readable. The caller
+    /// finishes the head with [`Self::fill_in_names`].
+    pub(super) fn start_reading(
+        path: &str,
+        text: Result<&str, &Diagnostic>,
+    ) -> (Self, Option<SpannedText>) {
+        let slug = slug::of_path(&path[ENTRIES.len()..]);
+        let mut head = Self { slug, path: path.into(), ..Self::default() };
+        head.diagnostics.extend(text.err().cloned());
+        let body = text.ok().and_then(|text| head.read_front_matter(text));
+        head.is_readable = body.is_some();
+        (head, body)
+    }
+
+    pub(super) fn parse_body(
+        &mut self,
+        body: &SpannedText,
+        references: &mut References,
+    ) -> Document {
+        let anchors = self.theme_anchors();
+        let context = ParseContext {
+            title: self.front.title.as_deref(),
+            has_summary: self.front.summary.is_some(),
+            anchors: &anchors,
+        };
+        markdown::parse_document(&body.text, &body.at, &context, references, &mut self.diagnostics)
+    }
+
+    /// Sets the title, the term and the final slug. `heading` is the title that the body supplies.
+    pub(super) fn fill_in_names(&mut self, heading: Option<String>, may_be_folder_page: bool) {
+        self.title = self.front.title.clone().or(heading).unwrap_or_default();
+        if self.title.is_empty() {
+            self.title = self.name_as_words();
+        }
+        self.term = self.front.term.clone().unwrap_or_else(|| self.default_term());
+        if may_be_folder_page {
+            self.become_folder_page();
         }
     }
 
-    fn read_former_slugs(&mut self) {
-        for former in &self.front.redirect_from {
-            let path = former.text.trim_end_matches("/index.html");
-            if leaves_the_site(path) {
-                let mut problem = files::outside(path, &former.at);
-                problem.help =
-                    "write the entry's former slug, such as `old-name` or `section/old-name`"
-                        .into();
-                self.diagnostics.push(problem);
-                continue;
-            }
-            let slug = match path.strip_prefix("entries/") {
-                Some(file) if files::markdown_stem(file).is_some() => slug::of_path(file),
-                _ => slug::of_path(path),
-            };
-            if !self.former_slugs.iter().any(|known| known.text == slug) {
-                self.former_slugs.push(SpannedText::new(slug, former.at.clone()));
-            }
+    /// Each name as [`fold_name`] leaves it. They are kept, since a preview and a walk through git's
+    /// history look names up in many versions of a book that share most of their entries.
+    pub fn folded_names(&self) -> &[(NameRank, Arc<str>)] {
+        self.folded_names.get_or_init(|| {
+            let own = [
+                (NameRank::Term, self.term.as_str()),
+                (NameRank::TitleOrFileName, self.name()),
+                (NameRank::TitleOrFileName, self.title.as_str()),
+            ];
+            let aliases = self.front.abbreviation.iter().chain(&self.front.aliases);
+            let names =
+                own.into_iter().chain(aliases.map(|alias| (NameRank::Alias, alias.as_str())));
+            names.map(|(rank, name)| (rank, fold_name(name).into())).collect()
+        })
+    }
+
+    /// Whether none of the files that the entry was read from has changed since.
+    pub fn is_unchanged_on_disk(&self) -> bool {
+        self.dependencies.get().is_some_and(FileDependencies::are_unchanged)
+    }
+
+    /// Whether every link to either entry would find the other.
+    pub fn has_names_of(&self, other: &Self) -> bool {
+        (&self.path, &self.title, &self.term) == (&other.path, &other.title, &other.term)
+            && self.front.abbreviation == other.front.abbreviation
+            && self.front.aliases == other.front.aliases
+            && self.is_signed() == other.is_signed()
+            && self.has_slugs_of(other)
+    }
+
+    /// Former ones count too.
+    pub fn has_slugs_of(&self, other: &Self) -> bool {
+        let other_former = other.former_slugs.iter().map(|former| &former.text);
+        self.slug == other.slug
+            && self.former_slugs.iter().map(|former| &former.text).eq(other_former)
+    }
+
+    pub fn start(&self) -> Location {
+        Location::start_of(self.path.clone())
+    }
+
+    /// Whether the byline asks for the entry to be published. The gate has the last word.
+    pub fn is_signed(&self) -> bool {
+        !(self.is_marked_draft()
+            || self.front.authors.is_empty()
+            || self.front.reviewers.is_empty())
+    }
+
+    /// Whether the entry is held back whatever its byline.
+    pub fn is_marked_draft(&self) -> bool {
+        self.front.draft_marker.is_some() || self.is_in_drafts_folder()
+    }
+
+    /// Jekyll and Hexo keep unfinished pages in `_drafts/`.
+    pub fn is_in_drafts_folder(&self) -> bool {
+        self.path.contains("/_drafts/")
+    }
+
+    /// The last part of the slug.
+    pub fn name(&self) -> &str {
+        self.slug.rsplit('/').next().unwrap_or(&self.slug)
+    }
+
+    /// The ids of the theme's own parts of this page, which the body may link to and cannot take.
+    pub fn theme_anchors(&self) -> Vec<&'static str> {
+        let mut ids = vec!["content", "byline", "where-you-meet-this", "terms-used"];
+        if !self.front.related.is_empty() {
+            ids.push("related-terms");
         }
-    }
-}
-
-fn parse(source: &str, at: &Location, diagnostics: &mut Vec<Diagnostic>) -> Option<FrontMatter> {
-    if source.len() > MAX_FRONT_MATTER_BYTES {
-        let message = "the front matter is larger than 64 KiB";
-        diagnostics.push(Diagnostic::error(
-            Code::Limit,
-            at,
-            message,
-            "move long text into the body",
-        ));
-        return None;
-    }
-    let Some(node) = yaml::parse(source, at, Code::FrontMatter, diagnostics) else {
-        let has_blank_line = source.trim().contains("\n\n");
-        if has_blank_line && let Some(problem) = diagnostics.last_mut() {
-            problem.help += "; if the body has already begun here, the front matter is unclosed \
-                             and needs its `---`";
+        if !self.front.sources.is_empty() {
+            ids.push("sources");
         }
-        return None;
-    };
-    let front = FrontMatter::read(&node, diagnostics);
-    if front.title.is_none() {
-        let message = "the front matter has no `title`";
-        diagnostics.push(Diagnostic::error(Code::Value, at, message, "add `title: ...`"));
+        ids
     }
-    Some(front)
-}
 
-fn no_front_matter(text: &str, at: &Location) -> Diagnostic {
-    let help = "start the file with `---`, `title: ...` and `---`, each on a line of its own";
-    let Some(cause) = layout::misplaced_front_matter(text) else {
-        let message = "this entry has no front matter, so it is a draft";
-        return Diagnostic::warning(Code::NoFrontMatter, at, message, help);
-    };
-    // As an error it stops `sign`, which would leave the old keys in the body.
-    Diagnostic::error(
-        Code::NoFrontMatter,
-        at,
-        format!("this entry is a draft, since {cause}"),
-        help,
-    )
-}
+    fn name_as_words(&self) -> String {
+        self.name().replace('-', " ")
+    }
 
-fn leaves_the_site(path: &str) -> bool {
-    let is_forbidden = |part: &str| part == ".." || part.eq_ignore_ascii_case(".git");
-    path.contains(':') || path.starts_with("//") || path.split(['/', '\\']).any(is_forbidden)
+    fn default_term(&self) -> String {
+        term::of_title(&label_text(&self.title)).map_or_else(|| self.name_as_words(), String::from)
+    }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::progress::Bar;
 use super::{CommandError, CommandResult, Exit, terminal};
-use crate::book::{Book, Depth};
+use crate::book::{Book, ParsedEntry};
 use crate::input::Files;
 use crate::measure::report::Conclusion;
 use crate::measure::{self, Action, Launcher, Options};
@@ -110,7 +110,7 @@ pub fn launcher(is_sandboxed: bool, book: Option<&Path>) -> Result<Launcher, Com
 
 pub fn run(args: Args, files: &Files) -> CommandResult {
     measure::exit_on_interrupt(|| terminal::note("\nInterrupted.\n"));
-    let book = Book::load(files, Depth::Experiments, &Bar::new());
+    let book = Book::<ParsedEntry>::load(files, &Bar::new());
     let named: Result<Vec<usize>, _> = args.slugs.iter().map(|name| book.named(name)).collect();
     let named = named.map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
     let is_sandboxed = args.sandbox || !(args.no_sandbox || is_sandbox_off());

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{TestBook, block, record_path};
-use crate::book::{Book, Depth};
+use crate::book::{Book, ParsedEntry};
 use crate::expr::value::Tolerance;
 use crate::measure::report::{Conclusion, Outcome};
 use crate::spec::Experiment;
@@ -18,7 +18,7 @@ fn python(id: &str, script: &str) -> String {
 
 fn with_experiment<T>(book: &TestBook, read: impl FnOnce(&Experiment) -> T) -> T {
     read(
-        Book::load(&book.files(), Depth::Experiments, &Silent).entries[0].experiments[0]
+        Book::<ParsedEntry>::load(&book.files(), &Silent).entries[0].experiments[0]
             .as_ref()
             .unwrap(),
     )

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use super::report::{Observer, Outcome, Report, Summary};
 use super::{Action, Options};
-use crate::book::{Book, Depth};
+use crate::book::{Book, ParsedEntry};
 use crate::device::Device;
 use crate::input::Files;
 use crate::support::diagnostic::Diagnostic;
@@ -107,7 +107,7 @@ impl TestBook {
     fn run(&self, options: &Options) -> Told {
         let mut reports = Vec::new();
         let summary = super::run(
-            &Book::load(&self.files(), Depth::Experiments, &Silent),
+            &Book::<ParsedEntry>::load(&self.files(), &Silent),
             &[],
             options,
             &mut reports,

@@ -19,7 +19,7 @@ fn measured() -> TestBook {
 
 /// What `build` would say of the records.
 fn problems(book: &TestBook) -> Vec<String> {
-    let loaded = Book::load(&book.files(), Depth::Records, &Silent);
+    let loaded = Book::<crate::book::Entry>::load(&book.files(), &Silent);
     let problems =
         loaded.entries[0].diagnostics.iter().filter(|problem| problem.code == Code::Record);
     problems
@@ -92,11 +92,10 @@ fn a_new_run_replaces_one_without_a_digest_and_migrate_drops_the_old_one() {
     convert_to_format_1(&book, &["one", "two"]);
     book.replace("entries/a.md", "works, grid: 2", "faults, grid: 2");
     assert_eq!(book.save().outcomes(), [Saved, Failed]);
-    let loaded = Book::load(&book.files(), Depth::Records, &Silent);
+    let loaded = Book::<crate::book::Entry>::load(&book.files(), &Silent);
     assert_eq!(loaded.entries[0].measurements.runs[0].fresh[0].path(), record_path("one"));
 
-    let migration =
-        super::super::migrate::run(&Book::load(&book.files(), Depth::Experiments, &Silent));
+    let migration = super::super::migrate::run(&Book::<ParsedEntry>::load(&book.files(), &Silent));
     assert_eq!((migration.runs, migration.superseded), (1, 1));
     assert_eq!(Vec::from_iter(book.records().into_keys()), ["one", "two"].map(record_path));
     let origins = ["one", "two"].map(|id| book.stored(id)["migrated_from"].take());
@@ -116,7 +115,7 @@ fn stale_measures_an_outdated_run_again() {
     let only_stale = Options { only_stale: true, ..options(Action::Save, &[]) };
     assert!(book.run(&only_stale).reports.is_empty());
     convert_to_format_1(&book, &["one"]);
-    super::super::migrate::run(&Book::load(&book.files(), Depth::Experiments, &Silent));
+    super::super::migrate::run(&Book::<ParsedEntry>::load(&book.files(), &Silent));
     assert_eq!(book.run(&options(Action::Check, &[])).outcomes(), [Differs, Agrees]);
     assert_eq!(book.run(&only_stale).outcomes(), [Saved]);
 
@@ -134,7 +133,7 @@ fn a_line_number_in_a_result_follows_its_line() {
     )]);
     book.save();
     book.replace("entries/a.md", "```cuda name=k\n", "New.\n\n```cuda name=k\n// Also new.\n");
-    let loaded = Book::load(&book.files(), Depth::Records, &Silent);
+    let loaded = Book::<crate::book::Entry>::load(&book.files(), &Silent);
     let table = loaded.entries[0].measurements.tables[0].as_ref().unwrap();
     assert_eq!(
         loaded.entries[0].measurements.bodies(table)[0].rows[0].cells[0].text,

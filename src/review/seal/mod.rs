@@ -3,13 +3,13 @@
 pub mod v1;
 pub mod v2;
 
-use crate::book::{Book, Entry};
+use crate::book::{Catalog, Entry};
 use crate::resolve::Resolved;
 
 /// An entry with what it refers to: all that a seal is made from.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
-    pub book: &'a Book,
+    pub book: Catalog<'a>,
     pub entry: &'a Entry,
     pub resolved: &'a Resolved,
 }

@@ -4,7 +4,7 @@
 //! not count, or two entries that link to each other could never both be signed.
 
 use super::Digest;
-use crate::book::Entry;
+use crate::book::EntryHead;
 use crate::resolve::Target;
 use crate::review::seal::Subject;
 use crate::support::html::is_web_url;
@@ -17,7 +17,7 @@ pub fn destination(subject: Subject, link: usize) -> String {
     destination_with(subject, link, &|entry| &entry.slug)
 }
 
-type SlugOf<'s> = &'s dyn for<'e> Fn(&'e Entry) -> &'e str;
+type SlugOf<'s> = &'s dyn for<'e> Fn(&'e EntryHead) -> &'e str;
 
 fn destination_with(subject: Subject, link: usize, slug_of: SlugOf) -> String {
     let written = &subject.entry.references.links[link];
@@ -65,7 +65,7 @@ pub fn digest_before_renames(
     if is_sealed(&today) {
         return today;
     }
-    let mut renamed: Vec<&Entry> = Vec::new();
+    let mut renamed: Vec<&EntryHead> = Vec::new();
     for &link in links {
         if let Some(Target::Entry { index, .. }) = subject.resolved.links[link] {
             renamed.push(&subject.book.entries[index]);
@@ -88,8 +88,8 @@ pub fn digest_before_renames(
 
 /// Reads `combination` as a number with one digit for each renamed entry. 0 is today's slug.
 fn slug_in_combination<'e>(
-    entry: &'e Entry,
-    renamed: &[&Entry],
+    entry: &'e EntryHead,
+    renamed: &[&EntryHead],
     mut combination: usize,
 ) -> &'e str {
     for other in renamed {

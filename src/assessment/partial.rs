@@ -1,0 +1,84 @@
+//! Judges a few chosen entries, for `sign` and `diff`, without loading the rest of the book.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::judging;
+use crate::book::{Book, Entry, LazyEntry};
+use crate::history::{History, Missing};
+use crate::resolve::{self, Resolved};
+use crate::review::diff::Reviewed;
+use crate::review::gate::{self, Decision, EntryHistory};
+use crate::review::people::Roster;
+use crate::review::seal::Subject;
+use crate::review::typed::{Baseline, Standing};
+use crate::site::Theme;
+
+/// The chosen entries of a book, loaded and resolved. Methods take a position among those entries.
+pub struct PartialAssessment {
+    pub book: Book<LazyEntry>,
+    /// The chosen entries' indices in the book.
+    indices: Vec<usize>,
+    /// One for each of `indices`.
+    chosen: Vec<(Arc<Entry>, Resolved)>,
+    site_files: Vec<(String, Option<String>)>,
+    base_urls: Vec<String>,
+}
+
+impl PartialAssessment {
+    /// Loads the entries at `indices`, and every entry whose anchors or results they read.
+    pub fn new(mut book: Book<LazyEntry>, indices: Vec<usize>) -> Self {
+        let site_files = Theme::fixed_files_of(&book.files);
+        let base_urls = Vec::from_iter(book.config.book.base_url.clone());
+        let chosen = resolve::load_and_resolve(&mut book, &site_files, &base_urls, &indices);
+        Self { book, indices, chosen, site_files, base_urls }
+    }
+
+    pub fn subject(&self, position: usize) -> Subject<'_> {
+        let (entry, resolved) = &self.chosen[position];
+        Subject { book: self.book.catalog(), entry, resolved }
+    }
+
+    pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
+        (0..self.chosen.len()).map(|position| self.subject(position))
+    }
+
+    /// Resolves the chosen entries again, as if their files held `contents`, one for each.
+    pub fn replace(&mut self, contents: impl Iterator<Item = Vec<u8>>) {
+        for (&index, bytes) in self.indices.iter().zip(contents) {
+            self.book.replace_entry(index, bytes);
+        }
+        let Self { book, indices, site_files, base_urls, .. } = self;
+        self.chosen = resolve::load_and_resolve(book, site_files, base_urls, indices);
+    }
+
+    /// The gate's decision on each chosen entry.
+    pub fn judge(&self) -> Vec<Decision> {
+        let (book, history) = (self.book.catalog(), &mut History::default());
+        let histories = judging::look_up_reviewers(history, book, &self.indices, &self.base_urls);
+        let roster = Roster::new(book.config.people.as_deref());
+        let judge = |(position, reviewers): (usize, &Vec<_>)| {
+            gate::judge(self.subject(position), &roster, EntryHistory { reviewers, reviewed: None })
+        };
+        histories.par_iter().enumerate().map(judge).collect()
+    }
+
+    /// What git's history says about the unsealed review of an entry, even if the entry is a draft.
+    pub fn typed_standing(&self, position: usize) -> Standing {
+        let (book, index) = (self.book.catalog(), self.indices[position]);
+        let histories = History::default().of_typed_reviews(book, &[index], &self.base_urls);
+        Standing::of(self.subject(position), &histories.concat())
+    }
+
+    /// The reviewed version of an entry, found by its seal or else at `baseline`.
+    pub fn reviewed_version(
+        &self,
+        position: usize,
+        baseline: Option<&Baseline>,
+    ) -> Result<Arc<Reviewed>, Missing> {
+        let entries = [(self.subject(position), baseline)];
+        let mut versions = History::default().reviewed_versions(&entries, &self.base_urls);
+        versions.pop().unwrap_or(Err(Missing::Commit))
+    }
+}

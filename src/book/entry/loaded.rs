@@ -1,0 +1,155 @@
+//! The last stage of an entry: everything that its page shows.
+
+use std::ops::Deref;
+
+use super::{EntryHead, EntrySource, ParsedEntry, Stage};
+use crate::code::Snippet;
+use crate::figure::Figure;
+use crate::input::{SpannedText, files};
+use crate::markdown::{self, Document, Fragment, Link, References};
+use crate::view::EntryRecords;
+
+/// A fully loaded entry: its body, code, records, figures and references.
+#[derive(Debug, Default)]
+pub struct Entry {
+    pub head: EntryHead,
+    /// The Markdown below the front matter.
+    pub body: String,
+    pub document: Document,
+    pub summary: Fragment,
+    pub snippets: Vec<Snippet>,
+    pub measurements: EntryRecords,
+    /// One for each `measure` block.
+    pub table_captions: Vec<Option<Fragment>>,
+    pub figures: Vec<Option<CaptionedFigure>>,
+    /// One for each source.
+    pub source_notes: Vec<Option<Fragment>>,
+    pub references: References,
+    /// How many of the links are in prose. The rest stand for `related` and `seen_in`.
+    pub prose_links: usize,
+    /// The index of the link for each item of `related`.
+    pub related: Vec<usize>,
+    /// One for each item of `seen_in`.
+    pub seen_in: Vec<SeenInLink>,
+}
+
+#[derive(Debug)]
+pub struct CaptionedFigure {
+    pub figure: Figure,
+    pub alt: Fragment,
+    pub caption: Option<Fragment>,
+}
+
+#[derive(Debug)]
+pub struct SeenInLink {
+    pub link: Option<usize>,
+    pub note: Option<Fragment>,
+}
+
+impl Deref for Entry {
+    type Target = EntryHead;
+
+    fn deref(&self) -> &EntryHead {
+        &self.head
+    }
+}
+
+impl Stage for Entry {
+    fn read(source: EntrySource) -> Self {
+        let (config, files) = (source.config, source.files);
+        let parsed = ParsedEntry::read(source);
+        let (measurements, problems) = parsed.load_records(config, files);
+        let ParsedEntry { mut head, body, document, snippets, references, .. } = parsed;
+        head.diagnostics.extend(problems);
+        let mut entry =
+            Self { head, body, document, snippets, references, measurements, ..Self::default() };
+        entry.read_inline_markdown();
+        entry.link_front_matter();
+        entry.shrink_to_fit();
+        entry
+    }
+
+    fn head(&self) -> &EntryHead {
+        &self.head
+    }
+
+    fn loaded(&self) -> Option<&Entry> {
+        Some(self)
+    }
+}
+
+impl Entry {
+    /// Parses the summary, captions and notes. Seals depend on this order, in which their links
+    /// and quotes are numbered.
+    fn read_inline_markdown(&mut self) {
+        let mut figures = Vec::new();
+        for block in &self.document.figure_blocks {
+            let figure = Figure::parse(block, &mut self.head.diagnostics);
+            figures.push(
+                figure
+                    .filter(|figure| figure.check(&self.measurements, &mut self.head.diagnostics)),
+            );
+        }
+        let mut parse = |passage: &SpannedText| {
+            markdown::parse_inline(passage, &mut self.references, &mut self.head.diagnostics)
+        };
+        self.summary = match &self.head.front.summary {
+            Some(summary) => parse(summary),
+            None => self.document.summary.take().unwrap_or_default(),
+        };
+        for table in &self.measurements.tables {
+            let caption = table.as_ref().and_then(|table| table.caption.as_ref());
+            self.table_captions.push(caption.map(&mut parse));
+        }
+        for figure in figures {
+            self.figures.push(figure.map(|figure| CaptionedFigure {
+                alt: parse(&figure.alt),
+                caption: figure.caption.as_ref().map(&mut parse),
+                figure,
+            }));
+        }
+        for source in &self.head.front.sources {
+            self.source_notes.push(source.note.as_ref().map(&mut parse));
+        }
+        for item in &self.head.front.seen_in {
+            self.seen_in.push(SeenInLink { link: None, note: item.note.as_ref().map(&mut parse) });
+        }
+    }
+
+    /// Makes links of `related` and `seen_in`, after those of the prose.
+    fn link_front_matter(&mut self) {
+        let links = &mut self.references.links;
+        self.prose_links = links.len();
+        let mut add_link = |target: &SpannedText| {
+            links.push(link_to(target));
+            links.len() - 1
+        };
+        self.related = self.head.front.related.iter().map(&mut add_link).collect();
+        for (item, seen_in_link) in self.head.front.seen_in.iter().zip(&mut self.seen_in) {
+            seen_in_link.link = item.target.as_ref().map(&mut add_link);
+        }
+    }
+
+    /// A large book holds thousands of each of these lists, whose spare room adds up.
+    fn shrink_to_fit(&mut self) {
+        self.snippets.shrink_to_fit();
+        self.figures.shrink_to_fit();
+        self.document.body.slots.shrink_to_fit();
+        self.references.links.shrink_to_fit();
+        self.references.quotes.shrink_to_fit();
+    }
+}
+
+/// Front matter may give a name, a path or a URL.
+fn link_to(target: &SpannedText) -> Link {
+    // Obsidian writes a name as `[[name]]`.
+    let text = target.text.trim_start_matches("[[").trim_end_matches("]]");
+    let path = text.split('#').next().unwrap_or("");
+    let is_url =
+        path.starts_with(['/', '.']) || path.contains(':') || files::markdown_stem(path).is_some();
+    Link {
+        target: SpannedText::new(text, target.at.clone()),
+        by_name: !is_url,
+        title: String::new(),
+    }
+}

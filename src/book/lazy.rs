@@ -1,0 +1,84 @@
+//! A book in which only some entries are fully loaded, for commands that concern a few entries.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Book, Config, Entry, EntryHead, EntrySource, Stage, reading};
+use crate::input::text;
+use crate::support::diagnostic::{Code, Diagnostic};
+use crate::support::progress::Silent;
+
+/// An entry whose body and records are read only on request.
+#[derive(Debug)]
+pub enum LazyEntry {
+    Head(Box<EntryHead>),
+    Loaded(Arc<Entry>),
+}
+
+impl Stage for LazyEntry {
+    fn read(source: EntrySource) -> Self {
+        Self::Head(Box::new(EntryHead::read(source)))
+    }
+
+    fn head(&self) -> &EntryHead {
+        match self {
+            Self::Head(head) => head,
+            Self::Loaded(entry) => entry,
+        }
+    }
+
+    fn loaded(&self) -> Option<&Entry> {
+        match self {
+            Self::Head(_) => None,
+            Self::Loaded(entry) => Some(entry),
+        }
+    }
+}
+
+impl Book<LazyEntry> {
+    /// Rereads the heads of the entries among the files at `changed`, which may be new or deleted.
+    /// The book's sections and diagnostics are not updated.
+    pub fn reread_heads(&mut self, changed: &[&str]) {
+        let Self { files, config, entries, .. } = self;
+        let reader = reading::Reader { files, config, progress: &Silent };
+        *entries = reader.update(std::mem::take(entries), changed);
+    }
+
+    /// Rereads `book.toml`. Heads depend on no setting, so they stay valid.
+    pub fn reread_config(&mut self) {
+        self.config = Config::load(&self.files, &mut Vec::new());
+    }
+
+    /// Fully loads the entries at `indices`, unless they are loaded already, and returns them.
+    pub fn load_entries(&mut self, indices: &[usize]) -> Vec<Arc<Entry>> {
+        let load = |&index: &usize| match &*self.entries[index] {
+            LazyEntry::Loaded(entry) => entry.clone(),
+            LazyEntry::Head(head) => {
+                self.parse(head, self.files.read_text(&head.path, &head.start(), Code::Unreadable))
+            }
+        };
+        let loaded: Vec<Arc<Entry>> = indices.par_iter().map(load).collect();
+        for (&index, entry) in indices.iter().zip(&loaded) {
+            self.entries[index] = Arc::new(LazyEntry::Loaded(entry.clone()));
+        }
+        loaded
+    }
+
+    /// Loads the entry at `index` anew, as if its file held `bytes`.
+    pub fn replace_entry(&mut self, index: usize, bytes: Vec<u8>) {
+        let head = self.entries[index].head();
+        let entry = self.parse(head, text::decode(bytes, &head.path));
+        self.entries[index] = Arc::new(LazyEntry::Loaded(entry));
+    }
+
+    fn parse(&self, head: &EntryHead, text: Result<String, Diagnostic>) -> Arc<Entry> {
+        Arc::new(Entry::read(EntrySource {
+            path: &head.path,
+            text,
+            may_be_folder_page: head.is_folder_page,
+            config: &self.config,
+            files: &self.files,
+        }))
+    }
+}
