@@ -137,6 +137,8 @@ pub struct Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        // Otherwise a test that only looks for the absence of a message would pass after a panic.
+        assert_lacks(&text(&output.stderr), "panicked at");
         Self {
             status: output.status.code(),
             stdout: text(&output.stdout),

@@ -7,8 +7,11 @@ use crate::scratch::{Book, Run, draft};
 const KERNEL: &str = "__global__ void k(int *out) {}";
 const LAUNCH: &str = "with: {grid: 1, block: 1, n: 1000}\nargs:\n  out: {type: int, len: n}\n";
 
+/// The entries are drafts, whose problems are warnings, so any other status is a crash.
 fn check(entry: String) -> Run {
-    Book::new().entry("a", entry).run(&["check"])
+    let run = Book::new().entry("a", entry).run(&["check"]);
+    run.exits(0).says("Found 0 errors");
+    run
 }
 
 #[test]
