@@ -1,5 +1,7 @@
 //! Seals: digests of what a reviewer read. Each stored version has a module of its own.
 
+#[cfg(test)]
+mod tests;
 pub mod v1;
 pub mod v2;
 

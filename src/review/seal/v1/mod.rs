@@ -3,7 +3,7 @@
 //! Three parts let a refusal say what changed. Books store seals, so nothing that goes into
 //! version 1 may ever change; a new rule needs a new version beside it.
 
-mod body;
+pub(super) mod body;
 mod columns;
 
 pub use columns::is_exact;

@@ -1,0 +1,64 @@
+//! Snapshots of the sealed form of every Markdown construct.
+//!
+//! A changed snapshot means that users' reviews would lapse. Accept one only as a deliberate break,
+//! with its upgrade step in the changelog.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use super::{Seal, Subject, v1, v2};
+use crate::assessment::{Assessment, Options};
+use crate::input::Files;
+use crate::support::progress::Silent;
+
+fn corpus() -> Assessment {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/sealed-forms");
+    Assessment::new(&Files::new(&root).unwrap(), Options::default(), &Silent)
+}
+
+fn form_v2(subject: Subject) -> String {
+    let (content, mut form) = (v2::Content::of(subject), String::new());
+    for field in &content.front {
+        writeln!(form, "{}: {}", field.key, field.sealed).unwrap();
+    }
+    writeln!(form, "\n{}\n", content.text).unwrap();
+    for file in &content.files {
+        writeln!(form, "file: {}", file.path).unwrap();
+    }
+    for &link in &content.links {
+        writeln!(form, "link: {}", v2::destination(subject, link)).unwrap();
+    }
+    for &quote in &content.quotes {
+        writeln!(form, "value: {}", subject.resolved.quotes[quote].as_ref().unwrap().text).unwrap();
+    }
+    form
+}
+
+fn form_v1(subject: Subject) -> String {
+    let mut form = String::new();
+    v1::body::pieces(&subject.entry.body, &mut |kind, text| {
+        writeln!(form, "{kind} {text:?}").unwrap();
+    });
+    form
+}
+
+#[test]
+fn the_sealed_forms_are_unchanged() {
+    let corpus = corpus();
+    for (index, entry) in corpus.book.entries.iter().enumerate() {
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(format!("v1-{}", entry.slug), form_v1(corpus.subject(index)));
+            insta::assert_snapshot!(format!("v2-{}", entry.slug), form_v2(corpus.subject(index)));
+        });
+    }
+}
+
+#[test]
+fn the_seals_that_a_release_wrote_for_the_corpus_still_hold() {
+    let corpus = corpus();
+    assert!(corpus.book.entries.len() >= 16);
+    for (index, entry) in corpus.book.entries.iter().enumerate() {
+        let changes = Seal::of(entry).unwrap().changes(corpus.subject(index));
+        assert!(changes.is_empty(), "{}: {}", entry.slug, super::in_words(&changes));
+    }
+}
