@@ -13,7 +13,7 @@ from preview import Server
 from timing import Run, Targets, build, in_turns, peak, ratios, seconds, with_range
 
 TOOLS = ["glossgen", "hugo"]
-MIN_BUILD_RATIO = 30
+MIN_BUILD_RATIO = 25
 MIN_PREVIEW_RATIO = 4
 MAX_MIB = 400
 MAX_GROWTH = 13

@@ -84,11 +84,11 @@ export async function serve(folder) {
 }
 
 export function launch(options = {}) {
-  const program = IS_FIREFOX ? "firefox-esr" : "chromium";
-  const executablePath = process.env.PATH.split(path.delimiter)
-    .map((folder) => path.join(folder, program))
+  const programs = IS_FIREFOX ? ["firefox-esr", "firefox"] : ["chromium", "google-chrome"];
+  const executablePath = programs
+    .flatMap((program) => process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, program)))
     .find((file) => fs.existsSync(file));
-  assert.ok(executablePath, `the browser tests need \`${program}\` on PATH`);
+  assert.ok(executablePath, `the browser tests need ${programs.join(" or ")} on PATH`);
   // Newer releases of Playwright send commands that Debian's Firefox lacks, so package.json pins it.
   // Its scroll bars are made to take no room, as on a phone.
   if (IS_FIREFOX) return firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs: { "ui.useOverlayScrollbars": 1 } });
