@@ -1,4 +1,5 @@
-//! A GPU's properties, and the ways in which claims, quotes and settings name a record.
+//! A GPU's properties, and the patterns with which claims, quotes and settings select a GPU or
+//! toolkit.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::expr::value::Value;
 
-/// What may follow `device.` in an expression.
+/// The names that may follow `device.` in an expression.
 pub const PROPERTIES: &[&str] = &[
     "name",
     "compute_capability",
@@ -28,17 +29,19 @@ pub const PROPERTIES: &[&str] = &[
     "peak_bandwidth",
 ];
 
+/// A GPU in the measuring machine.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Device {
     pub name: String,
     pub compute_capability: String,
     pub sm_count: u32,
     pub driver: String,
-    /// The rest of [`PROPERTIES`].
+    /// The values of the remaining [`PROPERTIES`].
     pub limits: BTreeMap<String, Value>,
 }
 
 impl Device {
+    /// This GPU combined with the toolkit version `cuda`.
     pub fn platform(&self, cuda: &str) -> Platform {
         Platform {
             gpu: self.name.clone(),
@@ -48,6 +51,7 @@ impl Device {
         }
     }
 
+    /// The value of one of [`PROPERTIES`], or `none` if unknown.
     pub fn property(&self, name: &str) -> Value {
         self.limits
             .get(name)
@@ -56,12 +60,13 @@ impl Device {
             .unwrap_or(Value::None)
     }
 
+    /// The architecture name, such as `sm_90`.
     pub fn architecture(&self) -> String {
         architecture(&self.compute_capability)
     }
 }
 
-/// A GPU model under one toolkit. An entry has a record for each.
+/// A GPU model with a CUDA toolkit version. An experiment has one record for each platform.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Platform {
     pub gpu: String,
@@ -70,10 +75,11 @@ pub struct Platform {
     pub cuda: String,
 }
 
-/// The GPU's name in a record that a compiler made alone.
+/// The GPU name in the record of a `compile` experiment.
 const NO_GPU: &str = "no GPU";
 
 impl Platform {
+    /// The platform of a `compile` experiment.
     pub fn without_gpu(cuda: &str) -> Self {
         Self { gpu: NO_GPU.to_owned(), cuda: cuda.to_owned(), ..Self::default() }
     }
@@ -82,11 +88,12 @@ impl Platform {
         self.gpu != NO_GPU
     }
 
-    /// The name of its record and of its transcript, less the extension.
+    /// The platform's part of a record's file name, such as `nvidia-h200-cuda13.0`.
     pub fn file_stem(&self) -> String {
         format!("{}-cuda{}", words(&self.gpu).join("-"), self.cuda)
     }
 
+    /// The value of a device property, if records store that property.
     pub fn property(&self, name: &str) -> Option<Value> {
         match name {
             "name" => Some(self.gpu.as_str().into()),
@@ -98,7 +105,8 @@ impl Platform {
         }
     }
 
-    /// Whether `pattern` is whole words of the GPU's name, or its architecture.
+    /// Whether `pattern` matches whole words of the GPU's name, its architecture (`sm_90`) or its
+    /// family (`Hopper`).
     pub fn is_gpu(&self, pattern: &str) -> bool {
         let wanted = words(pattern);
         pattern.trim_end_matches(['a', 'f']) == architecture(&self.compute_capability)
@@ -153,13 +161,13 @@ fn words(text: &str) -> Vec<String> {
     words.filter(|word| !word.is_empty()).map(str::to_ascii_lowercase).collect()
 }
 
-/// `major.minor`, in a form that sorts.
+/// Parses `major.minor` into a pair that sorts by version.
 pub fn version(text: &str) -> Option<(u32, u32)> {
     let (major, minor) = text.split_once('.')?;
     major.parse().ok().zip(minor.parse().ok())
 }
 
-/// The versions of CUDA, or the compute capabilities, that `12`, `12.6` or `13+` stands for.
+/// A range of CUDA versions or compute capabilities, written as `12`, `12.6` or `13+`.
 #[derive(Clone, Debug)]
 pub struct Versions(std::ops::RangeInclusive<(u32, u32)>);
 
@@ -173,6 +181,7 @@ impl Versions {
         Some(Self(first..=if number == text.trim() { last } else { (u32::MAX, 0) }))
     }
 
+    /// Whether the `major.minor` version `text` is in the range.
     pub fn include(&self, text: &str) -> bool {
         version(text).is_some_and(|version| self.0.contains(&version))
     }

@@ -6,13 +6,14 @@ use super::{Check, Column, Experiment, Kind};
 use crate::expr::Term;
 use crate::expr::value::Tolerance;
 
+/// A name or function that glossgen provides to column expressions.
 pub struct BuiltIn {
     pub name: &'static str,
-    /// For a family of names, such as `CHECK.count`, whether a name is one of them.
+    /// For a family of names, such as `CHECK.count`, tests whether a name belongs to the family.
     family: Option<fn(&str) -> bool>,
     /// A function's parameters, for messages; `None` for a plain name.
     pub parameters: Option<&'static str>,
-    /// The unit of a column that shows this and nothing else.
+    /// The default unit of a column whose whole expression is this built-in.
     pub unit: Option<&'static str>,
     pub appearance: Appearance,
     pub needs: Need,
@@ -20,7 +21,7 @@ pub struct BuiltIn {
     pub quantity: Quantity,
 }
 
-/// What a built-in reads. `evaluator::readings` has the code for each.
+/// The quantity that a built-in measures. `evaluator::readings` implements each variant.
 #[derive(Clone, Copy, Debug)]
 pub enum Quantity {
     Launch,
@@ -78,7 +79,7 @@ pub enum Quantity {
     PtxasSpillLoads,
     PtxCount,
     SassCount,
-    /// One of Nsight Compute's metrics.
+    /// An Nsight Compute metric, by its full name.
     Metric(&'static str),
 }
 
@@ -87,16 +88,16 @@ pub enum Quantity {
 pub enum Appearance {
     Number,
     Code,
-    /// Good if it is `compiles`, plain if it is `clean`, and otherwise bad.
+    /// Styled as good for `compiles`, as plain text for `clean`, and as bad for any other text.
     Verdict,
-    /// As each cell's value suggests: good, bad, code, text or a number.
+    /// Styled by each cell's value: good, bad, code, text or number.
     ByValue,
 }
 
-/// What must be done before a built-in can be read.
+/// The work that must happen before a built-in has a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
-    /// Nothing: the block says it.
+    /// No work: the value comes from the `measure` block.
     Nothing,
     /// The code must be loaded on the GPU.
     Loading,
@@ -106,17 +107,20 @@ pub enum Need {
     Timing,
     /// A program must run.
     Process,
+    /// The code must run under Nsight Compute.
     Profiler,
+    /// The code must run under compute-sanitizer.
     Sanitizer,
-    /// The compiler's messages.
+    /// The compiler's messages must be collected.
     Compiler,
-    /// PTX and ptxas' report.
+    /// The code must be compiled to PTX, with ptxas' report.
     Assembly,
-    /// SASS.
+    /// The code must be disassembled to SASS.
     Disassembly,
 }
 
-/// How well another run on the same GPU agrees. Timings have a rule of their own.
+/// How closely a value repeats in another run on the same GPU. Timings follow a separate rule, in
+/// `record::agreement`.
 #[derive(Clone, Copy, Debug)]
 pub enum Repeats {
     Exactly,
@@ -124,7 +128,7 @@ pub enum Repeats {
     Never,
 }
 
-/// Why a warp may be unable to issue, on every GPU since Volta.
+/// The warp stall reasons that every GPU since Volta reports.
 pub const STALL_REASONS: &[&str] = &[
     "barrier",
     "branch_resolving",
@@ -145,9 +149,10 @@ pub const STALL_REASONS: &[&str] = &[
     "wait",
 ];
 
-const ROUGHLY: Repeats = Repeats::Within(Tolerance::Fraction(0.1));
-const AS_A_PERCENT: Repeats = Repeats::Within(Tolerance::Either { fraction: 0.1, amount: 3.0 });
-const AS_BYTES: Repeats = Repeats::Within(Tolerance::Either { fraction: 0.1, amount: 4e6 });
+const WITHIN_10_PERCENT: Repeats = Repeats::Within(Tolerance::Fraction(0.1));
+const PERCENT_TOLERANCE: Repeats =
+    Repeats::Within(Tolerance::Either { fraction: 0.1, amount: 3.0 });
+const BYTES_TOLERANCE: Repeats = Repeats::Within(Tolerance::Either { fraction: 0.1, amount: 4e6 });
 
 impl Need {
     fn is_met_by(self, kind: Kind) -> bool {
@@ -198,18 +203,19 @@ impl BuiltIn {
     }
 
     const fn percent(self) -> Self {
-        self.unit("%").repeats(AS_A_PERCENT)
+        self.unit("%").repeats(PERCENT_TOLERANCE)
     }
 
     fn is_named(&self, name: &str) -> bool {
         self.family.map_or(self.name == name, |family| family(name))
     }
 
-    const fn looks(self, appearance: Appearance) -> Self {
+    const fn styled(self, appearance: Appearance) -> Self {
         Self { appearance, ..self }
     }
 }
 
+/// Every built-in. Two entries may share a name if no kind of experiment supports both.
 #[rustfmt::skip]
 pub static BUILT_INS: &[BuiltIn] = {
     use Appearance::*;
@@ -217,12 +223,12 @@ pub static BUILT_INS: &[BuiltIn] = {
     use Need::*;
     use Quantity as Q;
     &[
-        B::name("launch", Launch, Q::Launch).looks(ByValue),
-        B::name("kernel", Nothing, Q::Kernel).looks(ByValue),
+        B::name("launch", Launch, Q::Launch).styled(ByValue),
+        B::name("kernel", Nothing, Q::Kernel).styled(ByValue),
         B::name("blocks", Launch, Q::Blocks),
         B::name("threads", Launch, Q::Threads),
         B::name("warps", Launch, Q::Warps),
-        B::name("status", Launch, Q::Status).looks(ByValue),
+        B::name("status", Launch, Q::Status).styled(ByValue),
         B::name("lines", Launch, Q::PrintedLines),
 
         B::name("time_us", Timing, Q::TimeUs).unit("µs"),
@@ -238,57 +244,57 @@ pub static BUILT_INS: &[BuiltIn] = {
         B::name("occupancy", Loading, Q::Occupancy).unit("%"),
 
         B::function("len", "buffer", Nothing, Q::Len),
-        B::function("list", "buffer, count", Launch, Q::List).looks(ByValue),
+        B::function("list", "buffer, count", Launch, Q::List).styled(ByValue),
         B::function("sum", "buffer", Launch, Q::Sum),
-        B::function("min", "buffer", Launch, Q::Min).looks(ByValue),
-        B::function("max", "buffer", Launch, Q::Max).looks(ByValue),
+        B::function("min", "buffer", Launch, Q::Min).styled(ByValue),
+        B::function("max", "buffer", Launch, Q::Max).styled(ByValue),
         B::function("distinct", "buffer", Launch, Q::Distinct),
         B::function("count", "buffer, reference", Launch, Q::Count),
         B::function("wrong", "buffer, reference", Launch, Q::Wrong),
         B::function("first_wrong", "buffer, reference", Launch, Q::FirstWrong),
-        B::function("verdict", "buffer, reference", Launch, Q::Verdict).looks(ByValue),
+        B::function("verdict", "buffer, reference", Launch, Q::Verdict).styled(ByValue),
         B::function("count_if", "buffer, test", Launch, Q::CountIf),
         B::function("first_if", "buffer, test", Launch, Q::FirstIf),
 
-        B::name("output", Process, Q::Output).looks(ByValue),
-        B::name("stderr", Process, Q::Stderr).looks(ByValue),
-        B::name("exception", Process, Q::Exception).looks(Code),
+        B::name("output", Process, Q::Output).styled(ByValue),
+        B::name("stderr", Process, Q::Stderr).styled(ByValue),
+        B::name("exception", Process, Q::Exception).styled(Code),
         B::name("lines", Process, Q::ProgramLines),
 
         B::name("counter.sectors_per_request", Profiler, Q::SectorsPerRequest),
         B::name("counter.store_sectors_per_request", Profiler, Q::StoreSectorsPerRequest),
-        B::name("counter.bank_conflicts", Profiler, Q::BankConflicts).repeats(ROUGHLY),
+        B::name("counter.bank_conflicts", Profiler, Q::BankConflicts).repeats(WITHIN_10_PERCENT),
         B::name("counter.achieved_occupancy", Profiler, Q::Metric("sm__warps_active.avg.pct_of_peak_sustained_active")).percent(),
-        B::name("counter.dram_bytes", Profiler, Q::Metric("dram__bytes.sum")).repeats(AS_BYTES),
-        B::name("counter.dram_read_bytes", Profiler, Q::Metric("dram__bytes_read.sum")).repeats(AS_BYTES),
-        B::name("counter.dram_written_bytes", Profiler, Q::Metric("dram__bytes_write.sum")).repeats(AS_BYTES),
+        B::name("counter.dram_bytes", Profiler, Q::Metric("dram__bytes.sum")).repeats(BYTES_TOLERANCE),
+        B::name("counter.dram_read_bytes", Profiler, Q::Metric("dram__bytes_read.sum")).repeats(BYTES_TOLERANCE),
+        B::name("counter.dram_written_bytes", Profiler, Q::Metric("dram__bytes_write.sum")).repeats(BYTES_TOLERANCE),
         B::name("counter.l1_hit_rate", Profiler, Q::Metric("l1tex__t_sector_hit_rate.pct")).percent(),
         B::name("counter.l2_hit_rate", Profiler, Q::Metric("lts__t_sector_hit_rate.pct")).percent(),
         B::name("counter.branch_efficiency", Profiler, Q::Metric("smsp__sass_average_branch_targets_threads_uniform.pct")).percent(),
-        B::name("counter.active_lanes", Profiler, Q::Metric("smsp__thread_inst_executed_per_inst_executed.ratio")).repeats(ROUGHLY),
+        B::name("counter.active_lanes", Profiler, Q::Metric("smsp__thread_inst_executed_per_inst_executed.ratio")).repeats(WITHIN_10_PERCENT),
         B::name("counter.instructions", Profiler, Q::Metric("smsp__inst_executed.sum")),
         B::name("counter.compute_throughput", Profiler, Q::Metric("sm__throughput.avg.pct_of_peak_sustained_elapsed")).percent(),
         B::name("counter.dram_throughput", Profiler, Q::Metric("gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed")).percent(),
-        B::name("counter.top_stall", Profiler, Q::TopStall).looks(Code),
+        B::name("counter.top_stall", Profiler, Q::TopStall).styled(Code),
         B::name("counter.stall_REASON", Profiler, Q::Stall).percent()
             .family(|name| stall_reason(name).is_some()),
-        B::name("counter.METRIC", Profiler, Q::RawMetric).looks(ByValue).repeats(ROUGHLY)
+        B::name("counter.METRIC", Profiler, Q::RawMetric).styled(ByValue).repeats(WITHIN_10_PERCENT)
             .family(|name| raw_metric(name).is_some()),
 
-        B::name("CHECK.verdict", Sanitizer, Q::SanitizerVerdict).looks(Verdict)
+        B::name("CHECK.verdict", Sanitizer, Q::SanitizerVerdict).styled(Verdict)
             .family(|name| is_check_field(name, "verdict")),
         B::name("CHECK.count", Sanitizer, Q::SanitizerCount).repeats(Repeats::Never)
             .family(|name| is_check_field(name, "count")),
-        B::name("CHECK.line", Sanitizer, Q::SanitizerLine).looks(Code)
+        B::name("CHECK.line", Sanitizer, Q::SanitizerLine).styled(Code)
             .family(|name| is_check_field(name, "line")),
         B::name("CHECK.block", Sanitizer, Q::SanitizerBlock).repeats(Repeats::Never)
             .family(|name| is_check_field(name, "block")),
         B::name("CHECK.thread", Sanitizer, Q::SanitizerThread).repeats(Repeats::Never)
             .family(|name| is_check_field(name, "thread")),
 
-        B::name("compiler.status", Compiler, Q::CompilerStatus).looks(Verdict),
-        B::name("compiler.message", Compiler, Q::CompilerMessage).looks(Code),
-        B::name("compiler.line", Compiler, Q::CompilerLine).looks(Code),
+        B::name("compiler.status", Compiler, Q::CompilerStatus).styled(Verdict),
+        B::name("compiler.message", Compiler, Q::CompilerMessage).styled(Code),
+        B::name("compiler.line", Compiler, Q::CompilerLine).styled(Code),
         B::name("compiler.warnings", Compiler, Q::CompilerWarnings),
         B::name("ptxas.registers", Assembly, Q::PtxasRegisters),
         B::name("ptxas.shared_bytes", Assembly, Q::PtxasSharedBytes),
@@ -300,11 +306,13 @@ pub static BUILT_INS: &[BuiltIn] = {
     ]
 };
 
+/// The `REASON` in `counter.stall_REASON`, if the reason is known.
 pub fn stall_reason(name: &str) -> Option<&str> {
     name.strip_prefix("counter.stall_").filter(|reason| STALL_REASONS.contains(reason))
 }
 
-/// Every one of Nsight Compute's metrics has two underscores after its unit, as in `dram__bytes.sum`.
+/// The `METRIC` in `counter.METRIC`. Every Nsight Compute metric has two underscores after its
+/// hardware unit, as in `dram__bytes.sum`.
 pub fn raw_metric(name: &str) -> Option<&str> {
     name.strip_prefix("counter.").filter(|metric| metric.contains("__"))
 }
@@ -313,6 +321,7 @@ fn is_check_field(name: &str, field: &str) -> bool {
     Check::ALL.iter().any(|check| name.split_once('.') == Some((check.name(), field)))
 }
 
+/// The sanitizer tool that a name such as `racecheck.count` refers to.
 pub fn check_of(name: &str) -> Check {
     Check::ALL.into_iter().find(|check| name.starts_with(check.name())).unwrap_or(Check::Memcheck)
 }
@@ -321,7 +330,7 @@ fn available(experiment: &Experiment) -> impl Iterator<Item = &'static BuiltIn> 
     BUILT_INS.iter().filter(|built_in| built_in.needs.is_met_by(experiment.kind))
 }
 
-/// Every name that this kind of experiment can read, for suggestions.
+/// The built-in names that `experiment` can read, with families expanded. Used for suggestions.
 pub fn names(experiment: &Experiment) -> Vec<String> {
     let mut names = Vec::new();
     for BuiltIn { name, .. } in
@@ -338,6 +347,7 @@ pub fn names(experiment: &Experiment) -> Vec<String> {
     names
 }
 
+/// The built-in functions that `experiment` can call.
 pub fn function_names(experiment: &Experiment) -> Vec<&'static str> {
     available(experiment)
         .filter(|built_in| built_in.parameters.is_some())
@@ -345,28 +355,31 @@ pub fn function_names(experiment: &Experiment) -> Vec<&'static str> {
         .collect()
 }
 
+/// Looks up a built-in that takes no arguments.
 pub fn name(name: &str, experiment: &Experiment) -> Option<&'static BuiltIn> {
-    // A row named `counter` keeps its cells.
+    // A row id takes precedence: with a row named `counter`, `counter.x` is a cell.
     if name.split_once('.').is_some_and(|(row, _)| experiment.rows.contains_key(row)) {
         return None;
     }
     available(experiment).find(|built_in| built_in.parameters.is_none() && built_in.is_named(name))
 }
 
-/// Whether some other kind of experiment has a built-in of this name.
+/// Whether any kind of experiment has a built-in with this name.
 pub fn exists(name: &str) -> bool {
     BUILT_INS.iter().any(|built_in| built_in.is_named(name))
 }
 
+/// Looks up a built-in function that is called with the arguments `terms`.
 pub fn function(name: &str, terms: &[Term], experiment: &Experiment) -> Option<&'static BuiltIn> {
-    // With two operands these are the functions that every expression has.
+    // Only the one-argument `min` and `max` reduce a buffer. Other forms are the general math
+    // functions.
     if matches!(name, "min" | "max") && terms.len() != 1 {
         return None;
     }
     available(experiment).find(|built_in| built_in.parameters.is_some() && built_in.name == name)
 }
 
-/// The built-in that `term` itself is.
+/// The built-in that `term` names or calls. Subterms are not searched.
 pub fn read_by(term: &Term, experiment: &Experiment) -> Option<&'static BuiltIn> {
     match term {
         Term::Call(called, terms) => function(called, terms, experiment),
@@ -375,11 +388,12 @@ pub fn read_by(term: &Term, experiment: &Experiment) -> Option<&'static BuiltIn>
     }
 }
 
-/// The built-in that a column shows, if its whole expression is one.
+/// The built-in that makes up a column's whole expression, if any.
 pub fn shown_by(column: &Column, experiment: &Experiment) -> Option<&'static BuiltIn> {
     read_by(&column.value.as_ref()?.term, experiment)
 }
 
+/// Whether any column's expression reads a timing directly.
 pub fn has_timed_column(experiment: &Experiment) -> bool {
     let mut found = false;
     for formula in experiment.columns.values().flat_map(|column| &column.value) {

@@ -1,4 +1,4 @@
-//! Judges `expect` lines against results.
+//! Checks the claims of an `expect` list against results.
 
 use super::Conditions;
 use crate::device::Platform;
@@ -9,45 +9,53 @@ use crate::results::Results;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::maps::IndexSet;
 
+/// One item of `expect`: an expression that must be true of the results.
 #[derive(Clone, Debug)]
 pub struct Claim {
-    /// As written: the test, and then its scope.
+    /// The expression as written, followed by a description of its tolerance and conditions.
     pub text: String,
     pub test: Expr,
+    /// The tolerance of an `a == b` claim.
     pub within: Option<Tolerance>,
+    /// The platforms on which the claim applies.
     pub conditions: Conditions,
 }
 
 impl Claim {
+    /// Whether the claim applies on `platform`.
     pub fn covers(&self, platform: &Platform) -> bool {
         self.conditions.admit(platform)
     }
 
-    /// Checks that every name in the claim exists, whatever the values.
+    /// Checks that every name in the claim exists, without evaluating the claim.
     pub fn check_names(&self, results: &Results) -> Result<(), Diagnostic> {
         let platform = Platform::default();
-        let mut cells = Cells::new(results, &platform, results.row_ids().next());
+        let mut cells = ClaimScope::new(results, &platform, results.row_ids().next());
         let names = self.test.term.names();
         names.into_iter().try_for_each(|name| cells.name(name, &self.test.at).map(drop))
     }
 
+    /// Returns an error if the claim is false or invalid for `results`.
     pub fn judge(&self, results: &Results, platform: &Platform) -> Result<(), Diagnostic> {
         self.check_names(results)?;
         let for_every_row = self.test.term.names().iter().any(|name| name.first_part() == "every");
         let rows = if for_every_row { results.row_ids().map(Some).collect() } else { vec![None] };
         for row in rows {
-            if let Some(finding) = self.counterexample(&mut Cells::new(results, platform, row))? {
-                let place = row.map_or_else(String::new, |row| format!(" in the row `{row}`"));
-                let message = format!("`{}` is false on {platform}{place}: {finding}", self.text);
-                let help = "correct the claim and the prose that rests on it, or limit it with `cuda:` or `gpu:`";
+            if let Some(finding) =
+                self.counterexample(&mut ClaimScope::new(results, platform, row))?
+            {
+                let row_phrase = row.map_or_else(String::new, |row| format!(" in the row `{row}`"));
+                let message =
+                    format!("`{}` is false on {platform}{row_phrase}: {finding}", self.text);
+                let help = "correct the claim and the prose that relies on it, or restrict the claim with `cuda:` or `gpu:`";
                 return Err(Diagnostic::error(Code::FalseClaim, &self.test.at, message, help));
             }
         }
         Ok(())
     }
 
-    /// What was expected and found, if the claim is false.
-    fn counterexample(&self, cells: &mut Cells) -> Result<Option<String>, Diagnostic> {
+    /// Describes the expected and actual values if the claim is false.
+    fn counterexample(&self, cells: &mut ClaimScope) -> Result<Option<String>, Diagnostic> {
         let at = &self.test.at;
         if let Term::Binary(operator, sides) = &self.test.term
             && operator.is_comparison()
@@ -57,7 +65,8 @@ impl Claim {
                 Some(within) => within.allows(&found, &expected),
                 None => self.test.term.evaluate(cells, at)? == Value::Bool(true),
             };
-            // Two cells that could not be read prove nothing by being alike.
+            // A comparison with a missing value fails, unless the claim is written with a literal
+            // `none`.
             let is_vacuous = (found == Value::None || expected == Value::None)
                 && !sides.iter().any(|side| matches!(side, Term::Literal(Value::None)));
             let relation = if *operator == BinaryOperator::Equal {
@@ -82,13 +91,13 @@ impl Claim {
             _ => Err(invalid(
                 at,
                 format!("`{}` claims nothing", self.text),
-                "compare it with a value",
+                "compare the expression with a value",
             )),
         }
     }
 }
 
-/// The remedy for a claim that holds on some platforms and is false on `other`.
+/// The help text for a claim that holds on the platforms `holds_on` and is false on `other`.
 pub fn scoping_help(holds_on: &[&Platform], other: &Platform) -> String {
     let is_same_gpu = holds_on.iter().any(|platform| platform.gpu == other.gpu);
     let key = if is_same_gpu { "cuda" } else { "gpu" };
@@ -104,27 +113,28 @@ pub fn scoping_help(holds_on: &[&Platform], other: &Platform) -> String {
     )
 }
 
-struct Cells<'a> {
+/// Resolves the names in a claim to cells and device properties.
+struct ClaimScope<'a> {
     results: &'a Results,
     platform: &'a Platform,
     /// The row that `every` stands for.
     row: Option<&'a String>,
-    /// Each name with its value. It is kept only to explain a false claim.
+    /// A `name = value` line for each name that was read. Collected only to explain a false claim.
     read: Option<Vec<String>>,
 }
 
-impl<'a> Cells<'a> {
+impl<'a> ClaimScope<'a> {
     fn new(results: &'a Results, platform: &'a Platform, row: Option<&'a String>) -> Self {
         Self { results, platform, row, read: None }
     }
 }
 
-impl Scope for Cells<'_> {
+impl Scope for ClaimScope<'_> {
     fn name(&mut self, name: &Name, at: &Location) -> Result<Value, Diagnostic> {
         let value = match (&name.local_parts()[..], self.row) {
             (["device", property], _) => self.platform.property(property).ok_or_else(|| {
                 let help =
-                    "a claim can read `name`, `sm_count` and `compute_capability`; put others in a column";
+                    "a claim can read `name`, `sm_count` and `compute_capability`; read other properties in a column";
                 invalid(at, format!("a record does not hold `{name}`"), help)
             })?,
             (["every", column], Some(row)) => self.results.find(&[row, column], at)?.reading.value,

@@ -3,24 +3,26 @@
 use crate::device::{Platform, Versions};
 use crate::expr::format::Format;
 
-/// Each list that is not empty has alternatives, of which one must hold.
+/// Requirements on a machine. Each non-empty list holds alternatives, one of which must match.
 #[derive(Clone, Debug, Default)]
 pub struct Conditions {
     pub gpus: Vec<String>,
-    /// Each as written, and what it means.
+    /// Each alternative as written, with its parsed range.
     pub compute_capabilities: Vec<(String, Versions)>,
     pub toolkits: Vec<(String, Versions)>,
-    /// The least bytes of GPU memory. Only an experiment can have this, since no record holds it.
+    /// The minimum GPU memory in bytes. Claims cannot set this, because records do not store the
+    /// memory size.
     pub memory: Option<u64>,
 }
 
 impl Conditions {
+    /// Whether `platform` meets every condition. `memory` is not checked.
     pub fn admit(&self, platform: &Platform) -> bool {
         self.unmet(platform, None).is_none()
     }
 
-    /// The first condition that the machine fails, as in `needs CUDA 13+, and this is CUDA 12.6`.
-    /// What is unknown of the machine passes: its `memory`, or an empty name of its GPU.
+    /// Describes the first condition that the machine fails, as in `needs CUDA 13+, and this is
+    /// CUDA 12.6`. An unknown property passes: a `memory` of `None`, or an empty GPU name.
     pub fn unmet(&self, platform: &Platform, memory: Option<u64>) -> Option<String> {
         let fails = |wanted: &[(String, Versions)], found: &str| {
             !wanted.is_empty() && !wanted.iter().any(|(_, versions)| versions.include(found))
@@ -30,10 +32,10 @@ impl Conditions {
         let (wanted, found) = if is_other_gpu && !platform.gpu.is_empty() {
             (self.gpus.join(" or "), format!("is {}", platform.gpu))
         } else if fails(&self.compute_capabilities, &platform.compute_capability) {
-            let wanted = format!("compute capability {}", either(&self.compute_capabilities));
+            let wanted = format!("compute capability {}", join_with_or(&self.compute_capabilities));
             (wanted, format!("has {}", platform.compute_capability))
         } else if fails(&self.toolkits, &platform.cuda) {
-            (format!("CUDA {}", either(&self.toolkits)), format!("is CUDA {}", platform.cuda))
+            (format!("CUDA {}", join_with_or(&self.toolkits)), format!("is CUDA {}", platform.cuda))
         } else {
             let (wanted, found) =
                 self.memory.zip(memory).filter(|(wanted, found)| found < wanted)?;
@@ -42,7 +44,7 @@ impl Conditions {
         Some(format!("needs {wanted}, and this {found}"))
     }
 
-    /// Words such as ` on H100 with CUDA 13+`, or none.
+    /// A phrase such as ` on H100 with CUDA 13+`. Empty if there are no conditions.
     pub fn describe(&self) -> String {
         let mut text = String::new();
         if !self.gpus.is_empty() {
@@ -50,10 +52,11 @@ impl Conditions {
         }
         let mut features = Vec::new();
         if !self.compute_capabilities.is_empty() {
-            features.push(format!("compute capability {}", either(&self.compute_capabilities)));
+            features
+                .push(format!("compute capability {}", join_with_or(&self.compute_capabilities)));
         }
         if !self.toolkits.is_empty() {
-            features.push(format!("CUDA {}", either(&self.toolkits)));
+            features.push(format!("CUDA {}", join_with_or(&self.toolkits)));
         }
         features.extend(self.memory.map(|memory| format!("{} of GPU memory", bytes(memory))));
         if !features.is_empty() {
@@ -63,7 +66,7 @@ impl Conditions {
     }
 }
 
-fn either(versions: &[(String, Versions)]) -> String {
+fn join_with_or(versions: &[(String, Versions)]) -> String {
     versions.iter().map(|(written, _)| written.as_str()).collect::<Vec<_>>().join(" or ")
 }
 

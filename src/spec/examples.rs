@@ -1,4 +1,4 @@
-//! Made-up experiments and devices, for the unit tests of several modules.
+//! Example experiments and devices, shared by the unit tests of several modules.
 
 use super::{Experiment, read};
 use crate::code::Snippet;
@@ -10,9 +10,11 @@ use crate::support::diagnostic::Location;
 const CODE: &str = "__global__ void k(int *out, int n) {}\n__global__ void other(int *out) {}\n";
 const HEAD: &str = "id: t\ncode: k\nargs:\n  out: {type: int, len: n}\n";
 
+/// A one-row table with an exact, a timed, a tolerant and a varying column.
 pub const COLUMNS: &str = "with: {n: 1, kernel: k, grid: 1, block: 1}\ncolumns:\n  exact: sum(out)\n  time: time_us\n  \
     loose: {value: sum(out), tolerance: 10%}\n  race: {value: sum(out), varies: true}\n";
 
+/// Parses `block` after a fixed header that declares two kernels and the buffer `out`.
 pub fn experiment(block: &str) -> Experiment {
     let at = Location::new("entries/a.md", 10, 1);
     let snippet = Snippet::written("k", SpannedText::new(CODE, at.clone()));
@@ -40,6 +42,7 @@ pub fn device() -> Device {
     }
 }
 
+/// An empty book in a temporary folder.
 pub fn book() -> (tempfile::TempDir, Files) {
     let folder = tempfile::tempdir().unwrap();
     let files = Files::new(folder.path()).unwrap();

@@ -26,7 +26,8 @@ pub enum Language {
     Python,
 }
 
-/// What builds an experiment's code. Experiments run in this order, because programs compile slowest.
+/// The tool that builds an experiment's code. Experiments run in this order, because programs are
+/// the slowest to compile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Toolchain {
     Nvrtc,
@@ -45,7 +46,7 @@ pub enum Execution {
     Process(Program),
 }
 
-/// How a program is started, and what it prints.
+/// How to start a program, and the format of its output.
 #[derive(Clone, Debug)]
 pub struct Program {
     /// The executable's name in the commands that readers see.
@@ -56,6 +57,7 @@ pub struct Program {
     pub linked_names: Vec<String>,
     pub output: OutputFormat,
     pub arguments: Vec<String>,
+    /// The exit status that the program must return.
     pub exit_status: i32,
     /// Whether the program runs once for each row. Otherwise one run prints all rows.
     pub runs_each_row: bool,
@@ -102,7 +104,8 @@ impl Kind {
 }
 
 impl Execution {
-    /// Whether one run of a program prints all rows, so that only the run can tell which rows exist.
+    /// Whether a single run of a program prints all rows, so that the rows are unknown until the
+    /// program has run.
     pub fn prints_its_rows(&self) -> bool {
         match self {
             Self::Process(program) => !program.runs_each_row,

@@ -1,4 +1,5 @@
-//! The variables and options that a table, a row, a column or one of several launches sets.
+//! Layers of variables and options. A table, a row, a column and each item of `launches` has one
+//! layer, and inner layers override outer layers.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +8,7 @@ use serde::Serialize;
 use crate::expr::Expr;
 use crate::support::diagnostic::Location;
 
+/// The variables and options that are set at one level of a `measure` block.
 #[derive(Clone, Debug, Default)]
 pub struct Layer {
     pub variables: BTreeMap<String, Expr>,
@@ -15,18 +17,20 @@ pub struct Layer {
     pub options: Options,
 }
 
+/// The value of a `kernel:` key.
 #[derive(Clone, Debug)]
 pub struct KernelCall {
-    /// With its namespace and template arguments.
+    /// The kernel's name, with its namespace and template arguments.
     pub name: String,
-    /// `None` leaves each parameter to take the argument of its name.
+    /// The explicit arguments. If `None`, parameters are bound by name.
     pub arguments: Option<Vec<Expr>>,
     pub at: Location,
 }
 
-/// How the code is compiled and a program is started. These are text, not expressions.
+/// Options for compiling the code and starting a program. The values are literal text, not
+/// expressions.
 ///
-/// Fingerprints hold this as JSON, so a new field must be left out while it is empty.
+/// Fingerprints include this struct as JSON, so a new field must be skipped when empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Options {
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -39,7 +43,7 @@ pub struct Options {
     pub env: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_status: Option<i32>,
-    /// The class of the exception with which a Python program should end.
+    /// The exception class that a Python program is expected to raise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exception: Option<String>,
 }
@@ -47,7 +51,7 @@ pub struct Options {
 /// One compilation of an experiment's code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Build {
-    /// Beyond the experiment's own.
+    /// Flags in addition to the experiment's own.
     pub flags: Vec<String>,
     pub target: Option<String>,
 }
@@ -66,7 +70,8 @@ impl Options {
         *self == Self::default()
     }
 
-    /// Flags and environment variables add up; all else in `inner` replaces what is here.
+    /// Merges `inner` into these options. Flags and environment variables accumulate; every other
+    /// option in `inner` replaces the outer value.
     pub fn overridden_by(mut self, inner: &Self) -> Self {
         let inner = inner.clone();
         self.flags.extend(inner.flags);
@@ -80,6 +85,7 @@ impl Options {
         }
     }
 
+    /// The subset of the options that affects compilation.
     pub fn build(&self) -> Build {
         Build { flags: self.flags.clone(), target: self.target.clone() }
     }

@@ -1,4 +1,7 @@
-//! What a `measure` block asks for.
+//! The specification of an experiment: the parsed form of a `measure` block.
+//!
+//! [`read`] parses a block into an [`Experiment`]. `evaluator` runs the experiment, `record` stores
+//! the results, and `view` formats them.
 
 pub mod built_ins;
 pub mod claims;
@@ -30,18 +33,18 @@ pub use output_kind::{Check, OutputKind};
 pub use read::{read_blocks, seconds};
 pub use settings::Settings;
 
+use self::claims::Claim;
+use self::signature::Signature;
 use crate::expr::Expr;
 use crate::expr::format::Format;
 use crate::expr::scalar::Scalar;
 use crate::expr::value::Tolerance;
 use crate::input::SpannedText;
 use crate::results::Results;
-use crate::spec::claims::Claim;
 use crate::support::diagnostic::Location;
 use crate::support::maps::IndexMap;
-use signature::Signature;
 
-/// The variables that glossgen itself reads.
+/// The variables that control how glossgen launches, times and checks the code.
 pub const BUILT_IN_VARIABLES: &[&str] = &[
     "grid",
     "block",
@@ -57,6 +60,7 @@ pub const BUILT_IN_VARIABLES: &[&str] = &[
     "memcheck_padding",
 ];
 
+/// A parsed `measure` block, with the code that the block names.
 #[derive(Clone, Debug)]
 pub struct Experiment {
     pub id: String,
@@ -66,46 +70,54 @@ pub struct Experiment {
     pub caption: Option<SpannedText>,
     pub row_heading: String,
     pub claims: Vec<Claim>,
+    /// The machines on which the experiment can run.
     pub needs: Conditions,
+    /// Compiler flags common to all builds.
     pub flags: Vec<String>,
     pub timeout: Option<Duration>,
     /// Whether printed lines may come in any order.
     pub any_order: bool,
     /// Whether printed text differs from run to run.
     pub varies: bool,
+    /// The texts to show under the table.
     pub show: Vec<OutputKind>,
-    /// The blocks that are joined into one file.
+    /// The code blocks that are concatenated into the main source file.
     pub sources: Vec<SpannedText>,
-    /// The files that are compiled apart, and linked with that one.
+    /// The files that are compiled separately and linked with the main source file.
     pub linked: Vec<SpannedText>,
     /// The book's files that the code includes or imports.
     pub headers: Vec<SpannedText>,
-    /// The book's folders in which `#include <...>` looks.
+    /// The book's folders that are searched for `#include <...>`.
     pub include_folders: Vec<String>,
+    /// The table-wide variables and options.
     pub with: Layer,
     pub args: BTreeMap<String, Arg>,
     pub structs: BTreeMap<String, StructArg>,
+    /// The kernels that the code defines, by unqualified name.
     pub signatures: BTreeMap<String, Signature>,
-    /// The whole name of each `__constant__` or `__device__` variable that an item of `args` is named after.
+    /// The qualified name of each `__constant__` or `__device__` variable that has the name of an
+    /// item of `args`.
     pub symbols: BTreeMap<String, String>,
-    /// A program that prints its own rows and columns has here only how to show them.
+    /// For a program that prints its own table, `rows` and `columns` need only hold display
+    /// settings.
     pub rows: IndexMap<String, Row>,
     pub columns: IndexMap<String, Column>,
+    /// The digest of everything that determines the results. See [`fingerprint`].
     pub fingerprint: String,
     pub written: Arc<Written>,
 }
 
-/// The `measure` block in the forms that readers get.
+/// The `measure` block as the editor wrote it, in the forms that are published.
 #[derive(Debug)]
 pub struct Written {
     pub setup: Box<[setup::Group]>,
-    /// Without its caption and comments, which may name a draft.
+    /// The block as YAML, without its caption and comments, which may name a draft.
     pub yaml: Box<str>,
     /// Empty if no column declares `varies` or a tolerance.
     pub columns: Arc<[ColumnDeclaration]>,
 }
 
-/// What a block itself says about a column, before the column inherits from those that it reads.
+/// A column's declared settings, before the column inherits any from the columns that it reads.
 #[derive(Debug, PartialEq)]
 pub struct ColumnDeclaration {
     pub id: Box<str>,
@@ -115,6 +127,7 @@ pub struct ColumnDeclaration {
     pub names: Box<[Box<str>]>,
 }
 
+/// An item of `args` that is a buffer or a scalar.
 #[derive(Clone, Debug)]
 pub struct Arg {
     pub scalar: Scalar,
@@ -122,21 +135,23 @@ pub struct Arg {
     pub at: Location,
 }
 
+/// The contents of an [`Arg`]. A buffer without a `fill` is zeroed.
 #[derive(Clone, Debug)]
 pub enum Content {
     Buffer { len: Expr, fill: Option<Expr> },
     Value(Expr),
 }
 
-/// An item of `args` that is passed by value. Members that are left out are zero.
+/// An item of `args` that is a struct, passed by value. Omitted members are zero.
 #[derive(Clone, Debug)]
 pub struct StructArg {
     pub type_name: String,
-    /// By their paths, such as `size.x` or `weights[2]`.
+    /// Member values by path, such as `size.x` or `weights[2]`.
     pub members: BTreeMap<String, Expr>,
     pub at: Location,
 }
 
+/// A row of the table, from `rows` or `sweep`.
 #[derive(Clone, Debug)]
 pub struct Row {
     pub label: Option<String>,
@@ -144,24 +159,27 @@ pub struct Row {
     pub at: Location,
 }
 
+/// A column of the table.
 #[derive(Clone, Debug, Default)]
 pub struct Column {
-    /// `None` for a column that a program prints.
+    /// The column's expression, or `None` for a column that a program prints.
     pub value: Option<Expr>,
     pub with: Layer,
     pub label: Option<String>,
     pub unit: Option<String>,
     pub format: Format,
-    /// Its own, or that of the columns and counters that it reads.
+    /// The declared tolerance, or else the tolerance inherited from the columns and counters that
+    /// the expression reads.
     pub tolerance: Option<Tolerance>,
     pub varies: bool,
-    /// Whether it agrees between runs just when the columns that it is computed from do.
+    /// Whether the column is computed only from other columns and inherits their tolerance. Such a
+    /// column agrees between runs whenever its inputs do.
     pub is_derived: bool,
     pub hidden: bool,
 }
 
 impl Experiment {
-    /// Every file and block of its code, in the order in which the fingerprint has them.
+    /// Every code block and file of the experiment, in fingerprint order.
     pub fn code(&self) -> impl Iterator<Item = &SpannedText> {
         self.sources.iter().chain(&self.linked).chain(&self.headers)
     }
@@ -170,13 +188,14 @@ impl Experiment {
         self.code().map(|code| code.text.len()).sum()
     }
 
-    /// Whether `results` have every cell that this experiment asks for.
+    /// Whether `results` contain every cell that the experiment declares. Always true for a
+    /// program.
     pub fn is_filled_by(&self, results: &Results) -> bool {
         let has_row = |row: &String| self.columns.keys().all(|id| results.cell(row, id).is_some());
         self.kind.is_program() || self.rows.keys().all(has_row)
     }
 
-    /// The table's, the rows' and the columns' variables, and those of each of their launches.
+    /// Every layer: the table's, each row's, each column's, and those of their `launches`.
     pub fn layers(&self) -> Vec<&Layer> {
         let mut layers = vec![&self.with];
         layers.extend(self.rows.values().map(|row| &row.with));
@@ -187,8 +206,8 @@ impl Experiment {
         layers
     }
 
-    /// The flags for either compiler: the defaults that nothing overrides, the experiment's own,
-    /// and the build's.
+    /// The flags for NVRTC or nvcc: the defaults that are not overridden, then the experiment's
+    /// flags, then the build's.
     pub fn compiler_flags(&self, build: &Build, default_target: &str) -> Vec<String> {
         let written = [&self.flags[..], &build.flags].concat();
         let has = |starts: &[&str]| {
@@ -206,7 +225,7 @@ impl Experiment {
     }
 
     fn target_flags(&self, target: &str) -> Vec<String> {
-        // nvcc's `-arch=sm_90a` also makes plain `compute_90` code, in which `wgmma` is refused.
+        // nvcc's `-arch=sm_90a` also generates plain `compute_90` code, which rejects `wgmma`.
         if target.ends_with(['a', 'f']) && self.kind.toolchain() == Toolchain::Nvcc {
             let virtual_target = target.replace("sm_", "compute_");
             return vec![format!("-gencode=arch={virtual_target},code={target}")];

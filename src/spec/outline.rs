@@ -1,7 +1,7 @@
-//! The part of an experiment that it takes to show and quote its results.
+//! The subset of an experiment that is needed to display and quote its results.
 //!
-//! A book keeps only this once its records are judged. The rest, which says how to run the
-//! experiment, is several times as large.
+//! Once its records are checked, a book keeps only the outline. The rest of an [`Experiment`]
+//! describes how to run the code, and is several times as large.
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,11 +11,10 @@ use crate::expr::format::Format;
 use crate::expr::value::{Tolerance, Value};
 use crate::input::SpannedText;
 use crate::results::Results;
-use crate::spec;
 use crate::support::diagnostic::Location;
 use crate::support::maps::IndexMap;
 
-/// Its fields mean what those of [`Experiment`] do.
+/// The display settings of an [`Experiment`]. Fields with the same name have the same meaning.
 #[derive(Debug)]
 pub struct Outline {
     pub id: String,
@@ -26,23 +25,25 @@ pub struct Outline {
     pub varies: bool,
     pub show: Vec<OutputKind>,
     pub row_heading: String,
-    /// Each row's own label, by its id.
+    /// Each row's declared label, by row id.
     pub rows: IndexMap<String, Option<String>>,
     pub columns: IndexMap<String, Column>,
-    /// Where each of its `sources` starts.
+    /// The start of each of the experiment's `sources`.
     pub sources: Box<[Location]>,
-    /// As [`Experiment::code`] gives it, for listings to stand beside. It is empty without `show`.
+    /// The code from [`Experiment::code`], for display beside PTX and SASS listings. Empty if the
+    /// block has no `show`.
     pub code: Box<[SpannedText]>,
     pub written: Arc<Written>,
     skeleton: OnceLock<Box<Results>>,
 }
 
+/// The display settings of a column.
 #[derive(Debug)]
 pub struct Column {
     pub label: Option<Box<str>>,
-    /// Its own, or else that of the built-in which it shows. It is never empty.
+    /// The declared unit, or else the unit of the column's built-in. Never an empty string.
     pub unit: Option<Box<str>>,
-    /// Set if it shows a built-in.
+    /// Set if the column's whole expression is a built-in.
     pub appearance: Option<Appearance>,
     pub format: Format,
     pub tolerance: Option<Tolerance>,
@@ -73,7 +74,8 @@ impl Outline {
         }
     }
 
-    /// The table with no values in it. Only a run can tell the shape of a program's.
+    /// The table with every cell set to `none`. Returns `None` for a program, whose rows and
+    /// columns are unknown until it runs.
     pub fn skeleton(&self) -> Option<&Results> {
         (!self.is_program).then(|| &**self.skeleton.get_or_init(|| Box::new(self.empty_results())))
     }
@@ -92,7 +94,7 @@ impl Outline {
 }
 
 impl Column {
-    fn of(column: &spec::Column, experiment: &Experiment) -> Self {
+    fn of(column: &super::Column, experiment: &Experiment) -> Self {
         let built_in = built_ins::shown_by(column, experiment);
         let unit = column.unit.as_deref().or_else(|| built_in?.unit);
         Self {

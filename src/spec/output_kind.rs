@@ -1,8 +1,9 @@
 //! The texts that `show` can put under a table.
 
+/// A kind of text output, from the code or from a tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum OutputKind {
-    /// What one of several runs of a program printed. It is shown without being asked for.
+    /// The standard output of a program that runs once for each row. Shown even without `show`.
     Output,
     Stderr,
     /// The compiler's warnings and errors.
@@ -46,7 +47,7 @@ impl OutputKind {
         Self::all().find(|shown| shown.name() == name)
     }
 
-    /// Its name for readers.
+    /// The title that readers see.
     pub fn title(self) -> &'static str {
         match self {
             Self::Output => "Output",
@@ -59,7 +60,7 @@ impl OutputKind {
         }
     }
 
-    /// Its name in `show`, in claims and in records.
+    /// The name used in `show`, in claims and in records.
     pub fn name(self) -> &'static str {
         match self {
             Self::Output => "output",

@@ -5,12 +5,14 @@ use std::time::Duration;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+/// Book-wide settings for measuring and quoting.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    /// The GPUs and toolkits whose records come first.
+    /// Patterns for the GPUs and toolkits whose records are shown and quoted first.
     #[serde(deserialize_with = "one_or_many")]
     pub prefer: Vec<String>,
+    /// The default timeout of an experiment.
     #[serde(deserialize_with = "timeout")]
     pub timeout: Option<Duration>,
 }

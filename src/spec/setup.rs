@@ -1,7 +1,7 @@
-//! An experiment's set-up for readers: its variables, buffers, launches and formulas.
+//! A summary of an experiment's set-up for readers: its variables, buffers, launches and formulas.
 //!
-//! It is read from the `measure` block as written, and a key that has no rule here is shown as it
-//! is. So it is complete for any kind of experiment.
+//! The summary is built from the YAML of the `measure` block. A key without a rule here is shown as
+//! written, so the summary is complete for every kind of experiment.
 
 use crate::expr::format::Format;
 use crate::expr::value::Value as Number;
@@ -10,9 +10,9 @@ use crate::input::yaml::Node;
 use crate::input::{SpannedText, yaml};
 use crate::support::diagnostic::{Diagnostic, Location};
 
-/// These keys say how results are shown or judged, and not what was run.
+/// Keys that control how results are displayed or checked, and not what runs.
 #[rustfmt::skip]
-const NOT_SET_UP: [&str; 14] = [
+const NON_SETUP_KEYS: [&str; 14] = [
     "id", "caption", "row_heading", "expect", "label", "unit", "format", "hidden", "tolerance",
     "varies", "timeout", "order", "show", "needs",
 ];
@@ -20,11 +20,12 @@ const MAX_ITEMS: usize = 64;
 
 type Pairs = [(SpannedText, Node)];
 
+/// A titled section of the summary, such as "Variables".
 #[derive(Debug)]
 pub struct Group {
     pub title: &'static str,
     pub items: Box<[Item]>,
-    /// How many further items are left out.
+    /// The number of items omitted from `items`.
     pub more: usize,
 }
 
@@ -32,11 +33,11 @@ pub struct Group {
 #[derive(Debug)]
 pub struct Item {
     pub subject: Subject,
-    /// Each is a short piece of code.
+    /// Short pieces of code, such as `n = 64`.
     pub settings: Box<[Box<str>]>,
 }
 
-/// What an item's settings are for. Rows and columns are named by their ids.
+/// The part of the table that an item describes. Rows and columns are identified by id.
 #[derive(Debug)]
 pub enum Subject {
     Table,
@@ -44,7 +45,8 @@ pub enum Subject {
     Column(Box<str>),
 }
 
-/// A column that is a single value is a formula if `has_formulas`, and otherwise a label.
+/// Summarizes the block `top`. A column written as a bare value is a formula if `has_formulas`, and
+/// otherwise a label.
 pub fn read(top: &Node, has_formulas: bool) -> Box<[Group]> {
     let mut groups = Vec::new();
     let mut others = Vec::new();
@@ -58,7 +60,7 @@ pub fn read(top: &Node, has_formulas: bool) -> Box<[Group]> {
             "columns" => groups.push(("Columns", for_each(pairs, Subject::Column, has_formulas))),
             // The table links to its code.
             "code" | "compile" | "program" | "python" => {}
-            name if NOT_SET_UP.contains(&name) => {}
+            name if NON_SETUP_KEYS.contains(&name) => {}
             name => others.push(setting(name, node)),
         }
     }
@@ -72,7 +74,7 @@ pub fn read(top: &Node, has_formulas: bool) -> Box<[Group]> {
     groups.into_iter().map(group).collect()
 }
 
-/// `None` where there are no settings.
+/// Returns `None` if `settings` is empty.
 fn item(subject: Subject, settings: Vec<String>) -> Option<Item> {
     let settings: Box<[Box<str>]> = settings.iter().map(|text| text.as_str().into()).collect();
     (!settings.is_empty()).then_some(Item { subject, settings })
@@ -101,14 +103,14 @@ fn settings(pairs: &Pairs) -> Vec<String> {
         match (key.text.as_str(), node.pairs()) {
             ("value", _) => texts.insert(0, flow_text(node)),
             ("with", Some(variables)) => texts.extend(settings(variables)),
-            (name, _) if NOT_SET_UP.contains(&name) => {}
+            (name, _) if NON_SETUP_KEYS.contains(&name) => {}
             (name, _) => texts.push(setting(name, node)),
         }
     }
     texts
 }
 
-/// `n = 1 << 28 = 268,435,456`
+/// Formats a setting, with its value if constant: `n = 1 << 28 = 268,435,456`.
 fn setting(name: &str, node: &Node) -> String {
     match constant_value(node) {
         Some(value) => format!("{name} = {} = {value}", flow_text(node)),
@@ -116,7 +118,7 @@ fn setting(name: &str, node: &Node) -> String {
     }
 }
 
-/// An argument much as C would declare it: `float in[n] = random(1)`.
+/// Formats an argument like a C declaration: `float in[n] = random(1)`.
 fn argument((name, node): &(SpannedText, Node)) -> String {
     let field = |key: &str| node.get(key).map(flow_text);
     let Some(scalar) = field("type") else { return setting(&name.text, node) };
@@ -133,7 +135,7 @@ fn argument((name, node): &(SpannedText, Node)) -> String {
     text
 }
 
-/// A value on one line, as YAML's flow style has it.
+/// Formats a value on one line, in YAML's flow style.
 fn flow_text(node: &Node) -> String {
     match &node.value {
         yaml::Value::Scalar { text, .. } => text.trim().to_owned(),
@@ -148,7 +150,7 @@ fn flow_text(node: &Node) -> String {
     }
 }
 
-/// The value of whole-number arithmetic with no names in it.
+/// The formatted value of `node`, if `node` is constant arithmetic with an integer result.
 fn constant_value(node: &Node) -> Option<String> {
     let text = node.text().filter(|text| text.contains(|c: char| c.is_ascii_punctuation()))?;
     let term = Expr::parse(text, &node.at).ok()?.term;

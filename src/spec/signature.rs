@@ -2,27 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use crate::code::lexer;
-use crate::code::lexer::Kind;
+use crate::code::lexer::{self, Kind};
 use crate::expr::scalar::Scalar;
 
+/// The parameters of a `__global__` function.
 #[derive(Clone, Debug)]
 pub struct Signature {
     pub parameters: Vec<Parameter>,
-    /// Those of the other definitions of this name: in a namespace, an `#if` or a specialisation.
+    /// The parameters of other definitions with the same name: in another namespace, `#if` branch
+    /// or specialization.
     others: Vec<Vec<Parameter>>,
     pub is_template: bool,
 }
 
 impl Signature {
-    /// Only the compiler knows which of these a launch means.
+    /// The parameter list of each definition. Only the compiler knows which definition a launch
+    /// uses.
     pub fn definitions(&self) -> impl Iterator<Item = &[Parameter]> {
         std::iter::once(&self.parameters).chain(&self.others).map(Vec::as_slice)
     }
 }
 
-/// A kernel's name in pieces, each with whether it is a word of a template argument that a variable may
-/// stand for.
+/// Splits a kernel's name into tokens. The flag is true for an unqualified identifier in the
+/// template arguments, which may be a variable.
 pub fn name_pieces(kernel: &str) -> Vec<(&str, bool)> {
     let (mut start, mut pieces) = (0, Vec::new());
     for (_, token) in lexer::tokens(kernel) {
@@ -35,11 +37,12 @@ pub fn name_pieces(kernel: &str) -> Vec<(&str, bool)> {
     pieces
 }
 
+/// One parameter of a kernel.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     pub name: Option<String>,
     pub is_pointer: bool,
-    /// Its type, or the one that it points to, if that is a plain one.
+    /// The parameter's type, or its pointee type, if that is a known scalar type.
     pub scalar: Option<Scalar>,
 }
 
@@ -48,6 +51,7 @@ const ATTRIBUTES: &[&str] =
 const QUALIFIERS: &[&str] =
     &["const", "volatile", "__restrict__", "__restrict", "__grid_constant__", "std"];
 
+/// Adds the kernels that `code` defines to `signatures`.
 pub fn find(code: &str, signatures: &mut BTreeMap<String, Signature>) {
     let tokens: Vec<&str> = lexer::tokens(code)
         .filter(|(kind, _)| !matches!(kind, Kind::Space | Kind::Comment))
@@ -57,7 +61,7 @@ pub fn find(code: &str, signatures: &mut BTreeMap<String, Signature>) {
     for (before, declaration) in pieces.iter().zip(pieces.iter().skip(1)) {
         let mut lead = before.iter().rev().take_while(|token| !matches!(**token, ";" | "{" | "}"));
         let is_template = lead.any(|&token| token == "template");
-        let Some((name, parameters)) = defined(declaration) else { continue };
+        let Some((name, parameters)) = parse_definition(declaration) else { continue };
         if let Some(known) = signatures.get_mut(&name) {
             known.is_template &= is_template;
             known.others.push(parameters);
@@ -67,8 +71,9 @@ pub fn find(code: &str, signatures: &mut BTreeMap<String, Signature>) {
     }
 }
 
-/// The name and the parameters that follow a `__global__`, unless it only declares them.
-fn defined(mut tokens: Tokens) -> Option<(String, Vec<Parameter>)> {
+/// Parses the name and parameters after a `__global__`. Returns `None` for a declaration without a
+/// body.
+fn parse_definition(mut tokens: Tokens) -> Option<(String, Vec<Parameter>)> {
     loop {
         let mut angles = 0;
         let open = tokens.iter().position(|&token| {
@@ -77,7 +82,7 @@ fn defined(mut tokens: Tokens) -> Option<(String, Vec<Parameter>)> {
         })?;
         let path = tokens[..open].split(|&token| token == "<").next()?;
         let name = *path.last().filter(|name| is_name(name))?;
-        let (items, rest) = bracketed(&tokens[open + 1..])?;
+        let (items, rest) = split_list(&tokens[open + 1..])?;
         if !ATTRIBUTES.contains(&name) {
             let parameters =
                 items.into_iter().filter(|item| !matches!(item, [] | ["void"])).map(parameter);
@@ -89,8 +94,8 @@ fn defined(mut tokens: Tokens) -> Option<(String, Vec<Parameter>)> {
 
 type Tokens<'a> = &'a [&'a str];
 
-/// The items of a list whose `(` has been read, and what follows its `)`.
-fn bracketed(tokens: Tokens<'_>) -> Option<(Vec<Tokens<'_>>, Tokens<'_>)> {
+/// Splits a list whose `(` has been consumed. Returns the items, and the tokens after the `)`.
+fn split_list(tokens: Tokens<'_>) -> Option<(Vec<Tokens<'_>>, Tokens<'_>)> {
     let (mut items, mut start, mut brackets, mut angles) = (Vec::new(), 0, 0, 0);
     for (index, &token) in tokens.iter().enumerate() {
         match token {

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use crate::code::lexer;
-use crate::code::lexer::Kind;
+use crate::code::lexer::{self, Kind};
 
-const SPACES: [&str; 2] = ["__constant__", "__device__"];
-/// Words that take brackets in a variable's declaration.
+const MEMORY_SPACES: [&str; 2] = ["__constant__", "__device__"];
+/// Attributes that take parentheses in a variable declaration.
 const ATTRIBUTES: &[&str] = &["__align__", "alignas", "__attribute__"];
 
-/// Adds each variable's name, with its whole name, such as `filters::taps`.
+/// Maps the name of each variable in `code` to its qualified name, such as `filters::taps`.
 pub fn find(code: &str, symbols: &mut BTreeMap<String, String>) {
-    if !SPACES.iter().any(|space| code.contains(space)) {
+    if !MEMORY_SPACES.iter().any(|space| code.contains(space)) {
         return;
     }
     let is_code = |(kind, _): &(Kind, &str)| !matches!(kind, Kind::Space | Kind::Comment);
     let tokens: Vec<&str> = lexer::tokens(code).filter(is_code).map(|(_, token)| token).collect();
-    // For each open brace, what it adds to a name, or `None` unless it is a namespace's.
+    // For each open brace, the prefix that the scope adds to a name. `None` for any scope but a
+    // namespace or `extern "C"`.
     let mut scopes: Vec<Option<String>> = Vec::new();
     let mut statement_start = 0;
     for (index, &token) in tokens.iter().enumerate() {
@@ -25,7 +25,7 @@ pub fn find(code: &str, symbols: &mut BTreeMap<String, String>) {
         }
         let statement = &tokens[statement_start..index];
         statement_start = index + 1;
-        if statement.iter().any(|word| SPACES.contains(word))
+        if statement.iter().any(|word| MEMORY_SPACES.contains(word))
             && let Some(prefix) = scopes.iter().map(Option::as_deref).collect::<Option<String>>()
         {
             for name in declared_variables(statement) {
@@ -48,9 +48,9 @@ fn scope_prefix(statement: &[&str]) -> Option<String> {
     Some(if name.is_empty() { name } else { name + "::" })
 }
 
-/// The names in `float a[4], b = 1`, and none for a function.
+/// The names that a statement such as `float a[4], b = 1` declares. Empty for a function.
 fn declared_variables<'a>(statement: &[&'a str]) -> Vec<&'a str> {
-    let start = statement.iter().position(|word| SPACES.contains(word));
+    let start = statement.iter().position(|word| MEMORY_SPACES.contains(word));
     let statement = &statement[start.unwrap_or(0)..];
     let (mut names, mut name, mut depth, mut in_initializer) = (Vec::new(), None, 0, false);
     for &token in statement {

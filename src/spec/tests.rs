@@ -1,4 +1,4 @@
-//! Reading `measure` blocks and settings, and their fingerprints.
+//! Tests of parsing `measure` blocks and settings, and of fingerprints.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use crate::input::SpannedText;
 use crate::support::diagnostic::Location;
 
 #[test]
-fn a_column_varies_with_what_it_is_computed_from() {
+fn a_column_inherits_varies_from_its_inputs() {
     let columns = "with: {kernel: k, n: 1, grid: 1, block: 1}\ncolumns:\n  share: lost / 2\n  lost: n - race\n  race: {value: 'out[0]', varies: true}\n  size: n\n";
     let varies: Vec<bool> =
         experiment(columns).columns.values().map(|column| column.varies).collect();
@@ -35,7 +35,7 @@ fn a_header_counts_in_the_fingerprint_and_its_name_and_comments_do_not() {
 }
 
 #[test]
-fn settings_take_one_name_or_many_and_a_sane_time_out() {
+fn settings_accept_one_or_many_names_and_reject_invalid_timeouts() {
     let settings: Settings = toml::from_str("prefer = 'H100'\ntimeout = 5").unwrap();
     assert_eq!(
         (settings.prefer, settings.timeout),

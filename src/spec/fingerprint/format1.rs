@@ -1,6 +1,8 @@
-//! The fingerprint of record format 1. Records hold these digests, so nothing here may change.
+//! The fingerprint of record format 1. Stored records contain these digests, so the output of this
+//! module must never change.
 //!
-//! It spells expressions and types itself, so that messages can spell them otherwise.
+//! The module prints expressions and types itself, so that their `Display` forms are free to
+//! change.
 
 use std::collections::BTreeMap;
 
@@ -14,10 +16,12 @@ use crate::expr::{Expr, Term};
 use crate::results::printed::OutputFormat;
 use crate::spec::{Content, Experiment, Layer, Program};
 
+/// The fingerprint of a C++ program.
 pub fn of_program(experiment: &Experiment, program: &Program) -> String {
     digest(experiment, program_setup(program))
 }
 
+/// The settings of a program that the fingerprint covers.
 pub fn program_setup(program: &Program) -> Json {
     let output = match program.output {
         OutputFormat::Text => "text",
@@ -27,16 +31,17 @@ pub fn program_setup(program: &Program) -> Json {
     json!(["program", output, program.arguments, program.exit_status])
 }
 
+/// The fingerprint of a kernel experiment.
 pub fn of_kernels(experiment: &Experiment) -> String {
     let args = experiment.args.iter().map(|(name, arg)| {
         let scalar = type_name(arg.scalar);
-        let spelt = match &arg.content {
-            Content::Value(value) => SpeltArg::Value(scalar, expression(value)),
+        let canonical = match &arg.content {
+            Content::Value(value) => CanonicalArg::Value(scalar, expression(value)),
             Content::Buffer { len, fill } => {
-                SpeltArg::Buffer(scalar, expression(len), fill.as_ref().map(expression))
+                CanonicalArg::Buffer(scalar, expression(len), fill.as_ref().map(expression))
             }
         };
-        (name, spelt)
+        (name, canonical)
     });
     let rows = experiment.rows.iter().map(|(id, row)| (id, layer(&row.with)));
     let columns = (experiment.columns.iter())
@@ -48,10 +53,10 @@ pub fn of_kernels(experiment: &Experiment) -> String {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum SpeltArg {
-    /// Its type and its value.
+enum CanonicalArg {
+    /// The type and the value.
     Value(&'static str, String),
-    /// Its type, its length and its fill.
+    /// The element type, the length and the fill.
     Buffer(&'static str, String, Option<String>),
 }
 
@@ -63,36 +68,37 @@ fn digest(experiment: &Experiment, setup: impl Serialize) -> String {
     hash(&(sources, headers, &experiment.flags, setup))
 }
 
-/// The digest of `content` as JSON, in which a tuple is a list.
+/// The first 128 bits of the SHA-256 of `content` as JSON, in hex. A tuple serializes as a list.
 pub fn hash(content: &impl Serialize) -> String {
     let json = serde_json::to_vec(content).expect("every key is text");
     base16ct::lower::encode_string(&Sha256::digest(json)[..16])
 }
 
-/// A layer's variables, its kernel with any arguments, and its launches.
+/// The canonical form of a layer: its variables, its kernel with any arguments, and its launches.
 #[derive(Serialize)]
-pub struct SpeltLayer<'a>(
+pub struct CanonicalLayer<'a>(
     BTreeMap<&'a String, String>,
     Option<(String, Option<Vec<String>>)>,
-    Option<Vec<SpeltLayer<'a>>>,
+    Option<Vec<CanonicalLayer<'a>>>,
 );
 
-/// Equal for layers that say the same, however they are written.
-pub fn layer(with: &Layer) -> SpeltLayer<'_> {
+/// Canonicalizes a layer, so that key order and spacing do not matter.
+pub fn layer(with: &Layer) -> CanonicalLayer<'_> {
     let variables = with.variables.iter().map(|(name, value)| (name, expression(value)));
     let kernel = with.kernel.as_ref().map(|call| {
         let arguments = call.arguments.as_ref().map(|all| all.iter().map(expression).collect());
         (normalized(&call.name), arguments)
     });
     let launches = with.launches.as_ref().map(|launches| launches.iter().map(layer).collect());
-    SpeltLayer(variables.collect(), kernel, launches)
+    CanonicalLayer(variables.collect(), kernel, launches)
 }
 
+/// The canonical, fully parenthesized text of an expression.
 pub fn expression(expression: &Expr) -> String {
-    spelling(&expression.term)
+    canonical_text(&expression.term)
 }
 
-fn spelling(term: &Term) -> String {
+fn canonical_text(term: &Term) -> String {
     match term {
         Term::Literal(value) => Json::from(value.clone()).to_string(),
         Term::Name(name) => {
@@ -100,19 +106,19 @@ fn spelling(term: &Term) -> String {
             let records = name.records.iter().flat_map(|record| ["@", record]);
             entry.chain([name.path.as_str()]).chain(records).collect()
         }
-        Term::Element(buffer, index) => [buffer, "[", &spelling(index), "]"].concat(),
+        Term::Element(buffer, index) => [buffer, "[", &canonical_text(index), "]"].concat(),
         Term::Call(function, terms) => {
-            let terms = terms.iter().map(spelling).collect::<Vec<_>>().join(", ");
+            let terms = terms.iter().map(canonical_text).collect::<Vec<_>>().join(", ");
             [function, "(", &terms, ")"].concat()
         }
-        Term::Cast(scalar, term) => format!("(({}){})", type_name(*scalar), spelling(term)),
-        Term::Unary(operator, term) => format!("({}{})", operator.sign(), spelling(term)),
+        Term::Cast(scalar, term) => format!("(({}){})", type_name(*scalar), canonical_text(term)),
+        Term::Unary(operator, term) => format!("({}{})", operator.sign(), canonical_text(term)),
         Term::Binary(operator, terms) => {
-            let [left, right] = terms.each_ref().map(spelling);
+            let [left, right] = terms.each_ref().map(canonical_text);
             ["(", &left, " ", operator.sign(), " ", &right, ")"].concat()
         }
         Term::Conditional(terms) => {
-            let [test, yes, no] = terms.each_ref().map(spelling);
+            let [test, yes, no] = terms.each_ref().map(canonical_text);
             format!("({test} ? {yes} : {no})")
         }
     }
@@ -138,7 +144,7 @@ fn type_name(scalar: Scalar) -> &'static str {
     }
 }
 
-/// Code without its comments, and with only the spaces and line breaks that change its meaning.
+/// Strips comments from C++ code, and all whitespace that does not affect its meaning.
 pub fn normalized(code: &str) -> String {
     let code = spliced(code);
     let mut normal = String::with_capacity(code.len());
@@ -164,7 +170,7 @@ pub fn normalized(code: &str) -> String {
     normal.trim().to_owned()
 }
 
-/// Joins the lines that end in a backslash, as the preprocessor does first.
+/// Joins each line that ends in a backslash to the next, as the preprocessor's first step does.
 fn spliced(code: &str) -> String {
     code.lines()
         .flat_map(|line| {
@@ -173,7 +179,8 @@ fn spliced(code: &str) -> String {
         .collect()
 }
 
-/// `a + +b` is not `a ++b`, and `#define F (x)` is not `#define F(x)`.
+/// Whether the space before `token` is significant: `a + +b` is not `a ++b`, and `#define F (x)` is
+/// not `#define F(x)`.
 fn needs_gap(before: &str, token: &str, in_directive: bool) -> bool {
     const PAIRS: &[&str] = &[
         "++", "--", "&&", "||", "<<", ">>", "::", "->", "##", "//", "/*", "==", "!=", "<=", ">=",
@@ -202,7 +209,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_changes_meaning_changes_the_normal_form() {
+    fn semantic_changes_change_the_normal_form() {
         let pairs = [
             ("a + +b", "a ++b"),
             ("#define F (x)", "#define F(x)"),

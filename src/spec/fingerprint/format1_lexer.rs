@@ -1,18 +1,19 @@
-//! The tokens of record format 1's fingerprint. This is a frozen copy of `code::lexer`, which is
-//! free to change; a change here would make stored records stale.
+//! The C++ lexer for record format 1's fingerprint. This is a frozen copy of `code::lexer`: any
+//! change here would make stored records stale.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Space,
     Comment,
-    /// A string or a character, with its quotes.
+    /// A string or character literal, with its quotes.
     Literal,
     Number,
     Word,
-    /// One character of anything else.
+    /// Any other single character.
     Symbol,
 }
 
+/// Splits `code` into tokens, including whitespace and comments.
 pub fn tokens(mut code: &str) -> impl Iterator<Item = (Kind, &str)> {
     std::iter::from_fn(move || {
         let (kind, length) = first_token(code)?;
@@ -48,13 +49,13 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
-/// A backslash at the end of the line carries the comment on to the next.
+/// The length of a `//` comment. A trailing backslash continues the comment on the next line.
 fn line_comment(code: &str) -> usize {
     let mut ends = memchr::memchr_iter(b'\n', code.as_bytes());
     ends.find(|&end| !code[..end].ends_with('\\')).unwrap_or(code.len())
 }
 
-/// An unclosed quote ends with its line.
+/// The length of a quoted literal. An unclosed literal ends at the end of its line.
 fn quoted(bytes: &[u8]) -> usize {
     let mut escaped = false;
     for (index, &byte) in bytes.iter().enumerate().skip(1) {
@@ -78,7 +79,7 @@ fn number(bytes: &[u8]) -> usize {
     (1..bytes.len()).find(|&index| !goes_on(index)).unwrap_or(bytes.len())
 }
 
-/// The length of `R"tag(...)tag"`, if the word of `prefix` bytes opens one.
+/// The length of `R"tag(...)tag"`, if the first `prefix` bytes of `code` start a raw string.
 fn raw_string(code: &str, prefix: usize) -> Option<usize> {
     let rest = code[prefix..].strip_prefix('"')?;
     if !matches!(&code[..prefix], "R" | "u8R" | "uR" | "UR" | "LR") {

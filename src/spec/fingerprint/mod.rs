@@ -1,7 +1,8 @@
-//! A digest of all that decides an experiment's results, and of nothing else.
+//! The fingerprint: a digest of exactly the inputs that determine an experiment's results.
 //!
-//! An experiment that uses only what record format 1 knew has that format's fingerprint. Each later
-//! feature is an addition, which counts only where it is used, so that no stored record goes stale.
+//! An experiment that uses only the features of record format 1 has that format's fingerprint. Each
+//! later feature is an "addition", hashed only if the experiment uses the feature, so that stored
+//! records stay fresh.
 
 mod format1;
 pub mod format1_lexer;
@@ -14,12 +15,13 @@ use serde_json::{Value as Json, json};
 pub use format1::hash;
 pub use format1_lexer as lexer;
 
+use self::format1_lexer::Kind as Token;
 use super::{Execution, Experiment, Language, Layer};
 use crate::input::SpannedText;
-use format1_lexer::Kind as Token;
 
 type Additions = BTreeMap<String, Json>;
 
+/// Computes the fingerprint of `experiment`.
 pub fn of(experiment: &Experiment) -> String {
     let mut additions = additions(experiment);
     let base = match (&experiment.execution, experiment.kind.language()) {
@@ -68,7 +70,7 @@ fn additions(experiment: &Experiment) -> Additions {
     additions
 }
 
-/// The rows and columns of a program count only where they do more than label what it prints.
+/// Adds a program's variables, rows and columns, except those that only label printed output.
 fn add_program_table(experiment: &Experiment, runs_each_row: bool, additions: &mut Additions) {
     if !experiment.with.is_empty() {
         additions.insert("with".to_owned(), json!(format1::layer(&experiment.with)));
@@ -87,7 +89,7 @@ fn add_program_table(experiment: &Experiment, runs_each_row: bool, additions: &m
     }
 }
 
-/// `code`, which is in the language of `experiment`, without its comments and layout.
+/// Strips comments and layout from `code`, which is in the language of `experiment`.
 pub fn normalized(experiment: &Experiment, code: &str) -> String {
     match experiment.kind.language() {
         Language::Python => python::normalized(code),
@@ -95,13 +97,13 @@ pub fn normalized(experiment: &Experiment, code: &str) -> String {
     }
 }
 
-/// Equal for layers that say the same, however they are written.
+/// A key that is equal for equivalent layers, whatever their key order and spacing.
 pub fn layer(with: &Layer) -> String {
     json!([format1::layer(with), with.options]).to_string()
 }
 
-/// For each line of `code`, how many of its characters the fingerprint covers. Their running total
-/// names a line in a way that comments and layout cannot shift.
+/// Counts the characters that the fingerprint covers on each line of `code`. The running total
+/// identifies a line even after comments or layout change.
 pub fn covered_characters(experiment: &Experiment, code: &SpannedText) -> Vec<usize> {
     let pieces: Vec<(bool, &str)> = match experiment.kind.language() {
         Language::Python => {

@@ -1,6 +1,7 @@
-//! Python code without its comments and layout. Records depend on this, so it may not change.
+//! Strips comments and layout from Python code. Stored fingerprints depend on the output, so the
+//! output must never change.
 
-/// Keeps each statement on a line of its own, after its depth of indentation.
+/// Puts each statement on one line, prefixed with its indentation depth.
 pub fn normalized(code: &str) -> String {
     let mut normal = String::new();
     let mut indents = vec![0];
@@ -40,7 +41,7 @@ fn is_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-/// Comments, strings, words, a backslash with its line break, and single other characters.
+/// Splits `code` into comments, strings, words, line continuations and single characters.
 pub fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let first = code.chars().next()?;
@@ -67,7 +68,8 @@ fn is_string_prefix(word: &str) -> bool {
     word.len() <= 2 && word.chars().all(|letter| "rbuftRBUFT".contains(letter))
 }
 
-/// In a formatted string, a quote between braces opens an inner string and closes nothing.
+/// The length of the string literal at the start of `text`. In an f-string, a quote between braces
+/// starts a nested string and does not end the literal.
 fn string_length(text: &[u8], is_formatted: bool) -> usize {
     let closer = if text.starts_with(&[text[0]; 3]) { &text[..3] } else { &text[..1] };
     let (mut index, mut braces) = (closer.len(), 0usize);
@@ -91,7 +93,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_changes_meaning_changes_the_normal_form() {
+    fn semantic_changes_change_the_normal_form() {
         let pairs = [
             ("a = n // 2", "a = n // 4"),
             ("if a:\n  b()\n  c()", "if a:\n  b()\nc()"),

@@ -12,6 +12,7 @@ use crate::support::diagnostic::suggest;
 
 const ARG_KEYS: &[&str] = &[key::TYPE, key::LEN, key::FILL, key::VALUE];
 
+/// Reads `args`. Returns the buffers and scalars, and the structs.
 pub fn read(
     reader: &mut Reader,
     top: &Node,
@@ -38,7 +39,7 @@ fn struct_arg(
     expressions::check_name(reader, name);
     reader.check_keys(map, &[key::TYPE, key::VALUE]);
     let type_field = reader.required(map, key::TYPE, "name the struct, as in `type: Params`")?;
-    let is_made_of = |text: &str, signs: &str| {
+    let is_identifier_with = |text: &str, signs: &str| {
         text.starts_with(|first: char| first.is_alphabetic() || first == '_')
             && text.chars().all(|each| each.is_alphanumeric() || signs.contains(each))
     };
@@ -46,13 +47,13 @@ fn struct_arg(
         type_field,
         "name a struct of the code, such as `Params` or `float2`",
         |text| {
-            (is_made_of(text, "_:<>, ") && Scalar::from_arg_type(text).is_none())
+            (is_identifier_with(text, "_:<>, ") && Scalar::from_arg_type(text).is_none())
                 .then(|| text.to_owned())
         },
     )?;
     let mut values = BTreeMap::new();
     for (path, node) in members {
-        if !is_made_of(&path.text, "_.[]") {
+        if !is_identifier_with(&path.text, "_.[]") {
             let help = "write a member's name, such as `scale`, `size.x` or `weights[2]`";
             return reader.fail(&path.at, format!("`{}` is not a member", path.text), help);
         }

@@ -5,7 +5,7 @@ use crate::input::{Files, SpannedText};
 use crate::spec::{Experiment, Language, read};
 use crate::support::diagnostic::{Code, Diagnostic};
 
-// One entry's experiments must stay under these together.
+// Limits on the totals over all experiments of one entry.
 const MAX_ENTRY_ROWS: usize = 20_000;
 const MAX_ENTRY_CELLS: usize = 200_000;
 const MAX_ENTRY_CODE_BYTES: usize = 16 << 20;
@@ -40,8 +40,8 @@ pub fn read_blocks(
     experiments
 }
 
-/// Makes the files that only the block names part of its first code block, so that the page offers
-/// them and a seal covers them.
+/// Attaches the files that only the `measure` block names to the experiment's first code block, so
+/// that the page offers those files and a seal covers them.
 fn attach_files(experiment: &Experiment, snippets: &mut [Snippet]) {
     let Some(first) = experiment.sources.first() else { return };
     let Some(snippet) = snippets.iter_mut().find(|snippet| snippet.source == *first) else {

@@ -1,19 +1,18 @@
 //! Reads the `expect` list.
 
 use super::{conditions, expressions, key};
-use crate::spec::claims::Claim;
-
 use crate::expr::value::Tolerance;
 use crate::expr::{BinaryOperator, Term};
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
+use crate::spec::claims::Claim;
 
 pub fn read(reader: &mut Reader, top: &Node) -> Vec<Claim> {
     let Some(list) = top.field(key::EXPECT) else { return Vec::new() };
     list.items().filter_map(|item| claim(reader, item)).collect()
 }
 
-/// An expression alone, or a mapping with the expression under `claim`.
+/// Reads one claim: a bare expression, or a mapping with the expression under `claim`.
 fn claim(reader: &mut Reader, item: Field) -> Option<Claim> {
     let map = item.node;
     let mut formula = item;

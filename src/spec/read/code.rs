@@ -1,9 +1,8 @@
-//! Gathers an experiment's code: the blocks that it names, and the files that they reach.
+//! Collects an experiment's code: the named code blocks, and the files that they include or import.
 
 use super::{Block, key};
-use crate::code;
-use crate::code::headers::Form;
-use crate::code::{Snippet, headers, imports};
+use crate::code::headers::{self, Form};
+use crate::code::{self, Snippet, imports};
 use crate::input::fields::Reader;
 use crate::input::{Files, SpannedText};
 use crate::spec::{Experiment, Language};
@@ -12,10 +11,11 @@ use crate::support::diagnostic::{Code, Diagnostic, suggest};
 const SOURCE_EXTENSIONS: &[&str] = &[".cu", ".cpp", ".cc", ".c"];
 const MAX_LINKED: usize = 100;
 
+/// An experiment's code. The fields become those of [`Experiment`] and [`crate::spec::Program`].
 #[derive(Default)]
-pub struct Gathered {
+pub struct ExperimentCode {
     pub sources: Vec<SpannedText>,
-    /// What a reader would call each of `sources`.
+    /// The file name that readers see for each of `sources`.
     pub file_names: Vec<String>,
     pub linked: Vec<SpannedText>,
     pub linked_names: Vec<String>,
@@ -23,8 +23,13 @@ pub struct Gathered {
     pub include_folders: Vec<String>,
 }
 
-pub fn read(reader: &mut Reader, block: Block, snippets: &[Snippet], files: &Files) -> Gathered {
-    let mut code = Gathered::default();
+pub fn read(
+    reader: &mut Reader,
+    block: Block,
+    snippets: &[Snippet],
+    files: &Files,
+) -> ExperimentCode {
+    let mut code = ExperimentCode::default();
     let names = block.top.field(block.kind.code_key());
     if let Some(names) =
         names.filter(|names| !block.kind.launches_kernels() && names.node.items().is_empty())
@@ -58,13 +63,14 @@ pub fn read(reader: &mut Reader, block: Block, snippets: &[Snippet], files: &Fil
             reader.report(problem);
         }
     }
-    if let Err(problem) = code.follow(block.kind.language(), files) {
+    if let Err(problem) = code.collect_dependencies(block.kind.language(), files) {
         reader.report(problem);
     }
     code
 }
 
-/// The block that has this name or, failing that, the only one whose file has it.
+/// Finds the code block with this `name=` or, failing that, the only block whose file has this
+/// name.
 fn named_block<'a>(
     reader: &mut Reader,
     name: &SpannedText,
@@ -105,13 +111,14 @@ fn named_block<'a>(
         return reader.fail(
             at,
             format!("a file of `{name}` could not be read"),
-            "mend its code block first",
+            "fix that code block first",
         );
     }
     Some(snippet)
 }
 
-/// An included file's path in the book, or the name under which a reader would save a fence.
+/// The path of the block's file in the book or, for inline code, the name under which a reader
+/// would save the block.
 fn file_name(snippet: &Snippet, language: Language) -> String {
     if snippet.slices.is_some() {
         return snippet.source.at.file.to_string();
@@ -140,8 +147,8 @@ fn folder(path: &SpannedText, files: &Files) -> Result<String, Diagnostic> {
     Ok(folder)
 }
 
-impl Gathered {
-    /// Adds a block, a file, or the source files at the top of a folder.
+impl ExperimentCode {
+    /// Adds a code block, a file, or the source files directly inside a folder to the linked files.
     fn link(
         &mut self,
         name: &SpannedText,
@@ -194,8 +201,12 @@ impl Gathered {
         Ok(())
     }
 
-    /// Adds the files that only this experiment's keys, or Python's rules, lead to.
-    fn follow(&mut self, language: Language, files: &Files) -> Result<(), Diagnostic> {
+    /// Collects the files that are reached only through `include`, `link` or Python imports.
+    fn collect_dependencies(
+        &mut self,
+        language: Language,
+        files: &Files,
+    ) -> Result<(), Diagnostic> {
         if language == Language::Python {
             return self
                 .sources
@@ -205,7 +216,8 @@ impl Gathered {
         if self.include_folders.is_empty() && self.linked.is_empty() {
             return Ok(());
         }
-        // The blocks' own headers may include some of these folders', so all are read again.
+        // The blocks' own headers may include files from the `include` folders, so collect all
+        // headers again.
         self.headers.clear();
         for source in self.sources.iter().chain(&self.linked) {
             headers::collect(source, &self.include_folders, files, &mut self.headers)?;
@@ -214,7 +226,8 @@ impl Gathered {
     }
 }
 
-/// Refuses the ways in which code could read a file of the machine, which no fingerprint covers.
+/// Rejects each `#include` that could read a file outside the book, because the fingerprint would
+/// not cover that file.
 pub fn check_computed_includes(reader: &mut Reader, experiment: &Experiment) {
     let has_outside_path = |text: &str| {
         ["\"/", "</", "../", "..\\", ":\\", ":/"].iter().any(|sign| text.contains(sign))

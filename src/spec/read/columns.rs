@@ -27,7 +27,7 @@ pub fn read(reader: &mut Reader, block: Block) -> IndexMap<String, Column> {
     for (id, node) in reader.pairs(map) {
         expressions::check_name(reader, id);
         let field = Field::new(&id.text, node);
-        // One value alone is a formula or, for a program, the label of a column that it prints.
+        // A bare value is a formula or, for a program, the label of a printed column.
         let column = match node.pairs() {
             Some(_) => column_with_keys(reader, block, node),
             None if block.kind.is_program() => {
@@ -41,7 +41,7 @@ pub fn read(reader: &mut Reader, block: Block) -> IndexMap<String, Column> {
     columns
 }
 
-/// A program that prints no table has no column to label, but for that of its timed calls.
+/// Warns of a label without a column. A program that prints no table has only the `time_us` column.
 fn check_label_has_a_column(reader: &mut Reader, block: Block, id: &SpannedText) {
     if block.top.get(key::OUTPUT).is_none() && id.text != "time_us" {
         let message =

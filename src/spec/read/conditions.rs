@@ -1,12 +1,12 @@
-//! Reads `needs`, and the keys that limit a claim.
+//! Reads `needs`, and the keys that restrict a claim to some platforms.
 
 use super::key;
-use crate::device;
-use crate::device::Versions;
+use crate::device::{self, Versions};
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
 use crate::spec::Conditions;
 
+/// The condition keys that a claim accepts. `needs` also accepts `memory`.
 pub const CLAIM_KEYS: &[&str] = &[key::CUDA, key::GPU, key::COMPUTE_CAPABILITY];
 
 pub fn needs(reader: &mut Reader, top: &Node) -> Conditions {
@@ -17,6 +17,7 @@ pub fn needs(reader: &mut Reader, top: &Node) -> Conditions {
     Conditions { memory, ..read(reader, map) }
 }
 
+/// Reads the keys of [`CLAIM_KEYS`] from `map`.
 pub fn read(reader: &mut Reader, map: &Node) -> Conditions {
     let capability_help = "write `9.0`, `8`, `8.0+`, or a list of those";
     let compute_capabilities = versions(
@@ -25,14 +26,14 @@ pub fn read(reader: &mut Reader, map: &Node) -> Conditions {
         "a compute capability",
         capability_help,
     );
-    // `90` would be read as 90.0, which no card has, so the experiment would be skipped everywhere.
+    // `90` would parse as 90.0, which no GPU has, so the experiment would be skipped everywhere.
     for (written, _) in &compute_capabilities {
         if let Some(meant) =
             device::capability_of_target(&format!("sm_{}", written.trim_end_matches('+')))
             && meant.parse().is_ok_and(|number: f64| number >= 3.0)
         {
             let message = format!("`{written}` is not a compute capability");
-            reader.error(&map.at, message, format!("write it with its point, as `{meant}`"));
+            reader.error(&map.at, message, format!("write it with a decimal point, as `{meant}`"));
         }
     }
     let toolkit_help = "write `12`, `12.6`, `13+`, or a list of those";
@@ -59,7 +60,7 @@ fn versions(
     parsed.into_iter().flatten().map(|(versions, written)| (written, versions)).collect()
 }
 
-/// A list, which may also be written `H100, H200` or `H100 or H200`.
+/// Reads a list, which may also be written `H100, H200` or `H100 or H200`.
 fn alternatives(reader: &mut Reader, field: Option<Field>) -> Vec<String> {
     let joined = reader.texts(field).join(",").replace(" or ", ",").replace(" and ", ",");
     let names = joined.split([',', '/', '|']).map(str::trim);

@@ -1,4 +1,4 @@
-//! Passes `varies` and `tolerance` on, from counters and columns to the columns that read them.
+//! Propagates `varies` and `tolerance` from counters and columns to the columns that read them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -9,15 +9,16 @@ use crate::spec::built_ins::{Need, Repeats};
 use crate::spec::{Column, ColumnDeclaration, Experiment, built_ins};
 use crate::support::maps::IndexMap;
 
-/// What one column's formula reads, through any variables.
+/// The inputs of one column's formula, directly or through variables.
 #[derive(Default)]
 struct Inputs {
     columns: BTreeSet<usize>,
-    /// How each built-in or element among them repeats.
+    /// The repeatability of each built-in, buffer element or printed value that the formula reads.
     readings: Vec<Repeats>,
 }
 
-pub fn pass_on_variation(experiment: &mut Experiment) {
+/// Updates each column's `varies`, `tolerance` and `is_derived` from the column's inputs.
+pub fn propagate_variation(experiment: &mut Experiment) {
     let mut definitions: BTreeMap<&str, Vec<&Term>> = BTreeMap::new();
     for (name, value) in experiment.layers().into_iter().flat_map(|layer| &layer.variables) {
         definitions.entry(name).or_default().push(&value.term);
@@ -39,15 +40,15 @@ fn inputs_of(
     definitions: &BTreeMap<&str, Vec<&Term>>,
 ) -> Inputs {
     let mut inputs = Inputs::default();
-    let mut unread: Vec<&Term> = column.value.iter().map(|formula| &formula.term).collect();
+    let mut pending: Vec<&Term> = column.value.iter().map(|formula| &formula.term).collect();
     let mut seen_variables = BTreeSet::new();
-    while let Some(formula) = unread.pop() {
+    while let Some(formula) = pending.pop() {
         formula.walk(&mut |term| {
             if let Some((name, terms)) =
                 term.word().and_then(|name| definitions.get_key_value(name))
             {
                 if seen_variables.insert(name) {
-                    unread.extend(terms);
+                    pending.extend(terms);
                 }
             } else if let Some(built_in) = built_ins::read_by(term, experiment) {
                 inputs
@@ -76,7 +77,7 @@ fn inherit(
     experiment: &mut Experiment,
     depth: usize,
 ) {
-    // A table refuses a longer chain of columns when it is evaluated.
+    // The evaluator rejects a longer chain of columns.
     const MAX_DEPTH: usize = 100;
     if is_done[index] || depth > MAX_DEPTH {
         return;
@@ -104,7 +105,7 @@ fn inherit(
     }
 }
 
-/// What the block itself declares about each column. Call this before [`pass_on_variation`].
+/// Records each column's declared settings. Call this before [`propagate_variation`].
 pub fn declarations(columns: &IndexMap<String, Column>) -> Arc<[ColumnDeclaration]> {
     let is_plain = |column: &Column| !column.varies && column.tolerance.is_none();
     if columns.values().all(is_plain) {

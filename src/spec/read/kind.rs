@@ -22,10 +22,10 @@ const COMPILER_KEYS: &[&str] = &[key::FLAGS, key::TARGET, key::INCLUDE];
 const PROCESS_KEYS: &[&str] = &[key::OUTPUT, key::ARGUMENTS, key::EXIT_STATUS, key::ENV];
 
 impl Kind {
-    /// In the order in which their code keys are looked for.
+    /// All kinds, in the order in which a block is searched for their code keys.
     pub(super) const ALL: [Self; 4] = [Self::Program, Self::Python, Self::Compile, Self::Kernels];
 
-    /// The key that names its code.
+    /// The key that names the experiment's code.
     pub(super) fn code_key(self) -> &'static str {
         match self {
             Self::Program => key::PROGRAM,
@@ -35,6 +35,7 @@ impl Kind {
         }
     }
 
+    /// The top-level keys that a block of this kind accepts.
     pub(super) fn keys(self) -> Vec<&'static str> {
         let own = match self {
             Self::Program => [COMPILER_KEYS, PROCESS_KEYS, &[key::LINK]].concat(),
@@ -45,6 +46,7 @@ impl Kind {
         [COMMON_KEYS, &[self.code_key()], &own].concat()
     }
 
+    /// The kind as a noun phrase, for messages.
     pub(super) fn description(self) -> &'static str {
         match self {
             Self::Program => "a program",

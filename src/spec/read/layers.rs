@@ -9,7 +9,7 @@ use crate::spec::{KernelCall, Layer};
 
 const MAX_LAUNCHES: usize = 100;
 
-/// The variables in `map`, which are all its keys but `other_keys`.
+/// Reads every key of `map` except `other_keys` into a layer.
 pub fn read(reader: &mut Reader, block: Block, map: Option<&Node>, other_keys: &[&str]) -> Layer {
     let mut layer = Layer::default();
     let Some(map) = map.filter(|map| !map.is_blank()) else { return layer };
@@ -21,6 +21,7 @@ pub fn read(reader: &mut Reader, block: Block, map: Option<&Node>, other_keys: &
     layer
 }
 
+/// Reads one key into `layer`: `kernel`, `launches`, an option or a variable.
 pub fn set_variable(
     reader: &mut Reader,
     block: Block,
@@ -56,12 +57,12 @@ fn launches(reader: &mut Reader, block: Block, key: &SpannedText, list: &Node) -
     if launches.iter().any(|launch| !launch.options.is_empty()) {
         let message =
             "these launches share one compilation, so none can have its own `flags` or `target`";
-        reader.error(&key.at, message, "move that to the row or the column");
+        reader.error(&key.at, message, "move `flags` and `target` to the row or the column");
     }
     launches
 }
 
-/// `name`, `name<float>`, or either with its arguments in brackets.
+/// Reads `name` or `name<float>`, with an optional argument list in parentheses.
 fn kernel_call(reader: &mut Reader, field: Field) -> Option<KernelCall> {
     let (text, at) = (reader.text(field)?, field.at());
     let has_unclosed_template = text.contains('<') && !text.contains('>');
@@ -74,8 +75,8 @@ fn kernel_call(reader: &mut Reader, field: Field) -> Option<KernelCall> {
         return Some(KernelCall { name: text, arguments: None, at: at.clone() });
     };
     let (name, list) = text.split_at(open);
-    // The expression parser cannot read `name<float>`. A plain name of the same length takes its
-    // place, so that the columns in messages stay right.
+    // The expression parser cannot read `name<float>`. Substitute a plain name of the same length,
+    // so that column numbers in messages stay correct.
     let plain_name = "k".repeat(name.chars().count().max(1));
     let Term::Call(_, terms) = expressions::parse(reader, &(plain_name + list), at)?.term else {
         return reader.fail(at, format!("`{text}` is not a call"), "write `name(a, b)`");
@@ -84,7 +85,7 @@ fn kernel_call(reader: &mut Reader, field: Field) -> Option<KernelCall> {
     Some(KernelCall { name: name.trim().to_owned(), arguments: Some(arguments), at: at.clone() })
 }
 
-/// The offset of the first `(` outside the template's arguments.
+/// The offset of the first `(` outside the template arguments.
 fn start_of_arguments(call: &str) -> Option<usize> {
     let mut template_depth = 0;
     for (offset, character) in call.char_indices() {

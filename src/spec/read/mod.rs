@@ -1,4 +1,4 @@
-//! Reads a `measure` block into an [`Experiment`], reporting every mistake in it.
+//! Parses a `measure` block into an [`Experiment`], and reports every error in the block.
 
 mod args;
 mod blocks;
@@ -19,19 +19,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use blocks::read_blocks;
+
 use super::{
     BUILT_IN_VARIABLES, Execution, Experiment, Kind, Language, OutputKind, Program, Written,
     fingerprint, setup, signature, symbols,
 };
-use crate::results::MAX_CELLS;
-use crate::results::printed::OutputFormat;
-pub use blocks::read_blocks;
-
 use crate::code::Snippet;
 use crate::input::fields::Reader;
-use crate::input::yaml::Node;
-use crate::input::{Files, SpannedText, yaml};
+use crate::input::yaml::{self, Node};
+use crate::input::{Files, SpannedText};
+use crate::results::MAX_CELLS;
+use crate::results::printed::OutputFormat;
 use crate::support::diagnostic::{Code, Diagnostic};
+use crate::support::maps::IndexSet;
 
 const MAX_TIMEOUT_SECONDS: f64 = 1e6;
 
@@ -42,6 +43,8 @@ struct Block<'a> {
     top: &'a Node,
 }
 
+/// Parses one `measure` block. `snippets` are the entry's code blocks. Returns `None` if the block
+/// has errors.
 pub fn experiment(
     text: &SpannedText,
     snippets: &[Snippet],
@@ -58,13 +61,14 @@ pub fn experiment(
         return None;
     }
     find_kernels_and_symbols(&mut experiment);
-    inheritance::pass_on_variation(&mut experiment);
-    unused::warn_of_unread_names(reader, &experiment);
+    inheritance::propagate_variation(&mut experiment);
+    unused::warn_unused_names(reader, &experiment);
     experiment.fingerprint = fingerprint::of(&experiment);
     Some(experiment)
 }
 
-/// A time-out, from a number of seconds.
+/// Converts seconds to a timeout. Returns `None` unless the number is positive and at most a
+/// million.
 pub fn seconds(seconds: f64) -> Option<Duration> {
     (seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS).then(|| Duration::from_secs_f64(seconds))
 }
@@ -145,7 +149,8 @@ fn read_block(
 
 fn check_keys(reader: &mut Reader, block: Block) {
     let own = block.kind.keys();
-    // The other kinds are always offered, since a block that misspells one looks like a kernel experiment.
+    // Always suggest the other kinds' code keys, because a block that misspells its code key is
+    // read as a kernel experiment.
     let known = [&own[..], &[key::PROGRAM, key::PYTHON, key::COMPILE]].concat();
     for (key, _) in reader.pairs(block.top) {
         let name = key.text.as_str();
@@ -189,12 +194,17 @@ fn show(reader: &mut Reader, block: Block) -> Vec<OutputKind> {
     let choices: Vec<_> =
         OutputKind::all().filter(is_possible).map(|shown| (shown.name(), shown)).collect();
     let items = block.top.field(key::SHOW).into_iter().flat_map(|field| field.items());
-    let shown: crate::support::maps::IndexSet<OutputKind> =
+    let shown: IndexSet<OutputKind> =
         items.filter_map(|item| reader.choice(item, &choices)).collect();
     shown.into_iter().collect()
 }
 
-fn program(reader: &mut Reader, top: &Node, code: &code::Gathered, runs_each_row: bool) -> Program {
+fn program(
+    reader: &mut Reader,
+    top: &Node,
+    code: &code::ExperimentCode,
+    runs_each_row: bool,
+) -> Program {
     let output =
         reader.parsed(top.field(key::OUTPUT), "write `text`, `csv` or `json`", |text| match text {
             "text" => Some(OutputFormat::Text),
@@ -231,7 +241,8 @@ fn find_kernels_and_symbols(experiment: &mut Experiment) {
     });
 }
 
-/// The record of a `compile` experiment names no GPU, so a condition on one could never hold.
+/// Rejects GPU conditions on a `compile` experiment. Its record names no GPU, so such a condition
+/// could never hold.
 fn check_needs_no_gpu(reader: &mut Reader, experiment: &Experiment) {
     let claims = experiment.claims.iter().map(|claim| (&claim.conditions, &claim.test.at));
     for (conditions, at) in claims.chain([(&experiment.needs, &experiment.at)]) {
@@ -239,7 +250,7 @@ fn check_needs_no_gpu(reader: &mut Reader, experiment: &Experiment) {
             || !conditions.compute_capabilities.is_empty()
             || conditions.memory.is_some()
         {
-            let help = "choose the architecture with `target:`; only `cuda:` can limit it";
+            let help = "choose the architecture with `target:`; `cuda:` is the only condition that applies";
             reader.error(at, "a `compile` experiment runs on no GPU", help);
         }
     }

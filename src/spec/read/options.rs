@@ -1,4 +1,5 @@
-//! Reads how code is compiled and a program is started: flags, targets, arguments and the like.
+//! Reads the options for compiling code and starting a program: flags, target, arguments,
+//! environment and expected exit.
 
 use super::{Block, key};
 use crate::device::capability_of_target;
@@ -6,7 +7,7 @@ use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
 use crate::spec::{Options, Toolchain};
 
-/// The fingerprint would not cover the files that these compiler flags bring in.
+/// Compiler flags that read files which the fingerprint would not cover.
 const FLAGS_THAT_READ_FILES: &[&str] = &[
     "-I",
     "@",
@@ -24,8 +25,9 @@ const FLAGS_THAT_READ_FILES: &[&str] = &[
 ];
 const INPUT_EXTENSIONS: &[&str] = &[".cu", ".cpp", ".cc", ".c", ".ptx", ".cubin", ".o"];
 
-/// Whether a key among variables is an option. Kernel experiments had variables named `flags` and
-/// `target` before these were options, so there the value decides.
+/// Whether a key in a layer is an option and not a variable. Kernel experiments could have
+/// variables named `flags` and `target` before those became options, so for that kind the value
+/// decides.
 pub fn is_option(block: Block, field: Field) -> bool {
     let first_text = field.node.items().first().and_then(Node::text).map(str::trim);
     match (field.key, block.kind.toolchain()) {
@@ -38,7 +40,8 @@ pub fn is_option(block: Block, field: Field) -> bool {
     }
 }
 
-/// `-O3` is a flag, and `-mask` is not if the block defines `mask`.
+/// Whether `text` is a compiler flag. `-O3` is a flag; `-mask` is a negation if the block defines
+/// `mask`.
 fn is_flag(text: &str, top: &Node) -> bool {
     let Some(rest) = text.strip_prefix('-') else { return text.is_empty() };
     let word =
@@ -51,6 +54,7 @@ fn has_key(node: &Node, name: &str) -> bool {
     pairs.iter().any(|(key, inner)| key.text == name || has_key(inner, name))
 }
 
+/// Reads `field`, whose key must name an option, into `options`.
 pub fn set(reader: &mut Reader, options: &mut Options, field: Field) {
     match field.key {
         key::FLAGS => options.flags = flags(reader, field),
@@ -68,7 +72,7 @@ pub fn set(reader: &mut Reader, options: &mut Options, field: Field) {
 }
 
 pub fn exit_status(reader: &mut Reader, field: Option<Field>) -> Option<i32> {
-    reader.parsed(field, "give a whole number", |text| text.parse().ok())
+    reader.parsed(field, "give an integer", |text| text.parse().ok())
 }
 
 fn set_environment(reader: &mut Reader, options: &mut Options, field: Field) {
@@ -103,6 +107,7 @@ fn set_environment(reader: &mut Reader, options: &mut Options, field: Field) {
     }
 }
 
+/// Reads compiler flags, and rejects any flag that reads a file.
 pub fn flags(reader: &mut Reader, field: Field) -> Vec<String> {
     let written = reader.texts(field).join(" ");
     let flags: Vec<String> = written.split_whitespace().map(String::from).collect();
@@ -115,7 +120,8 @@ pub fn flags(reader: &mut Reader, field: Field) -> Vec<String> {
     flags
 }
 
-/// Looks inside a flag too, since `-Xcompiler=-I/x` and `-Wp,-I/x` pass one on.
+/// Whether `flag` makes the compiler read a file. Nested flags count, as in `-Xcompiler=-I/x` and
+/// `-Wp,-I/x`.
 fn reads_files(flag: &str) -> bool {
     if flag.starts_with("-D") {
         return false;

@@ -14,9 +14,9 @@ use crate::spec::{Layer, Row};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::maps::IndexMap;
 
-/// Claims give these names a meaning, so no row may have them.
+/// Names that have a special meaning in claims, and so cannot be row ids.
 const RESERVED_IDS: &[&str] = &["every", "device"];
-const LONGEST_SWEEP_ID: usize = 48;
+const MAX_SWEEP_ID_BYTES: usize = 48;
 
 type Rows = IndexMap<String, Row>;
 
@@ -51,11 +51,11 @@ fn listed_rows(reader: &mut Reader, map: &Node, block: Block) -> Option<Rows> {
 fn listed_row(reader: &mut Reader, id: &SpannedText, node: &Node, block: Block) -> Row {
     expressions::check_name(reader, id);
     if RESERVED_IDS.contains(&id.text.as_str()) {
-        let message = format!("`{}` has a meaning of its own in claims", id.text);
+        let message = format!("`{}` is a reserved name in claims", id.text);
         reader.error(&id.at, message, "rename the row");
     }
     let at = id.at.clone();
-    // A program's row may be its label alone.
+    // A program's row may be a bare label.
     if block.kind.is_program() && node.pairs().is_none() {
         return Row { label: reader.text(Field::new(&id.text, node)), with: Layer::default(), at };
     }
@@ -66,28 +66,29 @@ fn listed_row(reader: &mut Reader, id: &SpannedText, node: &Node, block: Block) 
     }
 }
 
-/// One value for each variable of a sweep that has been read so far.
+/// One value for each of the sweep's variables that have been read so far.
 #[derive(Clone, Default)]
 struct Combination {
-    spellings: Vec<String>,
+    value_texts: Vec<String>,
     variables: Layer,
 }
 
-/// A row for each combination of the variables' values. The last variable changes fastest.
+/// Makes a row for each combination of the variables' values. The last variable changes fastest.
 fn swept_rows(reader: &mut Reader, block: Block, sweep: &Node) -> Option<Rows> {
     let mut combinations = vec![Combination::default()];
     for (name, node) in reader.pairs(sweep) {
         combinations = with_each_value(reader, block, &combinations, name, &sweep_values(node))?;
     }
     let mut rows = Rows::default();
-    for Combination { spellings, variables } in combinations {
-        let id = id_of(&spellings.join(" "));
+    for Combination { value_texts, variables } in combinations {
+        let id = id_of(&value_texts.join(" "));
         if rows.contains_key(&id) {
             let message = format!("two rows of this sweep are both `{id}`");
-            reader.error(&sweep.at, message, "list them under `rows`");
+            reader.error(&sweep.at, message, "list the rows under `rows`");
             break;
         }
-        let labels: Vec<String> = spellings.iter().map(|text| with_separators(text)).collect();
+        let labels: Vec<String> =
+            value_texts.iter().map(|text| with_thousands_separators(text)).collect();
         rows.insert(
             id,
             Row { label: Some(labels.join(", ")), with: variables, at: sweep.at.clone() },
@@ -103,20 +104,20 @@ fn with_each_value(
     name: &SpannedText,
     values: &[Node],
 ) -> Option<Vec<Combination>> {
-    let longest_id = combinations.iter().map(|each| each.spellings.join("_").len()).max();
-    let longest_value = values.iter().map(|value| spelling(value).len()).max();
-    if longest_id.unwrap_or(0) + "_".len() + longest_value.unwrap_or(0) > LONGEST_SWEEP_ID {
+    let longest_id = combinations.iter().map(|each| each.value_texts.join("_").len()).max();
+    let longest_value = values.iter().map(|value| value_text(value).len()).max();
+    if longest_id.unwrap_or(0) + "_".len() + longest_value.unwrap_or(0) > MAX_SWEEP_ID_BYTES {
         let message = "the values of this sweep are too long to name its rows";
-        return reader.fail(&name.at, message, "list them under `rows`");
+        return reader.fail(&name.at, message, "list the rows under `rows`");
     }
     check_row_count(reader, combinations.len() * values.len(), &name.at)?;
     let mut extended = Vec::new();
     for combination in combinations {
         for value in values {
             let mut combination = combination.clone();
-            combination.spellings.push(spelling(value));
+            combination.value_texts.push(value_text(value));
             layers::set_variable(reader, block, &mut combination.variables, name, value);
-            // Going on would report the same mistake once for each row.
+            // Stop here, or the same error would be reported once for each row.
             if reader.has_failed() {
                 return None;
             }
@@ -131,7 +132,7 @@ fn sweep_values(node: &Node) -> Vec<Node> {
     let Some(range) = node.text().and_then(parse_range) else {
         return node.items().to_vec();
     };
-    // One more than the limit is enough to have the sweep refused.
+    // One value over the limit is enough to trigger the row-count error.
     range
         .take(MAX_ROWS + 1)
         .map(|number| Node { at: node.at.clone(), value: yaml::Value::plain(number.to_string()) })
@@ -143,36 +144,36 @@ fn parse_range(text: &str) -> Option<RangeInclusive<u64>> {
     Some(first.trim().parse().ok()?..=last.trim().parse().ok()?)
 }
 
-/// A value of a sweep as it appears in its row's label: `16 x 16` for a shape.
-fn spelling(value: &Node) -> String {
+/// The text of a sweep value in its row's label, such as `16 x 16` for a shape.
+fn value_text(value: &Node) -> String {
     match &value.value {
         yaml::Value::Scalar { text, .. } => text.clone(),
-        yaml::Value::List(items) => items.iter().map(spelling).collect::<Vec<_>>().join(" x "),
+        yaml::Value::List(items) => items.iter().map(value_text).collect::<Vec<_>>().join(" x "),
         yaml::Value::Map(pairs) => {
-            pairs.iter().map(|(_, value)| spelling(value)).collect::<Vec<_>>().join(" ")
+            pairs.iter().map(|(_, value)| value_text(value)).collect::<Vec<_>>().join(" ")
         }
     }
 }
 
-/// `1,024` for `1024`. Anything but a whole number stays as it is.
-fn with_separators(text: &str) -> String {
+/// Adds thousands separators to an integer: `1024` becomes `1,024`. Other text is unchanged.
+fn with_thousands_separators(text: &str) -> String {
     match text.parse() {
         Ok(whole) => Format::Automatic.apply(&Value::Integer(whole)),
         Err(_) => text.to_owned(),
     }
 }
 
-/// Reports too many rows, or none. `None` if there are too many to read.
+/// Reports an error if there are no rows or too many. Returns `None` if there are too many.
 fn check_row_count(reader: &mut Reader, count: usize, at: &Location) -> Option<()> {
     if count > MAX_ROWS {
         let message = "this experiment has over 10,000 rows";
-        let help = "measure fewer, or split the table";
+        let help = "measure fewer rows, or split the table";
         reader.report(Diagnostic::error(Code::Limit, at, message, help));
         return None;
     }
     if count == 0 && !reader.has_failed() {
-        let help = "list at least one, or give a range such as `1..32`";
-        reader.error(at, "this gives no rows", help);
+        let help = "list at least one row, or give a range such as `1..32`";
+        reader.error(at, "this table has no rows", help);
     }
     Some(())
 }

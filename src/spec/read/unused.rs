@@ -1,4 +1,4 @@
-//! Warns of a variable or an item of `args` that nothing reads, such as `gird`.
+//! Warns of unused variables and unused items of `args`, which are often typos such as `gird`.
 
 use std::collections::BTreeSet;
 
@@ -8,16 +8,16 @@ use crate::input::fields::Reader;
 use crate::spec::{BUILT_IN_VARIABLES, Content, Experiment, Layer, signature};
 use crate::support::diagnostic::{Code, Diagnostic, nearest};
 
-/// Keys that may stand among variables, and that a misspelt one may have been meant as.
+/// The other keys of a layer, offered as corrections for a misspelled variable.
 const KEYS_AMONG_VARIABLES: [&str; 7] =
     [key::LABEL, key::KERNEL, key::LAUNCHES, key::FLAGS, key::TARGET, key::ARGUMENTS, key::ENV];
 
-pub fn warn_of_unread_names(reader: &mut Reader, experiment: &Experiment) {
+pub fn warn_unused_names(reader: &mut Reader, experiment: &Experiment) {
     let layers = experiment.layers();
-    let mut accounted_for = names_read(experiment, &layers);
+    let mut used = names_read(experiment, &layers);
     let args = experiment.args.iter().map(|(name, arg)| (name, &arg.at));
     for (name, at) in args.chain(experiment.structs.iter().map(|(name, arg)| (name, &arg.at))) {
-        if !accounted_for.contains(name.as_str()) && !experiment.symbols.contains_key(name) {
+        if !used.contains(name.as_str()) && !experiment.symbols.contains_key(name) {
             let help = "name it after a kernel's parameter or a `__constant__` or `__device__` variable, or remove it";
             reader.report(Diagnostic::warning(
                 Code::UnknownKey,
@@ -28,16 +28,16 @@ pub fn warn_of_unread_names(reader: &mut Reader, experiment: &Experiment) {
         }
     }
     for (name, value) in layers.iter().flat_map(|layer| &layer.variables) {
-        if accounted_for.contains(name.as_str()) {
+        if used.contains(name.as_str()) {
             continue;
         }
-        let help = match nearest(name, accounted_for.iter().copied().chain(KEYS_AMONG_VARIABLES)) {
+        let help = match nearest(name, used.iter().copied().chain(KEYS_AMONG_VARIABLES)) {
             Some(near) => format!("did you mean `{near}`?"),
             None => "remove it".to_owned(),
         };
         let message = format!("nothing reads the variable `{name}`");
         reader.report(Diagnostic::warning(Code::UnknownKey, &value.at, message, help));
-        accounted_for.insert(name);
+        used.insert(name);
     }
 }
 
