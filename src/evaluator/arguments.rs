@@ -1,4 +1,5 @@
-//! Binds `args` and variables to a kernel's parameters, and has the compiler check their types.
+//! Binds `args` and variables to a kernel's parameters, and generates compile-time checks of their
+//! types.
 
 use std::collections::BTreeSet;
 
@@ -12,8 +13,9 @@ use crate::spec::{Arg, Content, KernelCall, StructArg, signature};
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 
 impl<'a> CellScope<'_, 'a> {
-    /// The kernel's name, with the value of each variable among its template arguments.
-    pub fn instance(&mut self, call: &KernelCall) -> Evaluated<String> {
+    /// The kernel's name, with each variable in its template arguments replaced by the variable's
+    /// value.
+    pub fn instantiated_name(&mut self, call: &KernelCall) -> Evaluated<String> {
         let mut name = String::new();
         for (piece, may_be_variable) in signature::name_pieces(&call.name) {
             let Some(definition) = self.definition(piece).filter(|_| may_be_variable) else {
@@ -27,7 +29,7 @@ impl<'a> CellScope<'_, 'a> {
                 _ => {
                     let message =
                         format!("the variable `{piece}` cannot be an argument of `{}`", call.name);
-                    let help = "give it a whole number, `true` or `false`, which reads nothing from the GPU";
+                    let help = "set the variable to an integer, `true` or `false` that does not depend on a measured value";
                     return Err(invalid(&call.at, message, help));
                 }
             };
@@ -35,7 +37,7 @@ impl<'a> CellScope<'_, 'a> {
         Ok(name)
     }
 
-    /// Adds the names of the items of `args` that it passes to `passed`.
+    /// Evaluates the launch's arguments, and adds the name of each argument to `passed`.
     pub fn arguments(&mut self, passed: &mut BTreeSet<String>) -> Evaluated<Vec<Argument>> {
         let KernelCall { name, arguments, at } = self.kernel()?;
         let signatures = &self.table.experiment.signatures;
@@ -61,7 +63,7 @@ impl<'a> CellScope<'_, 'a> {
             {
                 let message =
                     format!("`{name}` takes {} arguments, not {}", first.len(), given.len());
-                return Err(invalid(&at, message, "give one for each parameter"));
+                return Err(invalid(&at, message, "give one argument for each parameter"));
             }
             (Some(given), _) => given,
             (None, Some(first)) if definitions.iter().any(|one| names(one) != names(first)) => {
@@ -74,7 +76,7 @@ impl<'a> CellScope<'_, 'a> {
             }
             (None, Some(first)) => first
                 .iter()
-                .map(|parameter| self.argument_named_as(parameter, &name, &at))
+                .map(|parameter| self.bind_by_name(parameter, &name, &at))
                 .collect::<Evaluated<_>>()?,
             (None, None) => {
                 let otherwise =
@@ -106,8 +108,8 @@ impl<'a> CellScope<'_, 'a> {
         arguments.iter().enumerate().map(bind).collect()
     }
 
-    /// The items of `args` that fill a `__constant__` or `__device__` variable of their name. One
-    /// that a launch passes to a kernel is that kernel's argument alone.
+    /// The items of `args` that initialize a `__constant__` or `__device__` variable of the same
+    /// name. An item in `passed` is only a kernel argument, and is skipped.
     pub fn symbol_fills(&mut self, passed: &BTreeSet<String>) -> Evaluated<Vec<SymbolFill>> {
         let experiment = self.table.experiment;
         let mut fills = Vec::new();
@@ -145,7 +147,8 @@ impl<'a> CellScope<'_, 'a> {
             .or(experiment.structs.get(name).map(|arg| &arg.at))
     }
 
-    /// `c_type` is the type that receives the argument, and `receiver` is that in words.
+    /// Adds a type check for `argument`. `c_type` is the C++ type that receives the argument, and
+    /// `receiver` describes the parameter or variable for messages.
     fn require_argument_type(
         &mut self,
         c_type: &str,
@@ -173,6 +176,7 @@ impl<'a> CellScope<'_, 'a> {
         }
     }
 
+    /// Adds a check that `c_type` accepts a `scalar`, or a buffer of `scalar` if `is_buffer`.
     pub fn require_type(
         &mut self,
         c_type: &str,
@@ -186,7 +190,8 @@ impl<'a> CellScope<'_, 'a> {
         self.add_type_check(test, &format!("{form} of `{}`", scalar.name()), receiver, given);
     }
 
-    /// Leaves the compiler to confirm a type, since it alone sees through templates, aliases and macros.
+    /// Adds a `static_assert` to the build. Only the compiler can resolve templates, aliases and
+    /// macros.
     fn add_type_check(&mut self, test: String, what: &str, receiver: &str, given: &Expr) {
         let at = given.term.word().and_then(|name| self.declared_at(name)).unwrap_or(&given.at);
         let Ok(plan) = self.plan() else { return };
@@ -197,7 +202,7 @@ impl<'a> CellScope<'_, 'a> {
         });
     }
 
-    /// The buffer in an argument such as `out + 1`.
+    /// The buffer's name in pointer arithmetic such as `out + 1`.
     fn offset_buffer<'t>(&self, term: &'t Term) -> Option<&'t str> {
         let Term::Binary(BinaryOperator::Add | BinaryOperator::Subtract, sides) = term else {
             return None;
@@ -207,13 +212,8 @@ impl<'a> CellScope<'_, 'a> {
         })
     }
 
-    /// The argument that a parameter takes when the call does not spell them out.
-    fn argument_named_as(
-        &self,
-        parameter: &Parameter,
-        kernel: &str,
-        at: &Location,
-    ) -> Evaluated<Expr> {
+    /// Binds a parameter by name, for a call without explicit arguments.
+    fn bind_by_name(&self, parameter: &Parameter, kernel: &str, at: &Location) -> Evaluated<Expr> {
         let args = &self.table.experiment.args;
         let Some(name) = &parameter.name else {
             return Err(invalid(
@@ -252,14 +252,14 @@ impl<'a> CellScope<'_, 'a> {
         let is_buffer = matches!(declared, Some(Arg { content: Content::Buffer { .. }, .. }));
         if let Some(buffer) = self.offset_buffer(&given.term) {
             let message = format!("`{}` points into the buffer `{buffer}`", given.term);
-            let help = "pass the whole buffer, and the offset as a parameter of its own";
+            let help = "pass the whole buffer, and the offset as a separate parameter";
             return Err(invalid(&given.at, message, help));
         }
-        // A type with a name of its own may be a pointer too, which is left to the compiler.
+        // A typedef may hide a pointer, so parameters of unknown type are left to the compiler.
         if let Some(parameter) =
             parameter.filter(|known| known.is_pointer || known.scalar.is_some())
         {
-            // Bytes may stand for anything.
+            // A pointer to bytes accepts any buffer.
             let wanted =
                 parameter.scalar.filter(|wanted| !parameter.is_pointer || wanted.size() > 1);
             let differs = declared
@@ -289,10 +289,8 @@ impl<'a> CellScope<'_, 'a> {
             None => (given, parameter.and_then(|parameter| parameter.scalar)),
         };
         let scalar = scalar.ok_or_else(|| {
-            let message = format!(
-                "the code does not plainly say which type `{kernel}` gives `{}`",
-                given.term
-            );
+            let message =
+                format!("cannot infer the parameter type in `{kernel}` for `{}`", given.term);
             invalid(&given.at, message, "add it to `args`, with a `type` and a `value`")
         })?;
         let value = formula.term.evaluate(self, &formula.at)?;
@@ -311,7 +309,7 @@ fn word(name: &str, at: &Location) -> Expr {
     Expr { term: Term::Name(name), at: at.clone() }
 }
 
-/// The `gg_number` of types.cuh.
+/// The code that `gg_number` in types.cuh gives this type.
 fn type_number(scalar: Scalar) -> i32 {
     match scalar {
         Scalar::Bool | Scalar::Signed(_) | Scalar::Unsigned(_) => scalar.size() as i32,

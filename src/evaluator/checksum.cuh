@@ -1,4 +1,4 @@
-// Adds up a scrambled copy of each word and its index, so that any change to a buffer changes the sum.
+// Sums a hash of each word and its index, so that a change to the buffer changes the sum.
 extern "C" __global__ void gg_checksum(long long gg_len, unsigned long long *gg_sum, const unsigned long long *gg_words) {
     unsigned long long gg_own = 0;
     for (long long gg_i = blockIdx.x * (long long)blockDim.x + threadIdx.x; gg_i < gg_len;

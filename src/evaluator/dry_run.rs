@@ -1,4 +1,4 @@
-//! Evaluates a table with no instruments, to find mistakes and to plan the real run.
+//! Evaluates a table without running any code, to find errors and to plan the real run.
 
 use super::plan::TablePlan;
 use super::{Table, program};
@@ -9,11 +9,12 @@ use crate::results::Results;
 use crate::spec::{Column, Execution, Experiment};
 use crate::support::diagnostic::Diagnostic;
 
-/// `build` evaluates no more than this, so that no table can make it slow.
-const BRIEF_STEPS: usize = 5000;
-const MAX_PROBLEMS: usize = 20;
+/// The evaluation step limit for `build`, so that a large table cannot slow a site build.
+const MAX_QUICK_STEPS: usize = 5000;
+const MAX_ERRORS: usize = 20;
 
-/// Without a `device`, its properties are `none` too.
+/// Returns the plan for `experiment`, or its errors. Without a `device`, device properties evaluate
+/// to `none`.
 pub fn dry_run(
     experiment: &Experiment,
     device: Option<&Device>,
@@ -21,12 +22,14 @@ pub fn dry_run(
     dry_run_within(experiment, device, usize::MAX)
 }
 
-/// The errors or the warnings of a brief dry run.
+/// The errors of a step-limited dry run or, if there are no errors, its warnings.
 pub fn mistakes(experiment: &Experiment) -> Vec<Diagnostic> {
-    dry_run_within(experiment, None, BRIEF_STEPS).map_or_else(|errors| errors, |plan| plan.warnings)
+    dry_run_within(experiment, None, MAX_QUICK_STEPS)
+        .map_or_else(|errors| errors, |plan| plan.warnings)
 }
 
-/// Warns of the columns whose format shows a fraction that a division has dropped from `results`.
+/// Warns of each column whose format shows a fraction that integer division has dropped from
+/// `results`.
 pub fn lost_fractions(experiment: &Experiment, results: &Results) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     let mut has_zero = false;
@@ -41,7 +44,7 @@ pub fn lost_fractions(experiment: &Experiment, results: &Results) -> Vec<Diagnos
             has_zero |= values.any(|value| *value == Value::Real(0.0));
         }
     }
-    // As in `a / b * 100.0`. Only evaluating it tells that from a true zero.
+    // A zero may come from `a / b * 100.0`. Only evaluation can distinguish that from a true zero.
     if has_zero {
         warnings.extend(mistakes(experiment).into_iter().filter(|problem| !problem.is_error()));
     }
@@ -63,20 +66,20 @@ fn dry_run_within(
     device: Option<&Device>,
     steps: usize,
 ) -> Result<TablePlan, Vec<Diagnostic>> {
-    let with_stand_in = match &experiment.execution {
-        Execution::Process(program) => Some(program::with_stand_in_row(experiment, program)),
+    let with_placeholder = match &experiment.execution {
+        Execution::Process(program) => Some(program::with_placeholder_row(experiment, program)),
         Execution::Launches | Execution::CompileOnly => None,
     };
-    let experiment = with_stand_in.as_ref().unwrap_or(experiment);
+    let experiment = with_placeholder.as_ref().unwrap_or(experiment);
     let mut table = Table { device, ..Table::new(experiment, TablePlan::default()) };
     let mut problems: Vec<Diagnostic> = Vec::new();
     for row in 0..experiment.rows.len() {
         let cells = (0..experiment.columns.len())
             .map_while(|column| (table.progress.steps < steps).then(|| table.cell(row, column)));
-        let mut found: Vec<_> = cells.filter_map(Result::err).take(MAX_PROBLEMS).collect();
+        let mut found: Vec<_> = cells.filter_map(Result::err).take(MAX_ERRORS).collect();
         found.extend(table.finish_row(row).err());
         if experiment.kind.is_program() {
-            let case = table.plain_case(row);
+            let case = table.base_case(row);
             found.extend(table.scope(case, None).build().err());
         }
         for problem in found {
@@ -84,14 +87,14 @@ fn dry_run_within(
                 problems.push(problem);
             }
         }
-        if problems.len() >= MAX_PROBLEMS || table.progress.steps >= steps {
+        if problems.len() >= MAX_ERRORS || table.progress.steps >= steps {
             break;
         }
     }
     if !problems.is_empty() {
         return Err(problems);
     }
-    // Code that no cell needs must compile all the same.
+    // The code must compile even if no cell needs it.
     if table.plan.builds.is_empty() {
         table.plan.builds.entry(experiment.with.options.build()).or_default();
     }

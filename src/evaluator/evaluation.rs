@@ -1,4 +1,4 @@
-//! Evaluates a table's cells, each once, in an order that spares launches.
+//! Evaluates each cell of a table once, in an order that minimizes launches.
 
 use super::evidence::Instruments;
 use super::gpu::{Gpu, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, RunError};
@@ -11,19 +11,22 @@ use crate::spec::Execution;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::maps::IndexMap;
 
-/// Variables and cells may refer to each other this deep.
+/// The maximum depth of references between variables and cells.
 const MAX_DEPTH: usize = 24;
 const MAX_LOG_LINES: usize = 2000;
 const TIMING_DIGITS: usize = 5;
 const SPREAD_DIGITS: usize = 2;
 
+/// The lines of each text that a row shows, by the text's name.
 pub type Texts = IndexMap<String, Vec<String>>;
 
 impl Table<'_> {
+    /// Evaluates every cell, and collects the texts to show.
     pub fn fill(mut self) -> Evaluated<RunOutput> {
         self.profile_launches()?;
         let experiment = self.experiment;
-        // A launch's columns go together, and its timings last, since they change its buffers.
+        // Evaluate the columns of one launch together, and timings last, because timing changes the
+        // buffers.
         let mut order: Vec<usize> = (0..experiment.columns.len()).collect();
         order.sort_by_key(|&column| {
             (self.group_of[column], self.plan.timed_columns.contains(&column))
@@ -42,9 +45,9 @@ impl Table<'_> {
             }
             for (column, column_id) in experiment.columns.keys().enumerate() {
                 let reading = self.cell(row, column)?;
-                // A computed cell was noted when it was evaluated.
+                // A computed cell was logged when it was evaluated.
                 if experiment.columns[column].value.is_none() {
-                    self.note(|_| format!("{id}.{column_id} = {}", literal(&reading.value)));
+                    self.log_line(|_| format!("{id}.{column_id} = {}", literal(&reading.value)));
                 }
                 let cells = results.rows.entry(id.clone()).or_default();
                 cells.insert(column_id.clone(), self.as_stored(row, column, reading));
@@ -58,13 +61,14 @@ impl Table<'_> {
                 Code::Limit,
                 &experiment.at,
                 message,
-                "show it for fewer rows, or for smaller kernels",
+                "show the text for fewer rows, or for smaller kernels",
             ));
         }
         results.output = printed::lines(&self.output.printed);
         Ok(RunOutput { results, transcript: self.output.log, warnings: self.output.warnings })
     }
 
+    /// Evaluates a cell, or returns its cached value.
     pub fn cell(&mut self, row: usize, column: usize) -> Evaluated<CellValue> {
         if let Some(known) = self.cache.cells.get(&(row, column)) {
             return Ok(known.clone());
@@ -88,12 +92,12 @@ impl Table<'_> {
             })?;
         if let Some(spread) = &mut reading.spread {
             self.plan.timed_columns.insert(column);
-            *spread = significant(*spread, SPREAD_DIGITS);
+            *spread = round_to_significant(*spread, SPREAD_DIGITS);
             if let Value::Real(real) = &mut reading.value {
-                *real = significant(*real, TIMING_DIGITS);
+                *real = round_to_significant(*real, TIMING_DIGITS);
             }
         }
-        self.note(|table| {
+        self.log_line(|table| {
             let stored = table.as_stored(row, column, reading.clone());
             format!("{}.{id} = {}", table.row_id(row), literal(&stored.value))
         });
@@ -101,7 +105,8 @@ impl Table<'_> {
         Ok(reading)
     }
 
-    /// Other columns compute with a `float`'s exact value, and the record holds its shortest spelling.
+    /// Converts a cell to its stored form. Other columns compute with a `float`'s exact value, but
+    /// the record stores the shortest decimal that round-trips.
     fn as_stored(&self, row: usize, column: usize, mut reading: CellValue) -> CellValue {
         if self.cache.floats.contains(&(row, column)) {
             reading.value = scalar::shortest(reading.value);
@@ -109,12 +114,13 @@ impl Table<'_> {
         reading
     }
 
-    /// Does what a row needs beyond its cells, and returns the texts that it shows.
+    /// Runs the launches and builds that the row's cells did not trigger, and returns the texts
+    /// that the row shows.
     pub fn finish_row(&mut self, row: usize) -> Evaluated<Texts> {
-        let (experiment, plain) = (self.experiment, self.plain_case(row));
+        let (experiment, plain) = (self.experiment, self.base_case(row));
         match experiment.execution {
             Execution::Launches => self.try_launches(row)?,
-            // Each build is made, though no cell may read it.
+            // Register every build, even if no cell reads its output.
             Execution::CompileOnly => {
                 for group in 0..self.groups.len().max(1) {
                     self.scope(Case { row, group }, None).compiler_output()?;
@@ -131,7 +137,8 @@ impl Table<'_> {
         Ok(texts)
     }
 
-    /// Tries the launches that no cell has had to run, and objects to a refusal that no cell shows.
+    /// Runs the launches that no cell needed, and reports a refused launch unless a cell shows the
+    /// refusal.
     fn try_launches(&mut self, row: usize) -> Evaluated<()> {
         let only_prints = self.groups.is_empty() && self.experiment.show.is_empty();
         for case in (0..self.groups.len().max(1)).map(|group| Case { row, group }) {
@@ -151,7 +158,8 @@ impl Table<'_> {
         Ok(())
     }
 
-    /// Runs `evaluate`, unless that would go round in a circle.
+    /// Calls `evaluate`, or returns an error if `key` is already being evaluated or the nesting is
+    /// too deep.
     pub fn with_cycle_check<T>(
         &mut self,
         key: Key,
@@ -159,16 +167,16 @@ impl Table<'_> {
         evaluate: impl FnOnce(&mut Self) -> Evaluated<T>,
     ) -> Evaluated<T> {
         if let Some(start) = self.progress.pending.iter().position(|pending| *pending == key) {
-            let circle = self.progress.pending[start..].iter().chain([&key]);
-            let circle: Vec<String> = circle.map(|(.., pending)| self.describe(pending)).collect();
-            let help = format!("break the circle: {}", circle.join(" needs "));
-            return Err(invalid(at, format!("{} depends on itself", circle[0]), help));
+            let cycle = self.progress.pending[start..].iter().chain([&key]);
+            let cycle: Vec<String> = cycle.map(|(.., pending)| self.describe(pending)).collect();
+            let help = format!("break the cycle: {}", cycle.join(" needs "));
+            return Err(invalid(at, format!("{} depends on itself", cycle[0]), help));
         }
         if self.progress.pending.len() >= MAX_DEPTH {
             return Err(invalid(
                 at,
                 format!("names refer to each other over {MAX_DEPTH} deep"),
-                "use fewer steps",
+                "shorten the chain of variables and columns",
             ));
         }
         self.progress.steps += 1;
@@ -186,14 +194,14 @@ impl Table<'_> {
         }
     }
 
-    /// Puts a question to the GPU, or gives `None` in a dry run.
-    pub fn ask<T>(
+    /// Calls `request` with the GPU that has this case's build loaded. Returns `None` in a dry run.
+    pub fn with_gpu<T>(
         &mut self,
         case: Case,
-        question: impl FnOnce(&mut dyn Gpu) -> Result<T, RunError>,
+        request: impl FnOnce(&mut dyn Gpu) -> Result<T, RunError>,
     ) -> Evaluated<Option<T>> {
         let build = self.scope(case, None).build()?;
-        // Another build's code takes the place of the buffers that are there.
+        // Loading another build discards the buffers on the GPU.
         if self
             .cache
             .case_on_gpu
@@ -201,10 +209,11 @@ impl Table<'_> {
         {
             self.cache.case_on_gpu = None;
         }
-        self.use_instruments(case, |instruments| question(instruments.gpu(build)?))
+        self.use_instruments(case, |instruments| request(instruments.gpu(build)?))
     }
 
-    /// Gives `None` in a dry run.
+    /// Calls `task` with the instruments, and reports a failure at the case's row. Returns `None`
+    /// in a dry run.
     pub fn use_instruments<T>(
         &mut self,
         case: Case,
@@ -215,6 +224,7 @@ impl Table<'_> {
             .map_err(|error| error.explain(&self.subject(case), &self.experiment.rows[case.row].at))
     }
 
+    /// Adds a warning, unless it is a duplicate.
     pub fn warn(&mut self, warning: Diagnostic) {
         if !self.output.warnings.contains(&warning) {
             self.output.warnings.push(warning);
@@ -222,7 +232,7 @@ impl Table<'_> {
     }
 
     /// Adds a line to the transcript.
-    pub fn note(&mut self, line: impl FnOnce(&Self) -> String) {
+    pub fn log_line(&mut self, line: impl FnOnce(&Self) -> String) {
         match self.output.log.len() {
             _ if self.is_dry_run() => {}
             ..MAX_LOG_LINES => self.output.log.push(line(self)),
@@ -232,6 +242,6 @@ impl Table<'_> {
     }
 }
 
-fn significant(real: f64, digits: usize) -> f64 {
+fn round_to_significant(real: f64, digits: usize) -> f64 {
     format!("{real:.*e}", digits - 1).parse().unwrap_or(real)
 }

@@ -1,4 +1,5 @@
-//! What a table asks of tools other than the GPU itself, and what it hears back.
+//! The interface between the evaluator and the external tools: compilers, programs, the profiler
+//! and the sanitizer.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -9,24 +10,25 @@ use crate::results::Results;
 use crate::spec::{Check, Options};
 use crate::support::maps::IndexMap;
 
-/// A runner's means of gathering evidence, for each [`crate::spec::Execution`].
+/// The tools that a runner provides, with one variant for each [`crate::spec::Execution`].
 pub enum Instruments<'a> {
     Launches(&'a mut dyn LaunchInstruments),
-    /// The compiler's output is all the evidence.
+    /// No tools: the compiler's output is the only evidence.
     CompileOnly,
     Process(&'a mut dyn ProcessInstruments),
 }
 
-/// The tools that can observe any workload on the GPU.
+/// The profiler and the sanitizer, which can observe any GPU workload.
 pub trait Observers {
-    /// For each workload, the `metrics` of each kernel that it launches.
+    /// Collects `metrics` for each kernel that each workload launches.
     fn profile(
         &mut self,
         workloads: &[Workload],
         metrics: &[String],
     ) -> Result<Vec<Vec<KernelCounters>>, RunError>;
 
-    /// `padding` is the number of bytes that memcheck keeps free after each allocation.
+    /// Runs `workload` under one sanitizer tool. `padding` is the number of bytes that memcheck
+    /// keeps free after each allocation.
     fn sanitize(
         &mut self,
         workload: &Workload,
@@ -35,11 +37,13 @@ pub trait Observers {
     ) -> Result<Findings, RunError>;
 }
 
+/// The tools for a kernel experiment.
 pub trait LaunchInstruments: Observers {
     /// The GPU, with the code of one of [`super::TablePlan::builds`] loaded.
     fn gpu(&mut self, build: usize) -> &mut dyn Gpu;
 }
 
+/// The tools for a program.
 pub trait ProcessInstruments: Observers {
     /// Runs the program, unless it has already run with this invocation.
     fn execute(&mut self, invocation: &Invocation) -> Result<Rc<ProgramRun>, RunError>;
@@ -69,7 +73,7 @@ impl Instruments<'_> {
         }
     }
 
-    /// The same instruments, for a shorter lifetime.
+    /// Reborrows the instruments for a shorter lifetime.
     pub fn reborrow(&mut self) -> Instruments<'_> {
         match self {
             Self::Launches(instruments) => Instruments::Launches(&mut **instruments),
@@ -83,81 +87,87 @@ fn unsupported(what: &str) -> RunError {
     RunError::Broken(format!("this kind of experiment cannot {what}"))
 }
 
-/// What a profiler or a sanitizer watches.
+/// The work that runs under the profiler or the sanitizer.
 #[derive(Clone)]
 pub enum Workload {
     Launches { build: usize, setup: Setup, warm_cache: bool },
     Program(Invocation),
 }
 
-/// One way of starting a program.
+/// A program's build, with the options for one run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Invocation {
     pub build: usize,
     pub options: Options,
 }
 
+/// The output of one run of a program.
 #[derive(Debug, Default)]
 pub struct ProgramRun {
     pub stdout: String,
     pub stderr: String,
     /// The last line of a Python program's traceback.
     pub exception: Option<String>,
-    /// The table or the text that it printed.
+    /// The parsed standard output: a table or lines of text.
     pub printed: Results,
-    /// What it timed with glossgen's helper, by the names that it gave, in order.
+    /// The timings taken with glossgen's timing helper, by name, in call order.
     pub timings: IndexMap<String, Timing>,
 }
 
+/// The profiler's metrics for one kernel launch.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KernelCounters {
-    /// With its parameters, as in `void copy<4>(float *)`.
+    /// The kernel's signature, as in `void copy<4>(float *)`.
     pub kernel: String,
     /// A metric that the profiler does not know is left out.
     pub metrics: BTreeMap<String, Value>,
 }
 
+/// The result of one sanitizer run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Findings {
     pub count: u64,
-    /// Of those in the earliest block, the one of the earliest thread.
+    /// The finding with the lowest block index and, within that block, the lowest thread index.
     pub first: Option<Finding>,
     /// The first finding and the summary, as the tool wrote them.
     pub report: Vec<String>,
 }
 
+/// One error that the sanitizer reported.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Finding {
     /// Such as `Invalid __global__ write of size 4 bytes`.
     pub kind: String,
-    /// The book's own `file:line`.
+    /// The `file:line` in the book.
     pub place: Option<String>,
     pub thread: Option<[u32; 3]>,
     pub block: Option<[u32; 3]>,
 }
 
-/// What a compiler made of one build.
+/// The result of compiling one build.
 #[derive(Clone, Debug, Default)]
 pub struct CompilerOutput {
     pub succeeded: bool,
-    /// Its warnings and errors, as it wrote them.
+    /// The warnings and errors, verbatim.
     pub log: String,
     pub messages: Vec<CompilerMessage>,
-    /// By their mangled names.
+    /// The compiled kernels, by mangled name.
     pub kernels: IndexMap<String, CompiledKernel>,
     /// The mangled name of each kernel that the table names.
     pub symbols: BTreeMap<String, String>,
 }
 
+/// One compiler warning or error.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CompilerMessage {
     pub is_error: bool,
     pub text: String,
-    /// The book's own `file:line`.
+    /// The `file:line` in the book.
     pub place: Option<String>,
 }
 
-/// In a listing, a line `// file:line` comes before the instructions of that source line.
+/// A kernel's resource usage and listings. In a listing, a `// file:line` line precedes the
+/// instructions of that source line.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CompiledKernel {
     pub ptxas_report: Vec<String>,

@@ -1,4 +1,5 @@
-//! What a table asks of a GPU, and what it hears back. These travel to the worker process.
+//! The requests that the evaluator sends to a GPU, and the replies. These types are the wire format
+//! of the worker process in `measure`.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,24 +9,27 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::hinted::HintedError;
 use crate::support::machine_failure;
 
+/// The limit on the text that one experiment prints or shows.
 pub const MAX_PRINTED_BYTES: usize = 1 << 20;
 
 /// A GPU on which the experiment's code is loaded.
 pub trait Gpu {
-    /// Makes and fills the buffers anew, then runs the launches once.
+    /// Allocates and fills new buffers, then runs the launches once.
     fn run(&mut self, setup: &Setup) -> Result<LaunchResult, RunError>;
     /// Reads a buffer of the last run.
     fn read(&mut self, buffer: usize, query: &BufferQuery) -> Result<Value, RunError>;
     /// Times the launches of the last run, which may change its buffers.
     fn time(&mut self, method: TimingMethod) -> Result<Timing, RunError>;
+    /// Queries a kernel's resource usage and occupancy, without launching the kernel.
     fn resources(&mut self, launch: &Launch) -> Result<Resources, RunError>;
 }
 
+/// The buffers and launches of one case.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setup {
     pub buffers: Vec<Buffer>,
     pub launches: Vec<Launch>,
-    /// Whether a fault, or a write past the end of a buffer, is the point.
+    /// Whether a fault, or a write past the end of a buffer, is an expected result.
     pub may_fault: bool,
     pub symbols: Vec<SymbolFill>,
 }
@@ -38,6 +42,7 @@ pub struct SymbolFill {
     pub source: Argument,
 }
 
+/// A device buffer to allocate and fill.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Buffer {
     pub name: String,
@@ -52,37 +57,45 @@ impl Buffer {
     }
 }
 
+/// The initial contents of a buffer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Fill {
-    /// Zeros, which initcheck takes for memory that was never written.
+    /// Zeros, which initcheck treats as uninitialized memory.
     Unspecified,
+    /// Every byte has this value.
     Byte(u8),
+    /// A helper kernel computes the elements.
     Computed(Call),
 }
 
+/// A kernel with its arguments.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub kernel: String,
     pub arguments: Vec<Argument>,
 }
 
+/// An evaluated kernel argument.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Argument {
     /// An index into [`Setup::buffers`].
     Buffer(usize),
     Scalar(Scalar, Vec<u8>),
-    /// A struct, which this helper kernel puts together, since only the compiler knows its layout.
+    /// A struct. This helper kernel assembles the struct, because only the compiler knows the
+    /// layout.
     Struct(Call),
 }
 
-/// The [`Call::kernel`] that stands for the driver's own copy.
+/// The [`Call::kernel`] that stands for the driver's device-to-device copy.
 pub const MEMCPY: &str = "memcpy";
 
+/// A kernel call with its launch configuration.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Launch {
     pub call: Call,
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    /// Dynamic shared memory for each block, in bytes.
     pub shared: u32,
     pub shared_opt_in: bool,
     pub cooperative: bool,
@@ -109,6 +122,7 @@ impl std::fmt::Display for Launch {
     }
 }
 
+/// The status and `printf` output of one run of a [`Setup`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LaunchResult {
     pub status: LaunchStatus,
@@ -123,27 +137,31 @@ pub enum LaunchStatus {
     Fault(String),
 }
 
+/// A value to read or compute from a buffer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum BufferQuery {
     Element(u64),
+    /// The first elements, up to this many, as text.
     List(u64),
     Sum,
     Min,
     Max,
     Distinct,
-    /// How many elements pass the test that a helper kernel makes.
+    /// The number of elements that pass a helper kernel's test.
     Count(Call),
-    /// The index of the first that does.
+    /// The index of the first element that passes a helper kernel's test.
     First(Call),
 }
 
+/// How the GPU is prepared before each timing sample.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct TimingMethod {
     pub warm_cache: bool,
-    /// Whether each sample starts from the buffers' fill.
+    /// Whether the buffers are refilled before each sample.
     pub refill: bool,
 }
 
+/// The statistics of a set of timing samples.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Timing {
     pub median_us: f64,
@@ -151,16 +169,18 @@ pub struct Timing {
     pub spread: f64,
     pub samples: usize,
     pub warm_cache: bool,
-    /// The samples that were taken while the clock was throttled.
+    /// The number of samples taken while the clock was throttled.
     pub throttled: usize,
-    /// The samples in which the GPU stopped waiting before all the work was queued.
+    /// The number of samples in which the hold kernel timed out before all the work was queued.
     pub late: usize,
-    /// Whether those are among `samples`, for lack of others.
+    /// Whether the throttled and late samples are included in `samples`, because too few good
+    /// samples remained.
     pub keeps_bad_samples: bool,
-    /// Whether a program's call itself waits for the GPU, so that the host's delays are timed too.
+    /// Whether a program's timed call waits for the GPU, so that the timing includes host delays.
     pub blocks_host: bool,
 }
 
+/// A kernel's resource usage, as the driver reports it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Resources {
     pub registers: u64,
@@ -169,7 +189,7 @@ pub struct Resources {
     pub blocks_per_sm: u64,
 }
 
-/// Why the GPU could not answer. The text completes a sentence about the experiment.
+/// Why a run failed. [`Self::explain`] turns the error into a sentence about the experiment.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum RunError {
     Arguments(String),
@@ -177,18 +197,19 @@ pub enum RunError {
     Fault(String),
     /// A fill or a reference read past the end of a buffer.
     OutOfRange,
-    /// A `random` whose bounds depend on the index had none to choose from.
+    /// A `random` whose bounds depend on the index had an empty range.
     EmptyRange,
     /// A launch wrote past the end of this buffer.
     Overrun(String),
-    /// The sum of this buffer is no 64-bit number.
+    /// The sum of this buffer overflows 64 bits.
     Overflow(String),
+    /// The run exceeded this many seconds.
     Timeout(f64),
     TooMuchOutput,
     TooMuchProgramOutput,
     /// The value of a struct's member does not fit its type.
     Unfit,
-    /// A program did not end as it should, or printed no table.
+    /// A program exited in an unexpected way, or printed no valid table.
     Program(HintedError),
     /// The machine lacks a package, a permission or a resource.
     Unavailable(HintedError),
@@ -207,16 +228,18 @@ impl From<std::io::Error> for RunError {
 }
 
 impl RunError {
-    /// The machine failed, so the run says nothing about the code. `cause` is the evidence.
+    /// The error for a failure of the machine, which says nothing about the code. `cause` is the
+    /// message that revealed the failure.
     pub fn machine_failure(cause: &str) -> Self {
         Self::Unavailable(HintedError::new(
             format!("was stopped by a failure of this machine: `{cause:.300}`"),
             "check the disk, the memory, `ulimit -a` and the GPU, and measure again; \
-            if that message is the point, quote it in a claim under `expect`",
+            if that message is the expected result, quote it in a claim under `expect`",
         ))
     }
 
-    /// `subject` names the experiment, and the row if there is one.
+    /// Converts the error to a diagnostic. `subject` names the experiment, and the row if there is
+    /// one.
     pub fn explain(self, subject: &str, at: &Location) -> Diagnostic {
         let hinted = |code, error: HintedError| {
             Diagnostic::error(code, at, format!("{subject} {}", error.message), error.help)
@@ -253,7 +276,7 @@ impl RunError {
             Self::Overrun(buffer) => (
                 Code::Fault,
                 format!("wrote past the end of `{buffer}`"),
-                "check the kernel's indices and the buffer's `len`; if that is the point, add `may_fault: true`",
+                "check the kernel's indices and the buffer's `len`; if the overrun is intended, add `may_fault: true`",
             ),
             Self::Overflow(buffer) => (
                 Code::Experiment,
@@ -263,7 +286,7 @@ impl RunError {
             Self::Timeout(seconds) => (
                 Code::Timeout,
                 format!("was stopped after {seconds} s"),
-                "look for an endless loop, or allow more with `timeout:` or `--timeout`",
+                "look for an endless loop, or allow more time with `timeout:` or `--timeout`",
             ),
             Self::TooMuchOutput => {
                 (Code::Limit, "printed more than 1 MiB".to_owned(), "print from fewer threads")

@@ -1,13 +1,14 @@
-// What the kernels of helpers.rs are built from. It follows the experiment's code, whose macros
-// could replace any name without the prefix.
+// Device code used by the helper kernels that helpers.rs generates. This file is compiled after the
+// experiment's code, so every name has a prefix that keeps the experiment's macros from replacing
+// it.
 
 #define GG_EACH \
     for (long long gg_i = blockIdx.x * (long long)blockDim.x + threadIdx.x; gg_i < gg_len; \
          gg_i += gridDim.x * (long long)blockDim.x)
 #define GG_FUNCTION __device__ __forceinline__
 
-// `HelperCounters` in helpers.rs reads these.
-struct gg_results { unsigned long long gg_count, gg_first, gg_mistake; };
+// Mirrored by `HelperCounters` in helpers.rs.
+struct gg_results { unsigned long long gg_count, gg_first, gg_error_code; };
 enum { gg_out_of_range = 1, gg_empty_range = 2, gg_unfit = 3 };
 
 // <cuda_fp16.h> is slow to compile, and may not be installed.
@@ -16,8 +17,9 @@ struct gg_half {
     GG_FUNCTION explicit gg_half(float gg_x) { asm("cvt.rn.f16.f32 %0, %1;" : "=h"(gg_bits) : "f"(gg_x)); }
 };
 
-// A narrow real with `gg_E` bits of exponent and `gg_M` of fraction, in software, so that it works on
-// every GPU. `gg_top` is what too large a number becomes: infinity, or as in CUDA's fp8, the largest value.
+// A narrow floating-point type with `gg_E` exponent bits and `gg_M` mantissa bits, emulated so that
+// it works on every GPU. `gg_top` is the encoding on overflow: infinity or, as in CUDA's fp8, the
+// largest finite value.
 template <class gg_B, int gg_E, int gg_M, int gg_top, bool gg_has_infinity> struct gg_narrow {
     static const int gg_bias = (1 << (gg_E - 1)) - 1, gg_all = (1 << (gg_E + gg_M)) - 1;
     gg_B gg_bits;
@@ -55,11 +57,11 @@ GG_FUNCTION float gg_load(gg_half gg_x) {
 template <class gg_T>
 GG_FUNCTION auto gg_at(gg_T *gg_buffer, long long gg_len, long long gg_i, gg_results *gg_counters) {
     if (gg_i >= 0 && gg_i < gg_len) return gg_load(gg_buffer[gg_i]);
-    gg_counters->gg_mistake = gg_out_of_range;
+    gg_counters->gg_error_code = gg_out_of_range;
     return gg_load(gg_T(0));
 }
 
-// Whole numbers are computed with in 64 bits, as on the host.
+// Integer arithmetic uses 64 bits, as on the host.
 template <class gg_T> GG_FUNCTION gg_T gg_wide(gg_T gg_x) { return gg_x; }
 #define GG_WIDEN(gg_T) GG_FUNCTION long long gg_wide(gg_T gg_x) { return gg_x; }
 GG_WIDEN(bool) GG_WIDEN(char) GG_WIDEN(signed char) GG_WIDEN(unsigned char)
@@ -68,13 +70,14 @@ GG_WIDEN(short) GG_WIDEN(unsigned short) GG_WIDEN(int) GG_WIDEN(unsigned)
 template <class gg_T> GG_FUNCTION gg_T gg_wrapped(gg_T gg_x) { return gg_x; }
 template <class gg_T> GG_FUNCTION gg_T gg_plain(gg_T gg_x) { return gg_x; }
 #ifdef __CUDACC_RTC_INT128__
-// No whole number is unsigned, so what comes from a `uint64_t` needs a 65th bit for its sign.
+// Integer arithmetic is signed, so a `uint64_t` value needs a 65th bit for the sign.
 GG_FUNCTION __int128 gg_wide(unsigned long long gg_x) { return gg_x; }
 GG_FUNCTION __int128 gg_wide(unsigned long gg_x) { return gg_x; }
 GG_FUNCTION __int128 gg_wrapped(__int128 gg_x) {
     return gg_x == (long long)gg_x ? gg_x : (__int128)(unsigned long long)gg_x;
 }
-// For the code's own functions, and to compare with an element.
+// Narrows back to 64 bits, for calls to the experiment's functions and for comparison with an
+// element.
 GG_FUNCTION unsigned long long gg_plain(__int128 gg_x) { return gg_x; }
 #endif
 
@@ -84,14 +87,15 @@ GG_FUNCTION unsigned long long gg_truncated(double gg_x) {
 }
 GG_FUNCTION unsigned long long gg_truncated(float gg_x) { return gg_truncated((double)gg_x); }
 
-// A real member may round its value. A whole one must hold it exactly.
+// Sets a struct member. A floating-point member may round the value; an integer member must hold
+// the value exactly.
 template <class gg_T, class gg_V> GG_FUNCTION void gg_set(gg_T &gg_member, gg_V gg_v, gg_results *gg_counters) {
     gg_member = (gg_T)gg_v;
     double gg_stored = (double)gg_member;
     bool gg_fits = gg_number<gg_T>::gg_value > 0 && gg_number<gg_T>::gg_value <= 8
                        ? gg_stored == (double)gg_v
                        : isinf(gg_stored) == isinf((double)gg_v);
-    if (!gg_fits) gg_counters->gg_mistake = gg_unfit;
+    if (!gg_fits) gg_counters->gg_error_code = gg_unfit;
 }
 
 struct gg_tally {
@@ -102,12 +106,13 @@ struct gg_tally {
     GG_FUNCTION ~gg_tally() {
         if (!gg_count) return;
         atomicAdd(&gg_counters->gg_count, gg_count);
-        // The complement lets the counter start at zero.
+        // Storing the complement lets a zero-initialized counter track the minimum.
         atomicMax(&gg_counters->gg_first, ~gg_first);
     }
 };
 
-// The reference is not narrowed, so an element that has wrapped is wrong. Only -1 stands for all bits set.
+// The reference is not narrowed, so an element that overflowed does not match. The exception is -1,
+// which matches all bits set.
 template <class gg_T, class gg_R> GG_FUNCTION bool gg_same_whole(gg_T gg_x, gg_R gg_reference) {
     auto gg_r = gg_plain(gg_reference);
     return gg_x == gg_r ||
@@ -123,7 +128,7 @@ template <class gg_T> GG_FUNCTION bool gg_near(gg_T gg_x, double gg_r, double gg
            (!isinf(gg_r) && fabs(gg_a - gg_r) <= gg_tolerance * fmax(1.0, fabs(gg_r)));
 }
 
-// As on the host, a NaN loses to any number.
+// As on the host, min and max prefer any number to NaN.
 template <class gg_A, class gg_B> GG_FUNCTION auto gg_min(gg_A gg_a, gg_B gg_b) {
     return gg_a < gg_b || gg_b != gg_b ? gg_a : gg_b;
 }
@@ -143,7 +148,8 @@ template <class gg_A, class gg_B> GG_FUNCTION auto gg_ceil_div(gg_A gg_a, gg_B g
     auto gg_d = gg_floor(gg_b);
     return gg_n / gg_d + (gg_n % gg_d > 0);
 }
-// CUDA's own may miss a whole result by its last digit, so that `(int)log2(8.0)` is 2.
+// CUDA's log2 and pow may miss an integer result in the last digit, so that `(int)log2(8.0)` is 2.
+// These versions correct that.
 GG_FUNCTION double gg_log2(double gg_x) {
     int gg_exponent;
     return frexp(gg_x, &gg_exponent) == 0.5 ? gg_exponent - 1 : log2(gg_x);
@@ -153,7 +159,7 @@ GG_FUNCTION double gg_pow(double gg_x, double gg_y) {
     return gg_x == rint(gg_x) && gg_y == rint(gg_y) && gg_y >= 0 && fabs(gg_r) < 1e14 ? rint(gg_r) : gg_r;
 }
 
-// SplitMix64. Records depend on these very numbers.
+// SplitMix64. Stored records depend on this exact sequence.
 GG_FUNCTION unsigned long long gg_mix(unsigned long long gg_x) {
     gg_x = (gg_x ^ gg_x >> 30) * 0xBF58476D1CE4E5B9ULL;
     gg_x = (gg_x ^ gg_x >> 27) * 0x94D049BB133111EBULL;
@@ -162,7 +168,7 @@ GG_FUNCTION unsigned long long gg_mix(unsigned long long gg_x) {
 GG_FUNCTION unsigned long long gg_bits(long long gg_i, long long gg_seed) {
     return gg_mix(gg_mix(gg_seed) + (gg_i + 1) * 0x9E3779B97F4A7C15ULL);
 }
-// 24 bits, which a float holds exactly.
+// Uses 24 random bits, which a float holds exactly.
 GG_FUNCTION double gg_random(long long gg_i, long long gg_seed) {
     return (gg_bits(gg_i, gg_seed) >> 40) / 16777216.0;
 }
@@ -175,11 +181,12 @@ GG_FUNCTION long long gg_between(long long gg_i, long long gg_seed, long long gg
 template <class gg_A, class gg_B>
 GG_FUNCTION auto gg_random(long long gg_i, long long gg_seed, gg_A gg_low, gg_B gg_high,
                            gg_results *gg_counters) {
-    if (!(gg_low < gg_high)) gg_counters->gg_mistake = gg_empty_range;
+    if (!(gg_low < gg_high)) gg_counters->gg_error_code = gg_empty_range;
     typedef decltype(gg_low + gg_high + 0LL) gg_T;
     return gg_between(gg_i, gg_seed, gg_T(gg_low), gg_T(gg_high));
 }
-// Rounding to the nearest could reach the end of the range.
+// Rounding to nearest could reach the exclusive upper bound, so these functions round down in that
+// case.
 GG_FUNCTION double gg_float_below(double gg_x, double gg_high) {
     return (float)gg_x < gg_high ? gg_x : __double2float_rd(gg_x);
 }

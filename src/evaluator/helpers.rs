@@ -1,7 +1,8 @@
-//! Writes fills, references and tests as CUDA kernels, since they may run 2^28 times.
+//! Generates helper kernels for fills, references and tests. These expressions run on the GPU,
+//! because a buffer may have 2^28 elements.
 //!
-//! Variables become parameters, so one kernel serves every row. Each kernel first takes the number
-//! of elements, then the address of its [`HelperCounters`].
+//! Variables become kernel parameters, so one kernel serves every row. Each kernel's first
+//! parameters are the element count and the address of its [`HelperCounters`].
 
 use std::collections::BTreeSet;
 
@@ -18,30 +19,31 @@ use crate::support::maps::IndexMap;
 
 const MAX_EXPANSIONS: usize = 20;
 
-/// What a helper kernel leaves in device memory. It mirrors `gg_results` in helpers.cuh.
+/// The results that a helper kernel writes to device memory. Mirrors `gg_results` in helpers.cuh.
 pub struct HelperCounters {
     count: u64,
-    /// The complement of the first index that was found.
+    /// The bitwise complement of the first matching index.
     first: u64,
-    mistake: u64,
+    error_code: u64,
 }
 
 impl HelperCounters {
     pub const BYTES: usize = 3 * size_of::<u64>();
-    const NO_MISTAKE: u64 = 0;
+    const NO_ERROR: u64 = 0;
     const EMPTY_RANGE: u64 = 2;
     const UNFIT: u64 = 3;
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let mut words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
         let mut next = || words.next().unwrap_or_default();
-        Self { count: next(), first: next(), mistake: next() }
+        Self { count: next(), first: next(), error_code: next() }
     }
 
-    /// How many elements were found, and the first.
+    /// The number of matching elements and the index of the first, or the error that the kernel
+    /// reported.
     pub fn found(&self) -> Result<(u64, Option<u64>), RunError> {
-        match self.mistake {
-            Self::NO_MISTAKE => Ok((self.count, (self.count > 0).then_some(!self.first))),
+        match self.error_code {
+            Self::NO_ERROR => Ok((self.count, (self.count > 0).then_some(!self.first))),
             Self::EMPTY_RANGE => Err(RunError::EmptyRange),
             Self::UNFIT => Err(RunError::Unfit),
             _ => Err(RunError::OutOfRange),
@@ -49,28 +51,28 @@ impl HelperCounters {
     }
 }
 
+/// The test that a helper kernel applies to each element.
 pub enum Test<'a> {
+    /// The expression is true.
     Holds(&'a Term),
-    /// `wanted` says whether to look for the elements that match, or for those that do not.
-    Matches {
-        reference: &'a Term,
-        tolerance: Option<&'a Term>,
-        wanted: bool,
-    },
+    /// The element equals `reference` or, if `wanted` is false, differs from `reference`.
+    Matches { reference: &'a Term, tolerance: Option<&'a Term>, wanted: bool },
 }
 
 impl<'a> CellScope<'_, 'a> {
+    /// Generates a helper kernel that fills `buffer`.
     pub fn fill_helper(&mut self, buffer: DeclaredBuffer, fill: &Expr) -> Evaluated<Call> {
-        let mut writer = Writer::new(self, &fill.at, buffer.scalar, false);
+        let mut writer = HelperWriter::new(self, &fill.at, buffer.scalar, false);
         let value = writer.element(&fill.term)?;
         writer.check_constant_fill(&fill.term, buffer)?;
         let target = writer.pointer(buffer);
         writer.finish(&format!("GG_EACH {target}[gg_i] = {};", cast(buffer.scalar, &value)))
     }
 
-    /// A helper that writes a struct to the address that the worker adds as its last argument.
+    /// Generates a helper kernel that writes a struct. The worker appends the destination address
+    /// as the last argument.
     pub fn struct_helper(&mut self, arg: &StructArg) -> Evaluated<Call> {
-        let mut writer = Writer::new(self, &arg.at, Scalar::Signed(8), true);
+        let mut writer = HelperWriter::new(self, &arg.at, Scalar::Signed(8), true);
         let mut body = format!("{} gg_s{{}};", arg.type_name);
         for (path, value) in &arg.members {
             body += &match writer.scope.bare_buffer(&value.term) {
@@ -97,13 +99,14 @@ impl<'a> CellScope<'_, 'a> {
         writer.finish_with(", void *gg_out", &format!("{body} memcpy(gg_out, &gg_s, sizeof gg_s);"))
     }
 
+    /// Generates a helper kernel that counts the elements that pass `test`, and finds the first.
     pub fn test_helper(
         &mut self,
         buffer: DeclaredBuffer,
         test: Test,
         at: &Location,
     ) -> Evaluated<Call> {
-        let mut writer = Writer::new(self, at, buffer.scalar, true);
+        let mut writer = HelperWriter::new(self, at, buffer.scalar, true);
         let test = match test {
             Test::Holds(test) => writer.term(test)?,
             Test::Matches { reference, tolerance, wanted } => {
@@ -123,18 +126,21 @@ impl<'a> CellScope<'_, 'a> {
     }
 }
 
-struct Writer<'p, 't, 'a> {
+/// Translates an expression into the CUDA source of one helper kernel.
+struct HelperWriter<'p, 't, 'a> {
     scope: &'p mut CellScope<'t, 'a>,
     at: &'p Location,
-    /// The type of the buffer that is filled or tested, or of an index while one is written.
+    /// The element type of the buffer being filled or tested, or the index type while an index is
+    /// being translated.
     target: Scalar,
     may_read_buffers: bool,
     expansions: usize,
-    /// The C type and the value of each parameter, by what it stands for.
+    /// The C type and value of each kernel parameter, keyed by the expression that the parameter
+    /// replaces.
     parameters: IndexMap<String, (String, Argument)>,
 }
 
-impl<'p, 't, 'a> Writer<'p, 't, 'a> {
+impl<'p, 't, 'a> HelperWriter<'p, 't, 'a> {
     fn new(
         scope: &'p mut CellScope<'t, 'a>,
         at: &'p Location,
@@ -188,7 +194,8 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
         )
     }
 
-    /// A value that is the same for every element.
+    /// Adds a parameter for a value that is the same for every element, and returns the parameter's
+    /// name.
     fn constant(&mut self, meaning: String, value: &Value) -> Evaluated<String> {
         let scalar = match value {
             Value::Real(_) => Scalar::Float(8),
@@ -206,19 +213,20 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
         ))
     }
 
-    /// The definition of a variable that depends on `i`, and so has to be computed for each element.
+    /// The definition of `name`, if the variable depends on `i` and so must be computed for each
+    /// element.
     fn formula_of_index(&self, name: &str) -> Option<&'a Term> {
         Some(&self.scope.definition(name)?.term).filter(|formula| self.uses_index(formula))
     }
 
     fn uses_index(&self, formula: &Term) -> bool {
-        let (mut unread, mut seen, mut uses_index) = (vec![formula], BTreeSet::new(), false);
-        while let Some(term) = unread.pop() {
+        let (mut pending, mut seen, mut uses_index) = (vec![formula], BTreeSet::new(), false);
+        while let Some(term) = pending.pop() {
             term.walk(&mut |term| match (term, term.word()) {
                 (_, Some("i")) => uses_index = true,
                 (Term::Call(function, _), _) => uses_index |= function == "random",
                 (_, Some(name)) if seen.insert(name) => {
-                    unread.extend(self.scope.definition(name).map(|definition| &definition.term));
+                    pending.extend(self.scope.definition(name).map(|definition| &definition.term));
                 }
                 _ => {}
             });
@@ -226,7 +234,8 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
         uses_index
     }
 
-    /// The value of a term that is the same for every element, unless only the GPU can compute it.
+    /// Evaluates `term` on the host, if `term` is the same for every element and does not need the
+    /// GPU.
     fn known(&mut self, term: &Term) -> Option<Value> {
         let mut reads_buffer = false;
         term.walk(&mut |term| {
@@ -243,7 +252,7 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
         let scalar = buffer.scalar;
         match self.known(fill) {
             None | Some(Value::Bool(_)) => Ok(()),
-            // It stands for all bits set.
+            // -1 means all bits set.
             Some(Value::Integer(-1)) if scalar != Scalar::Bool => Ok(()),
             Some(value) => {
                 let what = format!("the fill of the `{}` buffer `{}`", scalar.name(), buffer.name);
@@ -252,7 +261,8 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
         }
     }
 
-    /// A whole fill or reference. A `random` that stands alone keeps to its range in the buffer's type.
+    /// Translates a complete fill or reference. A top-level `random` stays within its range after
+    /// conversion to the buffer's type.
     fn element(&mut self, term: &Term) -> Evaluated<String> {
         let formulas =
             std::iter::successors(Some(term), |term| self.formula_of_index(term.word()?));
@@ -262,23 +272,23 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
         }
     }
 
-    fn random(&mut self, terms: &[Term], stands_alone: bool) -> Evaluated<String> {
+    fn random(&mut self, terms: &[Term], is_top_level: bool) -> Evaluated<String> {
         let (at, target) = (self.at, self.target);
-        let must_be_whole = stands_alone && !target.is_float();
-        let not_whole = || {
+        let must_be_integer = is_top_level && !target.is_float();
+        let not_integer = || {
             let message =
                 format!("this `random` gives fractions, which `{}` cannot hold", target.name());
-            invalid(at, message, "write `random(seed, low, high)` with whole numbers")
+            invalid(at, message, "write `random(seed, low, high)` with integer bounds")
         };
         let (value, high) = match terms {
-            [_] if must_be_whole => return Err(not_whole()),
+            [_] if must_be_integer => return Err(not_integer()),
             [seed] => (format!("gg_random(gg_i, {})", self.term(seed)?), "1".to_owned()),
             [seed, low, high] => {
                 let bounds = [self.known(low), self.known(high)];
-                if must_be_whole
+                if must_be_integer
                     && bounds.iter().flatten().any(|bound| bound.as_integer().is_none())
                 {
-                    return Err(not_whole());
+                    return Err(not_integer());
                 }
                 if let [Some(low), Some(high)] = &bounds
                     && low
@@ -293,7 +303,7 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
                         "in `random(seed, low, high)`, keep `low` under `high`",
                     ));
                 }
-                let cast = match (target.is_float(), must_be_whole) {
+                let cast = match (target.is_float(), must_be_integer) {
                     (true, _) => "(double)",
                     (_, true) => "(long long)",
                     _ => "",
@@ -307,16 +317,16 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
             }
         };
         Ok(match target {
-            Scalar::Float(2) if stands_alone => format!("gg_half_below({value}, {high})"),
-            Scalar::BFloat16 | Scalar::Fp8E4M3 | Scalar::Fp8E5M2 if stands_alone => {
+            Scalar::Float(2) if is_top_level => format!("gg_half_below({value}, {high})"),
+            Scalar::BFloat16 | Scalar::Fp8E4M3 | Scalar::Fp8E5M2 if is_top_level => {
                 format!("gg_narrow_below<{}>({value}, {high})", c_type(target))
             }
-            Scalar::Float(4) if stands_alone => format!("gg_float_below({value}, {high})"),
+            Scalar::Float(4) if is_top_level => format!("gg_float_below({value}, {high})"),
             _ => value,
         })
     }
 
-    /// An argument of a function, which may be a whole buffer.
+    /// Translates a function argument, which may be a whole buffer.
     fn operand(&mut self, term: &Term) -> Evaluated<String> {
         match self.scope.bare_buffer(term).filter(|_| term.word() != Some("i")) {
             None => Ok(format!("gg_plain({})", self.term(term)?)),
@@ -395,8 +405,8 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
         })
     }
 
-    /// An operand, which has 64 bits if it is whole. The code's own functions get their arguments
-    /// as they are, so that overloads and templates see the buffer's type.
+    /// Translates an operand, and widens an integer to 64 bits. Arguments of the experiment's own
+    /// functions are not widened, so that overloads and templates see the buffer's type.
     fn widened(&mut self, term: &Term) -> Evaluated<String> {
         Ok(format!("gg_wide({})", self.term(term)?))
     }
@@ -420,7 +430,8 @@ impl<'p, 't, 'a> Writer<'p, 't, 'a> {
     }
 }
 
-/// A cast to a whole type wraps, also from a real number, where the GPU's own would saturate.
+/// Generates a cast. A cast to an integer type wraps, even from floating point, where the GPU's
+/// cast would saturate.
 fn cast(scalar: Scalar, value: &str) -> String {
     match scalar {
         Scalar::Signed(_) | Scalar::Unsigned(_) => {
@@ -430,7 +441,7 @@ fn cast(scalar: Scalar, value: &str) -> String {
     }
 }
 
-/// Narrow real types are those of helpers.cuh.
+/// The C type in helper kernels. helpers.cuh defines the narrow floating-point types.
 fn c_type(scalar: Scalar) -> &'static str {
     match scalar {
         Scalar::Float(2) => "gg_half",
@@ -441,7 +452,7 @@ fn c_type(scalar: Scalar) -> &'static str {
     }
 }
 
-/// What CUDA's headers call a narrow real type.
+/// The name of a narrow floating-point type in CUDA's headers.
 fn cuda_type(scalar: Scalar) -> Option<&'static str> {
     match scalar {
         Scalar::Float(2) => Some("__half"),

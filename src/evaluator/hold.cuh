@@ -1,9 +1,9 @@
-// What the host and the hold kernel share. `Hold` in measure/sampling.rs mirrors it.
+// The state shared by the host and the hold kernel. Mirrored by `Hold` in measure/sampling.rs.
 struct gg_hold_state { int gg_released, gg_expired, gg_mhz; };
 
-// Waits until the host has queued what is to be timed, so that its delays are not part of the time.
-// It gives up after 0.1 s, since a call can block the host. It lasts at least 20 us, in which it
-// measures the SM's clock.
+// Spins until the host has queued the timed work, so that host delays are not timed. Times out
+// after 0.1 s, because a call can block the host. Runs for at least 20 us, during which it measures
+// the SM clock.
 extern "C" __global__ void gg_hold(volatile gg_hold_state *gg_state) {
     unsigned long long gg_start, gg_now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(gg_start));

@@ -15,10 +15,10 @@ use crate::results::printed;
 use crate::spec::{Content, KernelCall};
 use crate::support::diagnostic::{Location, suggest};
 
-const LAST_STREAM: u64 = 31;
+const MAX_STREAM: u64 = 31;
 const MAX_ELEMENTS: u64 = 1 << 48;
 
-/// A buffer of `args`, with its place in [`Setup::buffers`].
+/// A buffer declared in `args`. `index` is its position in [`Setup::buffers`].
 #[derive(Clone, Copy)]
 pub struct DeclaredBuffer<'a> {
     pub index: usize,
@@ -29,7 +29,8 @@ pub struct DeclaredBuffer<'a> {
 }
 
 impl<'a> CellScope<'_, 'a> {
-    /// `grid` or `block`; `None` if a dry run cannot know it.
+    /// Evaluates a shape variable such as `grid` or `block`. Returns `None` if the value is unknown
+    /// in a dry run.
     pub fn shape(&mut self, name: &str) -> Evaluated<Option<[u32; 3]>> {
         let Some(definition) = self.definition(name) else {
             let message = format!("{} has no `{name}`", self.table.subject(self.case));
@@ -47,7 +48,7 @@ impl<'a> CellScope<'_, 'a> {
         }
     }
 
-    /// Gives `each` the scope of every launch in turn.
+    /// Calls `each` with the scope of each launch of this case.
     pub fn for_launches<T>(
         &mut self,
         mut each: impl FnMut(&mut CellScope<'_, 'a>) -> Evaluated<T>,
@@ -59,6 +60,7 @@ impl<'a> CellScope<'_, 'a> {
         steps.into_iter().map(|step| each(&mut self.table.scope(self.case, step))).collect()
     }
 
+    /// Resolves the kernel to launch, and adds the kernel to the build's plan.
     pub fn kernel(&mut self) -> Evaluated<KernelCall> {
         let experiment = self.table.experiment;
         let names = || experiment.signatures.keys().map(String::as_str);
@@ -98,7 +100,7 @@ impl<'a> CellScope<'_, 'a> {
             ));
         }
         if call.name.contains('<') {
-            call.name = self.instance(&call)?;
+            call.name = self.instantiated_name(&call)?;
         }
         if call.name != MEMCPY {
             self.plan()?.kernels.entry(call.name.clone()).or_insert_with(|| call.at.clone());
@@ -106,10 +108,10 @@ impl<'a> CellScope<'_, 'a> {
         Ok(call)
     }
 
-    /// The launch without its grid or its arguments, which is all that occupancy depends on.
+    /// The launch without its grid and arguments, which occupancy does not depend on.
     pub fn block_launch(&mut self) -> Evaluated<Launch> {
         let call = Call { kernel: self.kernel()?.name, arguments: Vec::new() };
-        let stream = self.setting("stream", LAST_STREAM)?;
+        let stream = self.integer_variable("stream", MAX_STREAM)?;
         if call.kernel == MEMCPY {
             return Ok(Launch { call, stream, ..Launch::default() });
         }
@@ -118,9 +120,9 @@ impl<'a> CellScope<'_, 'a> {
             stream,
             grid: [0; 3],
             block: self.shape("block")?.unwrap_or_default(),
-            shared: self.setting("shared", i32::MAX as u64)?,
-            shared_opt_in: self.switch("shared_opt_in")?,
-            cooperative: self.switch("cooperative")?,
+            shared: self.integer_variable("shared", i32::MAX as u64)?,
+            shared_opt_in: self.bool_variable("shared_opt_in")?,
+            cooperative: self.bool_variable("cooperative")?,
             cluster: if self.definition("cluster_dims").is_some() {
                 self.shape("cluster_dims")?
             } else {
@@ -129,12 +131,14 @@ impl<'a> CellScope<'_, 'a> {
         })
     }
 
+    /// The launch with its grid, but without arguments.
     pub fn shaped_launch(&mut self) -> Evaluated<Launch> {
         let launch = self.block_launch()?;
         let grid = if launch.call.kernel == MEMCPY { None } else { self.shape("grid")? };
         Ok(Launch { grid: grid.unwrap_or_default(), ..launch })
     }
 
+    /// The buffers declared in `args`, in name order.
     pub fn buffers(&self) -> impl Iterator<Item = DeclaredBuffer<'a>> + use<'a> {
         let buffers =
             self.table.experiment.args.iter().filter_map(|(name, arg)| match &arg.content {
@@ -154,7 +158,7 @@ impl<'a> CellScope<'_, 'a> {
         self.buffer_named(&term.to_string(), at)
     }
 
-    /// The buffer that `term` names, unless a variable hides it.
+    /// The buffer that `term` names, unless a variable shadows the buffer.
     pub fn bare_buffer(&self, term: &Term) -> Option<DeclaredBuffer<'a>> {
         let name = term.word().filter(|name| self.definition(name).is_none())?;
         self.buffers().find(|buffer| buffer.name == name)
@@ -171,6 +175,7 @@ impl<'a> CellScope<'_, 'a> {
         })
     }
 
+    /// Evaluates the number of elements in `buffer`.
     pub fn len(&mut self, buffer: DeclaredBuffer) -> Evaluated<Option<u64>> {
         let len = self
             .table
@@ -179,6 +184,7 @@ impl<'a> CellScope<'_, 'a> {
         self.count(&len, MAX_ELEMENTS, &buffer.len.at)
     }
 
+    /// Evaluates this case's buffers and launches.
     pub fn setup(&mut self) -> Evaluated<Setup> {
         let case = self.case;
         self.table.with_cycle_check((case, None, Pending::Launch), self.row_at(), |table| {
@@ -213,12 +219,12 @@ impl<'a> CellScope<'_, 'a> {
         Ok(Setup {
             buffers,
             launches,
-            may_fault: self.switch("may_fault")?,
+            may_fault: self.bool_variable("may_fault")?,
             symbols: self.symbol_fills(&passed)?,
         })
     }
 
-    /// How the launches end, running them if they have not run. `None` in a dry run.
+    /// The status of the launches, which run first if necessary. Returns `None` in a dry run.
     pub fn status(&mut self) -> Evaluated<Option<LaunchStatus>> {
         match &self.table.state(self.case).result {
             Some(result) => Ok(Some(result.status.clone())),
@@ -226,7 +232,8 @@ impl<'a> CellScope<'_, 'a> {
         }
     }
 
-    /// Like [`Self::status`], and makes sure that the GPU holds this case's buffers unless it faults.
+    /// Like [`Self::status`], but also ensures that this case's buffers are on the GPU, unless the
+    /// case faults.
     pub fn run(&mut self) -> Evaluated<Option<LaunchStatus>> {
         let case = self.case;
         let known = self.table.state(case).result.as_ref().map(|result| result.status.clone());
@@ -238,11 +245,13 @@ impl<'a> CellScope<'_, 'a> {
         let setup = self.setup()?;
         self.build()?;
         self.table.cache.case_on_gpu = Some(case);
-        let Some(result) = self.table.ask(case, |gpu| gpu.run(&setup))? else { return Ok(None) };
+        let Some(result) = self.table.with_gpu(case, |gpu| gpu.run(&setup))? else {
+            return Ok(None);
+        };
         let status = result.status.clone();
         if known.is_none() {
             self.table.output.printed += &result.printed;
-            self.transcribe(&setup, &result);
+            self.log_launches(&setup, &result);
         }
         let last_words = printed::last_words(&result.printed);
         self.table.state(case).result = Some(result);
@@ -256,10 +265,11 @@ impl<'a> CellScope<'_, 'a> {
         Err(failure.explain(&self.table.subject(case), self.row_at()))
     }
 
-    fn transcribe(&mut self, setup: &Setup, result: &LaunchResult) {
+    fn log_launches(&mut self, setup: &Setup, result: &LaunchResult) {
         let row = self.table.row_id(self.case.row);
         for fill in &setup.symbols {
-            self.table.note(|_| format!("{row}: filled {}", fill.symbol.trim_start_matches('&')));
+            self.table
+                .log_line(|_| format!("{row}: filled {}", fill.symbol.trim_start_matches('&')));
         }
         for launch in &setup.launches {
             let arguments = launch.call.arguments.iter().map(|argument| match argument {
@@ -272,16 +282,16 @@ impl<'a> CellScope<'_, 'a> {
             });
             let arguments = arguments.collect::<Vec<_>>().join(", ");
             let kernel = if launch.call.kernel == MEMCPY { "" } else { &launch.call.kernel };
-            let mut manner = if launch.cooperative { ", cooperative" } else { "" }.to_owned();
-            manner.extend(
+            let mut attributes = if launch.cooperative { ", cooperative" } else { "" }.to_owned();
+            attributes.extend(
                 launch.cluster.map(|[x, y, z]| format!(", in clusters of {x} x {y} x {z}")),
             );
-            self.table.note(|_| format!("{row}: {kernel}{launch}({arguments}){manner}"));
+            self.table.log_line(|_| format!("{row}: {kernel}{launch}({arguments}){attributes}"));
         }
         for line in printed::lines(&result.printed) {
-            self.table.note(|_| format!("{row}: printed {line}"));
+            self.table.log_line(|_| format!("{row}: printed {line}"));
         }
-        self.table.note(|_| match &result.status {
+        self.table.log_line(|_| match &result.status {
             LaunchStatus::Ok => format!("{row}: ok"),
             LaunchStatus::Refused(error) => format!("{row}: refused with {error}"),
             LaunchStatus::Fault(error) => format!("{row}: faulted with {error}"),

@@ -1,8 +1,8 @@
-//! Fills an experiment's table by asking a runner's [`Instruments`].
+//! Evaluates an experiment's table, using the [`Instruments`] that a runner in `measure` provides.
 //!
-//! Cells and variables are evaluated on demand, and a launch runs when a cell first needs it. A dry
-//! run does the same with no instruments: every result is `none`, so it finds the editor's mistakes
-//! and learns what must be compiled.
+//! Cells and variables are evaluated on demand, and a launch runs when a cell first needs its
+//! result. A dry run does the same without instruments: every measured value is `none`. The dry run
+//! finds errors in the `measure` block, and determines what must be compiled.
 
 mod arguments;
 mod dry_run;
@@ -27,6 +27,8 @@ pub use dry_run::{dry_run, lost_fractions, mistakes};
 pub use helpers::HelperCounters;
 pub use plan::{CHECKSUM, HOLD, HOLD_SOURCE, Plan, TYPE_CHECKS, TablePlan};
 
+use self::evidence::{CompilerOutput, Findings, Instruments, Invocation, KernelCounters};
+use self::gpu::{LaunchResult, Timing};
 use crate::device::Device;
 use crate::expr::Truncation;
 use crate::expr::value::CellValue;
@@ -34,28 +36,27 @@ use crate::results::Results;
 use crate::spec::{Check, Execution, Experiment, Layer, fingerprint};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::maps::IndexMap;
-use evidence::{CompilerOutput, Findings, Instruments, Invocation, KernelCounters};
-use gpu::{LaunchResult, Timing};
 
 type Evaluated<T> = Result<T, Diagnostic>;
 
-/// A table that has run.
+/// The output of one run of an experiment.
 pub struct RunOutput {
     pub results: Results,
     pub transcript: Vec<String>,
     pub warnings: Vec<Diagnostic>,
 }
 
-/// All that a real run has and a dry run lacks.
+/// The resources that a real run has and a dry run lacks.
 pub struct Equipment<'a> {
     /// `None` for code that is only compiled.
     pub device: Option<&'a Device>,
-    /// One for each of the plan's builds.
+    /// The compiler's output for each build of the plan.
     pub compiled: &'a [CompilerOutput],
     pub instruments: Instruments<'a>,
 }
 
-/// `plan` is what [`dry_run`] gave for this device.
+/// Runs `experiment` and evaluates its table. `plan` is the result of [`dry_run`] for the same
+/// device.
 pub fn fill(
     experiment: &Experiment,
     plan: &TablePlan,
@@ -66,12 +67,13 @@ pub fn fill(
         Execution::Launches | Execution::CompileOnly => {
             let Equipment { device, compiled, mut instruments } = equipment;
             let equipment = Equipment { device, compiled, instruments: instruments.reborrow() };
-            Table::new(experiment, plan.clone()).equipped(equipment).fill()
+            Table::new(experiment, plan.clone()).with_equipment(equipment).fill()
         }
     }
 }
 
-/// One row under one of the columns' distinct `with`s: one set of launches, or one run of a program.
+/// A row combined with one group of columns that share a `with`. A case is one set of launches, or
+/// one run of a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Case {
     row: usize,
@@ -83,20 +85,21 @@ struct CaseState {
     build: Option<usize>,
     result: Option<LaunchResult>,
     timing: Option<Timing>,
-    /// A cell describes the launch, so it must really be tried.
+    /// Whether a cell describes the launch, in which case the launch must be attempted.
     is_described: bool,
-    /// A cell would show a refusal.
+    /// Whether a cell would show a refused launch.
     is_status_shown: bool,
 }
 
-/// What a tool has watched. The rows that one run of a program prints share that run.
+/// The cache key for profiler and sanitizer results. Rows that one run of a program prints share a
+/// key.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Watched {
+enum WorkloadKey {
     Launches(Case),
     Program(Invocation),
 }
 
-/// Something whose evaluation may need other things to be evaluated first.
+/// An item whose evaluation may depend on other items.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Pending {
     Column(usize),
@@ -104,9 +107,10 @@ enum Pending {
     Launch,
 }
 
-/// A case, perhaps one of its several launches, and what is evaluated there.
+/// Identifies one evaluation: the case, the index into `launches` if any, and the item.
 type Key = (Case, Option<usize>, Pending);
 
+/// The state of one evaluation of an experiment's table.
 struct Table<'a> {
     experiment: &'a Experiment,
     device: Option<&'a Device>,
@@ -114,27 +118,28 @@ struct Table<'a> {
     /// `None` in a dry run.
     instruments: Option<Instruments<'a>>,
     plan: TablePlan,
-    /// The columns' distinct `with`s, and which of them each column has.
+    /// The distinct `with` layers of the columns.
     groups: Vec<&'a Layer>,
+    /// Each column's index into `groups`.
     group_of: Vec<usize>,
     cache: Cache,
     progress: Progress,
     output: Output,
 }
 
-/// What has been evaluated already, so that nothing is launched or computed twice.
+/// Completed evaluations, so that nothing is launched or computed twice.
 #[derive(Default)]
 struct Cache {
-    /// By row and column.
+    /// Cell values by row and column index.
     cells: FxHashMap<(usize, usize), CellValue>,
     /// The cells whose value is a `float`.
     floats: FxHashSet<(usize, usize)>,
     variables: FxHashMap<Key, (CellValue, Truncation)>,
     states: FxHashMap<Case, CaseState>,
-    counters: FxHashMap<Watched, Rc<[KernelCounters]>>,
-    /// By the workload, the sanitizer's check, and the bytes of padding.
-    findings: FxHashMap<(Watched, Check, u64), Findings>,
-    /// The case whose buffers are on the GPU, as one run left them.
+    counters: FxHashMap<WorkloadKey, Rc<[KernelCounters]>>,
+    /// Sanitizer results by workload, tool, and bytes of padding.
+    findings: FxHashMap<(WorkloadKey, Check, u64), Findings>,
+    /// The case whose buffers are on the GPU, in their state after exactly one run.
     case_on_gpu: Option<Case>,
 }
 
@@ -150,7 +155,7 @@ struct Progress {
 /// The text that an evaluation produces besides its cells.
 #[derive(Default)]
 struct Output {
-    /// What the kernels printed.
+    /// The kernels' `printf` output.
     printed: String,
     /// The transcript.
     log: Vec<String>,
@@ -161,7 +166,7 @@ struct Output {
 struct CellScope<'t, 'a> {
     table: &'t mut Table<'a>,
     case: Case,
-    /// Which of several launches adds its variables.
+    /// The index into `launches` of the launch whose variables are in scope.
     step: Option<usize>,
     /// The largest spread among the timings read so far.
     spread: Option<f64>,
@@ -189,7 +194,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn equipped(self, Equipment { device, compiled, instruments }: Equipment<'a>) -> Self {
+    fn with_equipment(self, Equipment { device, compiled, instruments }: Equipment<'a>) -> Self {
         Self { device, compiled, instruments: Some(instruments), ..self }
     }
 
@@ -205,8 +210,8 @@ impl<'a> Table<'a> {
         self.cache.states.entry(case).or_default()
     }
 
-    /// The case of a row by itself, with no column's variables.
-    fn plain_case(&self, row: usize) -> Case {
+    /// The case of a row without any column's variables.
+    fn base_case(&self, row: usize) -> Case {
         let group = self.groups.iter().position(|with| with.is_empty());
         Case { row, group: group.unwrap_or(self.groups.len()) }
     }
@@ -219,7 +224,7 @@ impl<'a> Table<'a> {
         self.experiment.columns.get_index(column).map_or("", |(id, _)| id)
     }
 
-    /// A case in words, to start a message with.
+    /// Describes a case, as the subject of a message.
     fn subject(&self, case: Case) -> String {
         let mut subject = match self.experiment.execution {
             Execution::Process(_) => format!("the program `{}`", self.experiment.id),

@@ -1,4 +1,4 @@
-//! What a dry run learns: what must be compiled for a table, and which tools it needs.
+//! The result of a dry run: the code to compile for a table, and the tools that the table needs.
 
 use std::collections::BTreeSet;
 
@@ -10,50 +10,56 @@ use crate::support::maps::IndexMap;
 /// The kernel that keeps the GPU waiting while the launches of a timing are queued.
 pub const HOLD: &str = "gg_hold";
 pub const HOLD_SOURCE: &str = include_str!("hold.cuh");
-/// The kernel that tells whether a buffer has changed.
+/// The kernel that detects whether a buffer has changed.
 pub const CHECKSUM: &str = "gg_checksum";
 
-/// The file in which the compiler is told that [`Plan::type_checks`] stand, one on each line.
+/// The file name that `#line` gives to [`BuildPlan::type_checks`], which have one line each.
 pub const TYPE_CHECKS: &str = "gg_type_checks";
 
+/// The builds and tools that one experiment needs.
 #[derive(Clone, Debug, Default)]
 pub struct TablePlan {
     pub builds: IndexMap<Build, Plan>,
     pub is_timed: bool,
-    /// The profiler's metrics.
+    /// The profiler metrics to collect.
     pub metrics: BTreeSet<String>,
+    /// The sanitizer tools to run.
     pub checks: BTreeSet<Check>,
     /// Whether PTX or ptxas' report is read.
     pub inspects_code: bool,
+    /// Whether SASS is read.
     pub disassembles: bool,
     pub warnings: Vec<Diagnostic>,
     pub(super) timed_columns: BTreeSet<usize>,
     pub(super) profiled_cases: BTreeSet<Case>,
 }
 
-/// What must be compiled in one build.
+/// The code to compile in one build.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
-    /// The kernels, and the addresses of the variables, that the table names; and where it does.
+    /// The kernels and device variable addresses that the table names, with the location of each
+    /// first use.
     pub kernels: IndexMap<String, Location>,
-    /// The text of each helper kernel from its parameters on, and the expression that it came from.
+    /// The source of each helper kernel, starting at its parameter list, with the location of its
+    /// expression.
     pub helpers: IndexMap<String, Location>,
-    /// Each test of types.cuh that the arguments must pass, and what to say if they do not.
+    /// Each types.cuh check that the arguments must pass, with the error to report on failure.
     pub type_checks: IndexMap<String, Diagnostic>,
     pub is_timed: bool,
-    /// Whether a compile error is a result.
+    /// Whether a compile error is an expected result.
     pub may_fail: bool,
 }
 
 impl TablePlan {
-    /// Whether instructions must be traced to their lines.
+    /// Whether the build needs line information, to map instructions to source lines.
     pub fn needs_line_info(&self) -> bool {
         self.inspects_code || !self.checks.is_empty()
     }
 }
 
 impl Plan {
-    /// The code that follows the experiment's own. `mark` gives the `#line` for a place.
+    /// The generated code to append to the experiment's code. `mark` returns the `#line` directive
+    /// for a location.
     pub fn source(&self, mark: fn(&Location) -> String) -> String {
         let mut source = String::new();
         if self.is_timed {

@@ -1,4 +1,5 @@
-//! A program's table. What it prints and times decides the rows and columns, so it runs first.
+//! Evaluates a program's table. The program runs first, because its output and timings determine
+//! the rows and columns.
 
 use super::evidence::ProgramRun;
 use super::{Equipment, Evaluated, RunOutput, Table, TablePlan};
@@ -7,11 +8,13 @@ use crate::results::{Names, ONLY_ROW, printed};
 use crate::spec::{Column, Experiment, Layer, Program, Row, built_ins};
 use crate::support::maps::IndexMap;
 
-/// The column that timings get where the block reads none of them.
+/// The id and label of the column that is added if the program takes timings and no column reads
+/// them.
 const TIME_COLUMN: (&str, &str) = ("time_us", "Time (µs)");
 
-/// The experiment with one row that stands for all that the program will print.
-pub fn with_stand_in_row(experiment: &Experiment, program: &Program) -> Experiment {
+/// Copies the experiment, with one placeholder row in place of the rows that the program will
+/// print.
+pub fn with_placeholder_row(experiment: &Experiment, program: &Program) -> Experiment {
     let mut experiment = experiment.clone();
     if !program.runs_each_row {
         let row = undeclared_row(&experiment);
@@ -25,6 +28,7 @@ fn undeclared_row(experiment: &Experiment) -> Row {
     Row { label: None, with: Layer::default(), at: experiment.at.clone() }
 }
 
+/// Runs the program, derives the rows and columns from its output, and evaluates the table.
 pub fn fill(
     experiment: &Experiment,
     program: &Program,
@@ -32,26 +36,26 @@ pub fn fill(
     equipment: Equipment,
 ) -> Evaluated<RunOutput> {
     let Equipment { device, compiled, mut instruments } = equipment;
-    let mut bare = with_stand_in_row(experiment, program);
+    let mut bare = with_placeholder_row(experiment, program);
     bare.columns.clear();
     if !program.runs_each_row {
         bare.rows = FromIterator::from_iter([(ONLY_ROW.to_owned(), undeclared_row(experiment))]);
     }
-    let mut table = Table::new(&bare, plan.clone()).equipped(Equipment {
+    let mut table = Table::new(&bare, plan.clone()).with_equipment(Equipment {
         device,
         compiled,
         instruments: instruments.reborrow(),
     });
     let mut names = Names::default();
     let (mut output, mut is_timed) = (Vec::new(), false);
-    for row in (0..bare.rows.len()).filter(|_| runs_plainly(experiment, program)) {
-        let case = table.plain_case(row);
+    for row in (0..bare.rows.len()).filter(|_| runs_with_row_options(experiment, program)) {
+        let case = table.base_case(row);
         let Some(run) = table.scope(case, None).program_run()? else { continue };
         add_names(&mut names, &run, program).map_err(|cause| {
             invalid(
                 &experiment.at,
                 format!("{} {cause}", table.subject(case)),
-                "give each timing a name of its own; a row that is a run can have only one",
+                "give each timing a unique name; a program that runs once for each row can time only one call",
             )
         })?;
         is_timed |= !run.timings.is_empty();
@@ -73,19 +77,20 @@ pub fn fill(
             names.rows.keys().map(row).collect()
         };
     }
-    let mut measurement = Table::new(&shaped, plan.clone())
-        .equipped(Equipment { device, compiled, instruments: instruments.reborrow() })
+    let mut run_output = Table::new(&shaped, plan.clone())
+        .with_equipment(Equipment { device, compiled, instruments: instruments.reborrow() })
         .fill()?;
     if !program.runs_each_row {
-        measurement.results.output = output;
+        run_output.results.output = output;
     }
-    measurement.results.names =
-        Some(Box::new(names)).filter(|_| !measurement.results.rows.is_empty());
-    Ok(measurement)
+    run_output.results.names =
+        Some(Box::new(names)).filter(|_| !run_output.results.rows.is_empty());
+    Ok(run_output)
 }
 
-/// Whether the program runs as its rows say, and not only as its columns do.
-pub fn runs_plainly(experiment: &Experiment, program: &Program) -> bool {
+/// Whether the program runs with each row's own options, and not only with options that columns
+/// override.
+pub fn runs_with_row_options(experiment: &Experiment, program: &Program) -> bool {
     let mut columns = experiment.columns.values();
     !program.runs_each_row
         || experiment.columns.is_empty()
@@ -118,7 +123,7 @@ fn add_names(names: &mut Names, run: &ProgramRun, program: &Program) -> Result<(
     Ok(())
 }
 
-/// The printed columns, and then those that the block computes.
+/// The printed columns, followed by the columns that the block computes.
 fn columns_of(
     experiment: &Experiment,
     names: &mut Names,

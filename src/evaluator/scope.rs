@@ -1,6 +1,7 @@
-//! What the names in a cell's expression mean: variables, built-ins, other cells and the device.
+//! Resolves the names in a cell's expression: variables, built-ins, other cells and device
+//! properties.
 
-use super::readings::{self, Use};
+use super::readings::{self, BuiltInCall};
 use super::{CellScope, Evaluated, Pending};
 use crate::device::PROPERTIES;
 use crate::expr::format::literal;
@@ -18,7 +19,7 @@ impl Scope for CellScope<'_, '_> {
             [word] => self.word(word, at),
             ["device", property] if PROPERTIES.contains(&property) => Ok(self.property(property)),
             ["device", property @ ("max_block" | "max_grid"), axis] => {
-                along(&self.property(property), axis, at)
+                shape_component(&self.property(property), axis, at)
             }
             ["device", property, ..] => {
                 let help =
@@ -26,7 +27,7 @@ impl Scope for CellScope<'_, '_> {
                 Err(invalid(at, format!("there is no `{name}`"), help))
             }
             [word, axis @ ("x" | "y" | "z")] if self.definition(word).is_some() => {
-                along(&self.word(word, at)?, axis, at)
+                shape_component(&self.word(word, at)?, axis, at)
             }
             [_, _, ..] => self.dotted_name(name, at),
             [] => {
@@ -67,7 +68,7 @@ impl Scope for CellScope<'_, '_> {
 }
 
 impl CellScope<'_, '_> {
-    /// A built-in such as `counter.dram_bytes`, or `row.column`.
+    /// Resolves a built-in such as `counter.dram_bytes`, or a cell written `row.column`.
     fn dotted_name(&mut self, name: &Name, at: &Location) -> Evaluated<Value> {
         let (experiment, written) = (self.table.experiment, name.to_string());
         if let Some(built_in) = built_ins::name(&written, experiment) {
@@ -81,20 +82,20 @@ impl CellScope<'_, '_> {
         }
         let family = format!("{}.", name.first_part());
         let built_ins = built_ins::names(experiment);
-        let relatives: Vec<&str> = built_ins
+        let candidates: Vec<&str> = built_ins
             .iter()
             .map(String::as_str)
             .filter(|known| known.starts_with(&family))
             .collect();
-        if !relatives.is_empty() && !experiment.rows.contains_key(name.first_part()) {
+        if !candidates.is_empty() && !experiment.rows.contains_key(name.first_part()) {
             return Err(invalid(
                 at,
                 format!("there is no `{name}`"),
-                suggest(&written, relatives, "see docs/evidence.md"),
+                suggest(&written, candidates, "see docs/evidence.md"),
             ));
         }
         if built_ins::exists(&written) {
-            return Err(of_another_kind(&written, at));
+            return Err(unsupported_built_in(&written, at));
         }
         if self.may_be_printed() {
             return Ok(Value::None);
@@ -106,7 +107,8 @@ impl CellScope<'_, '_> {
         ))
     }
 
-    /// A dry run cannot know which rows and columns a program will have.
+    /// Whether an unknown name may be a row or column that the program prints. A dry run cannot
+    /// know those names.
     fn may_be_printed(&self) -> bool {
         match &self.table.experiment.execution {
             Execution::Process(program) => {
@@ -117,12 +119,13 @@ impl CellScope<'_, '_> {
         }
     }
 
-    /// In turn: a variable, what a program printed, a built-in name, and a column's id.
+    /// Resolves an undotted name. The lookup order is: variable, scalar in `args`, printed value,
+    /// built-in, column id.
     fn word(&mut self, word: &str, at: &Location) -> Evaluated<Value> {
         if let Some(definition) = self.definition(word) {
             return self.variable(word, definition);
         }
-        // `n: {value: n}` leaves `n` to be defined elsewhere.
+        // In `n: {value: n}`, the second `n` is defined elsewhere.
         if let Some(Arg { content: Content::Value(value), .. }) =
             self.table.experiment.args.get(word)
             && value.term.word() != Some(word)
@@ -136,7 +139,9 @@ impl CellScope<'_, '_> {
             return self.built_in(built_in, word, &[], at);
         }
         let columns = &self.table.experiment.columns;
-        if let Some(column) = columns.get_index_of(word).filter(|&column| !self.is_own(column)) {
+        if let Some(column) =
+            columns.get_index_of(word).filter(|&column| !self.is_evaluating_column(column))
+        {
             return self.other_cell(self.case.row, column);
         }
         if self.may_be_printed() {
@@ -145,7 +150,7 @@ impl CellScope<'_, '_> {
         if built_ins::exists(word)
             && !built_ins::function_names(self.table.experiment).contains(&word)
         {
-            return Err(of_another_kind(word, at));
+            return Err(unsupported_built_in(word, at));
         }
         let message = format!("{} has no value for `{word}`", self.table.subject(self.case));
         if self.buffer_named(word, at).is_ok() {
@@ -157,12 +162,12 @@ impl CellScope<'_, '_> {
         let known = built_ins
             .chain(self.variable_names().map(|name| -> &str { name }))
             .chain(columns.keys().map(String::as_str));
-        let otherwise = "give it a value in `with`, or in every row";
+        let otherwise = "define the variable in `with`, or in every row";
         Err(invalid(at, message, suggest(word, known.filter(|known| *known != word), otherwise)))
     }
 
     /// Whether this scope is evaluating the expression of `column` itself.
-    fn is_own(&self, column: usize) -> bool {
+    fn is_evaluating_column(&self, column: usize) -> bool {
         self.table
             .progress
             .pending
@@ -172,7 +177,7 @@ impl CellScope<'_, '_> {
 
     fn other_cell(&mut self, row: usize, column: usize) -> Evaluated<Value> {
         let reading = self.table.cell(row, column)?;
-        Ok(self.take_spread(reading))
+        Ok(self.propagate_spread(reading))
     }
 
     fn built_in(
@@ -183,9 +188,10 @@ impl CellScope<'_, '_> {
         at: &Location,
     ) -> Evaluated<Value> {
         self.plan_for(built_in.needs)?;
-        readings::read(self, &Use { built_in, name, terms, at })
+        readings::read(self, &BuiltInCall { built_in, name, terms, at })
     }
 
+    /// Records in the plan that the table needs the work `need`.
     pub(super) fn plan_for(&mut self, need: Need) -> Evaluated<()> {
         let plan = &mut self.table.plan;
         plan.inspects_code |= matches!(need, Need::Assembly | Need::Disassembly);
@@ -202,12 +208,13 @@ impl CellScope<'_, '_> {
     }
 }
 
-fn of_another_kind(name: &str, at: &Location) -> Diagnostic {
+fn unsupported_built_in(name: &str, at: &Location) -> Diagnostic {
     let help = "see docs/evidence.md for what kernels, programs and `compile` experiments can read";
     invalid(at, format!("this kind of experiment has no `{name}`"), help)
 }
 
-fn along(shape: &Value, axis: &str, at: &Location) -> Evaluated<Value> {
+/// The `x`, `y` or `z` component of a shape. An integer `n` counts as `dim3(n, 1, 1)`.
+fn shape_component(shape: &Value, axis: &str, at: &Location) -> Evaluated<Value> {
     match (shape, ["x", "y", "z"].iter().position(|&known| known == axis)) {
         (Value::Shape(shape), Some(axis)) => Ok(u64::from(shape[axis]).into()),
         (Value::None, Some(_)) | (Value::Integer(_), Some(0)) => Ok(shape.clone()),

@@ -1,4 +1,4 @@
-//! Evaluating tables, with a made-up GPU that only logs its calls.
+//! Tests of table evaluation, with a mock GPU that logs its calls.
 
 use super::evidence::{
     Findings, Instruments, KernelCounters, LaunchInstruments, Observers, Workload,
@@ -13,31 +13,32 @@ use crate::spec::Check;
 use crate::spec::examples::{device, experiment};
 use crate::support::diagnostic::{Code, Diagnostic};
 
-/// Refuses an empty grid, faults on a grid of 13, and answers a read with the grid's size.
+/// Refuses an empty grid, faults on a grid of 13, and returns the grid size for every buffer read.
 #[derive(Default)]
-struct MadeUp {
-    asked: Vec<String>,
+struct MockGpu {
+    calls: Vec<String>,
     grid: u32,
 }
 
-impl LaunchInstruments for MadeUp {
+impl LaunchInstruments for MockGpu {
     fn gpu(&mut self, _: usize) -> &mut dyn Gpu {
         self
     }
 }
 
-impl Observers for MadeUp {
+impl Observers for MockGpu {
     fn sanitize(&mut self, _: &Workload, _: Check, _: u64) -> Result<Findings, RunError> {
         Ok(Findings::default())
     }
 
-    /// Every metric is 80 for the second and the sixth workload, and otherwise counts them from 1.
+    /// Every metric is the workload's 1-based position, except that the second and sixth workloads
+    /// give 80.
     fn profile(
         &mut self,
         workloads: &[Workload],
         metrics: &[String],
     ) -> Result<Vec<Vec<KernelCounters>>, RunError> {
-        self.asked.push(format!("profile {}", workloads.len()));
+        self.calls.push(format!("profile {}", workloads.len()));
         let profile = |number| {
             let value = Value::Integer(if matches!(number, 2 | 6) { 80 } else { number });
             let metrics = metrics.iter().map(|metric| (metric.clone(), value.clone())).collect();
@@ -47,9 +48,9 @@ impl Observers for MadeUp {
     }
 }
 
-impl Gpu for MadeUp {
+impl Gpu for MockGpu {
     fn run(&mut self, setup: &Setup) -> Result<LaunchResult, RunError> {
-        self.asked
+        self.calls
             .extend(setup.launches.iter().map(|launch| format!("{}{launch}", launch.call.kernel)));
         self.grid = setup.launches[0].grid[0];
         let status = match self.grid {
@@ -61,12 +62,12 @@ impl Gpu for MadeUp {
     }
 
     fn read(&mut self, _: usize, _: &BufferQuery) -> Result<Value, RunError> {
-        self.asked.push("read".into());
+        self.calls.push("read".into());
         Ok(u64::from(self.grid).into())
     }
 
     fn time(&mut self, _: TimingMethod) -> Result<Timing, RunError> {
-        self.asked.push("time".into());
+        self.calls.push("time".into());
         Ok(Timing {
             median_us: f64::from(self.grid),
             spread: f64::from(self.grid) / 1000.0,
@@ -81,7 +82,7 @@ impl Gpu for MadeUp {
 }
 
 fn fill(block: &str) -> (Result<RunOutput, Diagnostic>, Vec<String>) {
-    let (experiment, device, mut gpu) = (experiment(block), device(), MadeUp::default());
+    let (experiment, device, mut gpu) = (experiment(block), device(), MockGpu::default());
     let plan = super::dry_run(&experiment, Some(&device)).unwrap();
     (
         super::fill(
@@ -93,7 +94,7 @@ fn fill(block: &str) -> (Result<RunOutput, Diagnostic>, Vec<String>) {
                 instruments: Instruments::Launches(&mut gpu),
             },
         ),
-        gpu.asked,
+        gpu.calls,
     )
 }
 
@@ -110,21 +111,21 @@ fn texts(filled: &RunOutput) -> Vec<String> {
 
 #[test]
 fn columns_share_a_launch_and_read_it_before_timing_it() {
-    let (filled, asked) = fill(
+    let (filled, calls) = fill(
         "with: {n: 4000, block: 32, grid: 2, kernel: k}\nrows:\n  a: {grid: 8}\ncolumns:\n  speed: bandwidth(n)\n  \
          apart: {value: sum(out), with: {kernel: other, grid: 3}}\n  sum: sum(out)\n  peak: percent_of_peak(n)\n",
     );
-    assert_eq!(asked, ["k<<<8, 32>>>", "read", "time", "other<<<3, 32>>>", "read"]);
+    assert_eq!(calls, ["k<<<8, 32>>>", "read", "time", "other<<<3, 32>>>", "read"]);
     assert_eq!(texts(&filled.unwrap()), ["0.5 3 8 0.05"]);
 }
 
 #[test]
 fn a_grid_can_be_sized_by_occupancy_and_is_really_launched() {
-    let (filled, asked) = fill(
+    let (filled, calls) = fill(
         "with: {n: 1, kernel: k, grid: blocks_per_sm * device.sm_count}\nsweep: {block: [33, 256]}\n\
          columns: {warps: warps, occupancy: occupancy}\n",
     );
-    assert_eq!(asked, ["k<<<40, 33>>>", "k<<<40, 256>>>"]);
+    assert_eq!(calls, ["k<<<40, 33>>>", "k<<<40, 256>>>"]);
     assert_eq!(texts(&filled.unwrap()), ["80 12.5", "320 50"]);
 }
 
@@ -146,10 +147,10 @@ fn a_cell_that_reads_a_timing_keeps_its_spread_and_a_noisy_one_warns() {
 #[test]
 fn a_stall_is_the_median_of_five_profiles_and_other_counters_take_one() {
     let read = |counter: &str| {
-        let (filled, asked) = fill(&format!(
+        let (filled, calls) = fill(&format!(
             "with: {{n: 1, kernel: k, block: 1}}\nsweep: {{grid: [1, 2]}}\ncolumns: {{c: {counter}}}\n"
         ));
-        format!("{}: {}", asked.last().unwrap(), texts(&filled.unwrap()).join(" "))
+        format!("{}: {}", calls.last().unwrap(), texts(&filled.unwrap()).join(" "))
     };
     assert_eq!(read("counter.stall_wait"), "profile 10: 4 9");
     assert_eq!(read("counter.instructions"), "profile 2: 1 80");

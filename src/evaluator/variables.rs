@@ -1,4 +1,4 @@
-//! A case's variables and options, from its launch, its column, its row and its table.
+//! Looks up a case's variables and options in the layers of its launch, column, row and table.
 
 use super::plan::Plan;
 use super::{CellScope, Evaluated, Pending};
@@ -11,7 +11,7 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 const MAX_BUILDS: usize = 100;
 
 impl<'a> CellScope<'_, 'a> {
-    /// The layers of variables, the one that overrides all others first.
+    /// The layers in scope, from the highest precedence to the lowest.
     pub fn layers(&self) -> impl Iterator<Item = &'a Layer> + use<'a> {
         let table = &self.table;
         let row = &table.experiment.rows[self.case.row].with;
@@ -26,10 +26,12 @@ impl<'a> CellScope<'_, 'a> {
         self.layers().flat_map(|layer| layer.variables.keys()).map(String::as_str)
     }
 
+    /// The expression of the variable `name`, from the innermost layer that defines the variable.
     pub fn definition(&self, name: &str) -> Option<&'a Expr> {
         self.layers().find_map(|layer| layer.variables.get(name))
     }
 
+    /// Evaluates a variable, or returns its cached value.
     pub fn variable(&mut self, name: &str, definition: &Expr) -> Evaluated<Value> {
         let (case, step) = (self.case, self.step);
         let key = (case, step, Pending::Variable(name.to_owned()));
@@ -42,20 +44,22 @@ impl<'a> CellScope<'_, 'a> {
             })?,
         };
         self.table.cache.variables.insert(key, (reading.clone(), truncation));
-        // A variable such as `blocks: n / block` drops its remainder on purpose.
+        // A variable such as `blocks: n / block` truncates on purpose, so only truncation to zero
+        // propagates.
         if truncation == Truncation::Everything {
             self.truncation = truncation;
         }
-        Ok(self.take_spread(reading))
+        Ok(self.propagate_spread(reading))
     }
 
-    /// The value of a reading. Its spread passes to the cell that is being evaluated.
-    pub fn take_spread(&mut self, reading: CellValue) -> Value {
+    /// Returns the value of `reading`, and propagates its spread to the cell being evaluated.
+    pub fn propagate_spread(&mut self, reading: CellValue) -> Value {
         self.spread = self.spread.into_iter().chain(reading.spread).reduce(f64::max);
         reading.value
     }
 
-    /// Converts a value that the GPU needs. In a dry run it may not be known yet.
+    /// Converts `value` with `convert`, or reports that the value is not `what`. Returns `None` if
+    /// the value is unknown in a dry run.
     pub fn convert<T>(
         &self,
         value: &Value,
@@ -77,38 +81,43 @@ impl<'a> CellScope<'_, 'a> {
         }
     }
 
-    pub fn count(&self, value: &Value, most: u64, at: &Location) -> Evaluated<Option<u64>> {
+    /// Converts `value` to an integer from 0 to `max`.
+    pub fn count(&self, value: &Value, max: u64, at: &Location) -> Evaluated<Option<u64>> {
         let fits =
-            |value: &Value| u64::try_from(value.as_integer()?).ok().filter(|&count| count <= most);
-        self.convert(value, &format!("a whole number from 0 to {most}"), at, fits)
+            |value: &Value| u64::try_from(value.as_integer()?).ok().filter(|&count| count <= max);
+        self.convert(value, &format!("a whole number from 0 to {max}"), at, fits)
     }
 
-    pub fn setting(&mut self, name: &str, most: u64) -> Evaluated<u32> {
+    /// Evaluates an integer variable from 0 to `max`. The default is 0.
+    pub fn integer_variable(&mut self, name: &str, max: u64) -> Evaluated<u32> {
         let Some(definition) = self.definition(name) else { return Ok(0) };
         let value = self.variable(name, definition)?;
-        Ok(self.count(&value, most, &definition.at)?.unwrap_or(0) as u32)
+        Ok(self.count(&value, max, &definition.at)?.unwrap_or(0) as u32)
     }
 
-    pub fn switch(&mut self, name: &str) -> Evaluated<bool> {
-        self.switch_or(name, false)
+    /// Evaluates a Boolean variable. The default is false.
+    pub fn bool_variable(&mut self, name: &str) -> Evaluated<bool> {
+        self.bool_variable_or(name, false)
     }
 
-    pub fn switch_or(&mut self, name: &str, default: bool) -> Evaluated<bool> {
+    pub fn bool_variable_or(&mut self, name: &str, default: bool) -> Evaluated<bool> {
         let Some(definition) = self.definition(name) else { return Ok(default) };
         Ok(truth(&self.variable(name, definition)?, &definition.at)? == Some(true))
     }
 
+    /// The location of this case's row.
     pub fn row_at(&self) -> &'a Location {
         &self.table.experiment.rows[self.case.row].at
     }
 
+    /// The options of all layers, merged.
     pub fn options(&self) -> Options {
         let outermost_first = self.layers().collect::<Vec<_>>().into_iter().rev();
         outermost_first
             .fold(Options::default(), |options, layer| options.overridden_by(&layer.options))
     }
 
-    /// The index of this case's build among the table's.
+    /// The index of this case's build in the table's plan. A new build is added to the plan.
     pub fn build(&mut self) -> Evaluated<usize> {
         if let Some(known) = self.table.state(self.case).build {
             return Ok(known);
@@ -122,7 +131,7 @@ impl<'a> CellScope<'_, 'a> {
                 Code::Limit,
                 self.row_at(),
                 message,
-                "vary fewer `flags` and targets",
+                "use fewer combinations of `flags` and `target`",
             ));
         }
         entry.or_default();
@@ -130,6 +139,7 @@ impl<'a> CellScope<'_, 'a> {
         Ok(index)
     }
 
+    /// The plan of this case's build.
     pub fn plan(&mut self) -> Evaluated<&mut Plan> {
         let build = self.build()?;
         Ok(&mut self.table.plan.builds[build])

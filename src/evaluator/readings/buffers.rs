@@ -1,6 +1,6 @@
 //! Built-ins that read a buffer after the launches have run once.
 
-use super::Use;
+use super::BuiltInCall;
 use crate::evaluator::gpu::{BufferQuery, Call, LaunchStatus};
 use crate::evaluator::helpers::Test;
 use crate::evaluator::launches::DeclaredBuffer;
@@ -13,6 +13,7 @@ use crate::support::diagnostic::Location;
 const MAX_LISTED: u64 = 256;
 
 impl<'a> CellScope<'_, 'a> {
+    /// Reads `buffer[index]`, with a bounds check.
     pub fn buffer_element(
         &mut self,
         buffer: &str,
@@ -35,34 +36,37 @@ impl<'a> CellScope<'_, 'a> {
         }
     }
 
-    pub fn buffer_len(&mut self, call: &Use) -> Evaluated<Value> {
+    pub fn buffer_len(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
         let [buffer] = call.terms else { return Err(call.wrong_arguments()) };
         Ok(self.len(self.buffer(buffer, call.at)?)?.map_or(Value::None, Value::from))
     }
 
-    pub fn reduce(&mut self, call: &Use, query: BufferQuery) -> Evaluated<Value> {
+    /// Implements `sum`, `min`, `max` and `distinct`.
+    pub fn reduce(&mut self, call: &BuiltInCall, query: BufferQuery) -> Evaluated<Value> {
         let [buffer] = call.terms else { return Err(call.wrong_arguments()) };
         self.query(self.buffer(buffer, call.at)?, &query)
     }
 
-    pub fn list(&mut self, call: &Use) -> Evaluated<Value> {
+    pub fn list(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
         let [buffer, count] = call.terms else { return Err(call.wrong_arguments()) };
         let count = count.evaluate(self, call.at)?;
         let count = self.count(&count, MAX_LISTED, call.at)?.unwrap_or(0);
         self.query(self.buffer(buffer, call.at)?, &BufferQuery::List(count))
     }
 
-    pub fn test(&mut self, call: &Use, query: fn(Call) -> BufferQuery) -> Evaluated<Value> {
+    /// Implements `count_if` and `first_if`.
+    pub fn test(&mut self, call: &BuiltInCall, query: fn(Call) -> BufferQuery) -> Evaluated<Value> {
         let [buffer, test] = call.terms else { return Err(call.wrong_arguments()) };
         let buffer = self.buffer(buffer, call.at)?;
         let helper = self.test_helper(buffer, Test::Holds(test), call.at)?;
         self.query(buffer, &query(helper))
     }
 
-    /// Looks for the elements that equal the reference or, unless `matching`, for the others.
+    /// Queries the elements that equal the reference or, if `matching` is false, the elements that
+    /// differ.
     pub fn compare(
         &mut self,
-        call: &Use,
+        call: &BuiltInCall,
         matching: bool,
         query: fn(Call) -> BufferQuery,
     ) -> Evaluated<Value> {
@@ -70,7 +74,8 @@ impl<'a> CellScope<'_, 'a> {
         self.query(buffer, &query(helper))
     }
 
-    pub fn verdict(&mut self, call: &Use) -> Evaluated<Value> {
+    /// Implements `verdict`: `correct`, `wrong from N`, `refused` or `fault`.
+    pub fn verdict(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
         let (buffer, helper) = self.comparison(call, false)?;
         self.table.state(self.case).is_status_shown = true;
         Ok(match self.status()? {
@@ -84,7 +89,11 @@ impl<'a> CellScope<'_, 'a> {
         })
     }
 
-    fn comparison(&mut self, call: &Use, wanted: bool) -> Evaluated<(DeclaredBuffer<'a>, Call)> {
+    fn comparison(
+        &mut self,
+        call: &BuiltInCall,
+        wanted: bool,
+    ) -> Evaluated<(DeclaredBuffer<'a>, Call)> {
         let (buffer, reference, tolerance) = match call.terms {
             [buffer, reference] => (buffer, reference, None),
             [buffer, reference, tolerance] => (buffer, reference, Some(tolerance)),
@@ -99,7 +108,7 @@ impl<'a> CellScope<'_, 'a> {
         if let Some(LaunchStatus::Fault(_)) = self.run()? {
             return Ok(Value::None);
         }
-        let answer = self.table.ask(self.case, |gpu| gpu.read(buffer.index, query))?;
+        let answer = self.table.with_gpu(self.case, |gpu| gpu.read(buffer.index, query))?;
         Ok(answer.unwrap_or(Value::None))
     }
 }

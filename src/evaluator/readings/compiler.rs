@@ -1,6 +1,6 @@
 //! Built-ins that come from the compiler: its messages, ptxas' report, and the instructions.
 
-use super::Use;
+use super::BuiltInCall;
 use crate::evaluator::evidence::{CompiledKernel, CompilerMessage, CompilerOutput};
 use crate::evaluator::gpu::MEMCPY;
 use crate::evaluator::{CellScope, Evaluated};
@@ -8,9 +8,9 @@ use crate::expr::invalid;
 use crate::expr::value::Value;
 
 impl<'a> CellScope<'_, 'a> {
-    /// `None` in a dry run.
+    /// The compiler's output for this case's build. Returns `None` in a dry run.
     pub fn compiler_output(&mut self) -> Evaluated<Option<&'a CompilerOutput>> {
-        if self.switch("may_fail")? && !self.table.experiment.kind.uses_gpu() {
+        if self.bool_variable("may_fail")? && !self.table.experiment.kind.uses_gpu() {
             self.plan()?.may_fail = true;
         }
         let build = self.build()?;
@@ -23,7 +23,7 @@ impl<'a> CellScope<'_, 'a> {
         }))
     }
 
-    /// A part of the first error or, where there is none, of the first warning.
+    /// A field of the first error or, if there is no error, of the first warning.
     pub fn compiler_message(
         &mut self,
         pick: fn(&CompilerMessage) -> Option<&String>,
@@ -38,13 +38,15 @@ impl<'a> CellScope<'_, 'a> {
         Ok((output.messages.iter().filter(|message| !message.is_error).count() as u64).into())
     }
 
-    pub fn largest(&mut self, pick: fn(&CompiledKernel) -> u64) -> Evaluated<Value> {
+    /// The maximum of a ptxas statistic over this case's kernels.
+    pub fn max_over_kernels(&mut self, pick: fn(&CompiledKernel) -> u64) -> Evaluated<Value> {
         Ok(self.compiled_kernels()?.into_iter().map(pick).max().map_or(Value::None, Value::from))
     }
 
+    /// Implements `ptx_count` and `sass_count`.
     pub fn instruction_count(
         &mut self,
-        call: &Use,
+        call: &BuiltInCall,
         listing: fn(&CompiledKernel) -> &Vec<String>,
     ) -> Evaluated<Value> {
         let wanted = match call.terms {
@@ -60,13 +62,14 @@ impl<'a> CellScope<'_, 'a> {
         Ok((opcodes.filter(|opcode| is_instruction(opcode, &wanted)).count() as u64).into())
     }
 
-    /// The name that `kernel` gives, with its template arguments.
+    /// The value of `kernel`, with its template arguments evaluated.
     pub fn named_kernel(&mut self) -> Evaluated<Option<String>> {
         let call = self.layers().find_map(|layer| layer.kernel.as_ref());
-        call.map(|call| self.instance(call)).transpose()
+        call.map(|call| self.instantiated_name(call)).transpose()
     }
 
-    /// The kernels that the case launches or names; without a name, all. None in a dry run.
+    /// The kernels that the case launches or names, or all kernels if the case names none. Empty in
+    /// a dry run.
     pub fn compiled_kernels(&mut self) -> Evaluated<Vec<&'a CompiledKernel>> {
         let is_named =
             self.layers().any(|layer| layer.kernel.is_some() || layer.launches.is_some());
@@ -91,7 +94,7 @@ impl<'a> CellScope<'_, 'a> {
             return Err(invalid(
                 self.row_at(),
                 message,
-                "name one with `kernel:`, a template with its arguments",
+                "name a kernel with `kernel:`, including any template arguments",
             ));
         }
         Ok(kernels)
@@ -109,7 +112,8 @@ fn opcode(line: &str) -> Option<&str> {
         .then_some(first)
 }
 
-/// `LDG.128` matches `LDG.E.128.CONSTANT`: the same operation, with at least these modifiers.
+/// Whether `opcode` has the operation and all the modifiers of `wanted`. `LDG.128` matches
+/// `LDG.E.128.CONSTANT`.
 fn is_instruction(opcode: &str, wanted: &str) -> bool {
     let (mut parts, mut wanted_parts) = (opcode.split('.'), wanted.split('.'));
     wanted.is_empty()

@@ -1,24 +1,27 @@
-//! Built-ins that come from the profiler. It runs apart from timings, in a process of its own.
+//! Built-ins that come from the profiler. Profiling runs in its own process, separately from
+//! timing.
 
 use std::iter::repeat_n;
 use std::rc::Rc;
 
 use crate::evaluator::evidence::{KernelCounters, Workload};
 use crate::evaluator::gpu::LaunchStatus;
-use crate::evaluator::{Case, CellScope, Evaluated, HOLD, Pending, Table, Watched};
+use crate::evaluator::{Case, CellScope, Evaluated, HOLD, Pending, Table, WorkloadKey};
 use crate::expr::invalid;
 use crate::expr::value::Value;
 use crate::spec::built_ins::STALL_REASONS;
 
-/// Weighs the kernels of a case against each other.
+/// The metric that weights each kernel in an average over a case's kernels.
 const DURATION: &str = "gpu__time_duration.sum";
 
-/// A short kernel's stall share is now and then over 10% off, and a record of such a reading would
-/// fail every later check. Other counters repeat well enough to be read once.
-const STALL_READINGS: usize = 5;
+/// The number of profiles to take for stall metrics. A short kernel's stall percentage is sometimes
+/// over 10% off, and a record of such an outlier would fail every later check. Other counters are
+/// stable enough to read once.
+const STALL_PROFILES: usize = 5;
 
 impl Table<'_> {
-    /// Profiles all the launches that need it together, since the profiler takes seconds to start.
+    /// Profiles all cases that need counters in one batch, because the profiler takes seconds to
+    /// start.
     pub fn profile_launches(&mut self) -> Evaluated<()> {
         let (mut cases, mut workloads) = (Vec::new(), Vec::new());
         for case in self.plan.profiled_cases.clone() {
@@ -30,7 +33,7 @@ impl Table<'_> {
         let Some(&first) = cases.first() else { return Ok(()) };
         self.cache.case_on_gpu = None;
         for (case, kernels) in cases.into_iter().zip(self.profile(first, workloads)?) {
-            self.cache.counters.insert(Watched::Launches(case), kernels.into());
+            self.cache.counters.insert(WorkloadKey::Launches(case), kernels.into());
         }
         Ok(())
     }
@@ -43,7 +46,7 @@ impl Table<'_> {
     ) -> Evaluated<Vec<Vec<KernelCounters>>> {
         let metrics = Vec::from_iter(self.plan.metrics.iter().cloned());
         let reads_stalls = metrics.iter().any(|metric| metric.contains("_stalled_"));
-        let readings = if reads_stalls { STALL_READINGS } else { 1 };
+        let readings = if reads_stalls { STALL_PROFILES } else { 1 };
         let repeated: Vec<Workload> =
             workloads.into_iter().flat_map(|workload| repeat_n(workload, readings)).collect();
         let profiles = self.use_instruments(case, |instruments| {
@@ -54,14 +57,14 @@ impl Table<'_> {
 }
 
 impl CellScope<'_, '_> {
-    /// One metric over all the case's kernels; `none` if they did not run.
+    /// One metric, combined over the case's kernels. `none` if the kernels did not run.
     pub fn metric(&mut self, metric: &str) -> Evaluated<Value> {
         let kernels = self.profiled_kernels(metric)?;
         let mut readings = Vec::new();
         for kernel in &kernels {
             let Some(value) = kernel.metrics.get(metric) else {
                 let message = format!("Nsight Compute has no metric `{metric}` on this GPU");
-                let help = "give its whole name, with a suffix such as `.sum`; `ncu --query-metrics-mode all` lists them";
+                let help = "give the metric's full name, with a suffix such as `.sum`; `ncu --query-metrics-mode all` lists them";
                 return Err(invalid(&self.table.experiment.at, message, help));
             };
             readings
@@ -70,7 +73,7 @@ impl CellScope<'_, '_> {
         Ok(combined(metric, &readings))
     }
 
-    /// `operation` is `ld` or `st`.
+    /// Global memory sectors for each request. `operation` is `ld` or `st`.
     pub fn sectors_per_request(&mut self, operation: &str) -> Evaluated<Value> {
         let sectors =
             self.metric(&format!("l1tex__t_sectors_pipe_lsu_mem_global_op_{operation}.sum"))?;
@@ -89,10 +92,12 @@ impl CellScope<'_, '_> {
             .map_or(Value::None, |(loads, stores)| Value::Integer(loads + stores)))
     }
 
+    /// The percentage of active warp cycles that stalled for `reason`.
     pub fn stall(&mut self, reason: &str) -> Evaluated<Value> {
         self.metric(&format!("smsp__warp_issue_stalled_{reason}_per_warp_active.pct"))
     }
 
+    /// The stall reason with the highest percentage.
     pub fn top_stall(&mut self) -> Evaluated<Value> {
         let mut shares = Vec::new();
         for &reason in STALL_REASONS {
@@ -107,7 +112,8 @@ impl CellScope<'_, '_> {
     fn profiled_kernels(&mut self, metric: &str) -> Evaluated<Vec<KernelCounters>> {
         let is_program = self.table.experiment.kind.is_program();
         if self.table.progress.pending.iter().any(|(.., pending)| *pending == Pending::Launch) {
-            let help = "read it in a column; all launches are profiled together, before any cell";
+            let help =
+                "read the counter in a column; all launches are profiled together, before any cell";
             return Err(invalid(self.row_at(), "a launch cannot depend on a counter", help));
         }
         if self.table.is_dry_run() {
@@ -125,11 +131,12 @@ impl CellScope<'_, '_> {
             .table
             .cache
             .counters
-            .get(&Watched::Launches(self.case))
+            .get(&WorkloadKey::Launches(self.case))
             .map_or_else(Vec::new, |kernels| kernels.to_vec()))
     }
 
-    /// Those of the call that this row timed, or else all; and of them, those that `kernel` names.
+    /// The kernels of this row's timed call, or all the program's kernels if the row has no timed
+    /// call. If `kernel` is set, only kernels with that name are kept.
     fn kernels_of_program(&mut self) -> Evaluated<Vec<KernelCounters>> {
         let all = self.profile_program()?;
         let is_marker = |counters: &KernelCounters| counters.kernel.starts_with(HOLD);
@@ -146,29 +153,29 @@ impl CellScope<'_, '_> {
     }
 
     fn profile_program(&mut self) -> Evaluated<Rc<[KernelCounters]>> {
-        let watched = self.watched()?;
-        if let Some(known) = self.table.cache.counters.get(&watched) {
+        let workload_key = self.workload_key()?;
+        if let Some(known) = self.table.cache.counters.get(&workload_key) {
             return Ok(known.clone());
         }
         let workloads = vec![self.workload()?];
         let profiles = self.table.profile(self.case, workloads)?;
         let kernels: Rc<[KernelCounters]> = profiles.into_iter().flatten().collect();
-        self.table.cache.counters.insert(watched, kernels.clone());
+        self.table.cache.counters.insert(workload_key, kernels.clone());
         Ok(kernels)
     }
 }
 
-/// The first profile's kernels, with each metric's median over the profiles of the same kernels.
-/// A program may launch others in another run, as when it tunes itself.
+/// The first profile's kernels, with each metric replaced by its median. Profiles with different
+/// kernels are ignored: a program may launch other kernels in another run, as when it autotunes.
 fn medians(profiles: &[Vec<KernelCounters>]) -> Vec<KernelCounters> {
     let mut kernels = profiles.first().cloned().unwrap_or_default();
     let has_same_kernels = |profile: &&Vec<KernelCounters>| {
         profile.iter().map(|each| &each.kernel).eq(kernels.iter().map(|each| &each.kernel))
     };
-    let alike: Vec<&Vec<KernelCounters>> = profiles.iter().filter(has_same_kernels).collect();
+    let comparable: Vec<&Vec<KernelCounters>> = profiles.iter().filter(has_same_kernels).collect();
     for (index, kernel) in kernels.iter_mut().enumerate() {
         for (metric, value) in &mut kernel.metrics {
-            let mut readings: Vec<(f64, &Value)> = alike
+            let mut readings: Vec<(f64, &Value)> = comparable
                 .iter()
                 .filter_map(|profile| profile[index].metrics.get(metric))
                 .filter_map(|reading| Some((reading.number()?, reading)))
@@ -182,7 +189,8 @@ fn medians(profiles: &[Vec<KernelCounters>]) -> Vec<KernelCounters> {
     kernels
 }
 
-/// Whether a name such as `void a::copy<4>(float *)` is that of `wanted`, which has no spaces.
+/// Whether a signature such as `void a::copy<4>(float *)` names the kernel `wanted`, which must
+/// contain no spaces.
 fn is_named(signature: &str, wanted: &str) -> bool {
     let name = signature.trim_start_matches("void ").replace(' ', "");
     let mut starts = std::iter::once(0).chain(name.match_indices("::").map(|(index, _)| index + 2));
@@ -193,7 +201,8 @@ fn is_named(signature: &str, wanted: &str) -> bool {
     })
 }
 
-/// `readings` are each kernel's value and duration.
+/// Combines a metric over several kernels, by the metric's suffix: a sum, a maximum, a minimum, or
+/// else a mean weighted by duration. `readings` holds each kernel's value and duration.
 fn combined(metric: &str, readings: &[(&Value, f64)]) -> Value {
     let numbers: Option<Vec<f64>> = readings.iter().map(|(value, _)| value.number()).collect();
     let Some(numbers) = numbers.filter(|numbers| numbers.len() > 1) else {

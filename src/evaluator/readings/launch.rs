@@ -1,4 +1,4 @@
-//! Built-ins that describe a launch: its shape, how it ended, and what its kernel takes of an SM.
+//! Built-ins that describe a launch: its shape, its status, and its kernel's resource usage.
 
 use crate::evaluator::gpu::{Launch, LaunchStatus, MEMCPY, Resources};
 use crate::evaluator::{CellScope, Evaluated};
@@ -32,8 +32,9 @@ impl CellScope<'_, '_> {
         Ok((printed::lines(&result.printed).len() as u64).into())
     }
 
-    /// How many of something all the launches ask for, given how many one block has.
-    pub fn launched(
+    /// The total blocks, threads or warps of all launches. `in_block` returns the count for one
+    /// block.
+    pub fn launch_total(
         &mut self,
         in_block: fn(&mut CellScope) -> Evaluated<Option<i128>>,
     ) -> Evaluated<Value> {
@@ -58,7 +59,7 @@ impl CellScope<'_, '_> {
         Ok(self.shape("block")?.zip(warp_size).map(|(block, size)| warps(block, size)))
     }
 
-    /// A figure of the first kernel that does not depend on how it is launched.
+    /// A resource of the first kernel that does not depend on the launch configuration.
     pub fn kernel_resource(&mut self, pick: fn(Resources) -> u64) -> Evaluated<Value> {
         let launches = self.for_launches(|scope| {
             let mut launch = Launch::default();
@@ -75,9 +76,10 @@ impl CellScope<'_, '_> {
         Ok(found.map_or(Value::None, |(_, resources)| resources.blocks_per_sm.into()))
     }
 
+    /// The first kernel's theoretical occupancy, as a percentage.
     pub fn occupancy(&mut self) -> Evaluated<Value> {
         let launches = self.for_launches(|launch| launch.block_launch())?;
-        let (Some((launch, resources)), Some(warp_size), Some(most_threads)) = (
+        let (Some((launch, resources)), Some(warp_size), Some(max_threads)) = (
             self.resources_of_first(launches)?,
             self.property("warp_size").as_integer(),
             self.property("max_threads_per_sm").number(),
@@ -85,7 +87,7 @@ impl CellScope<'_, '_> {
             return Ok(Value::None);
         };
         let lanes_in_block = (warps(launch.block, warp_size) * warp_size) as f64;
-        Ok(Value::Real(100.0 * resources.blocks_per_sm as f64 * lanes_in_block / most_threads))
+        Ok(Value::Real(100.0 * resources.blocks_per_sm as f64 * lanes_in_block / max_threads))
     }
 
     fn resources_of_first(
@@ -95,7 +97,7 @@ impl CellScope<'_, '_> {
         let Some(launch) = launches.into_iter().find(|launch| launch.call.kernel != MEMCPY) else {
             return Ok(None);
         };
-        let resources = self.table.ask(self.case, |gpu| gpu.resources(&launch))?;
+        let resources = self.table.with_gpu(self.case, |gpu| gpu.resources(&launch))?;
         Ok(resources.map(|resources| (launch, resources)))
     }
 }

@@ -1,4 +1,5 @@
-//! How each built-in of [`crate::spec::built_ins`] is read, by the kind of evidence that it needs.
+//! Implements the built-ins of [`crate::spec::built_ins`], with one submodule for each source of
+//! evidence.
 
 mod buffers;
 mod compiler;
@@ -17,7 +18,7 @@ use crate::spec::built_ins::{BuiltIn, Quantity, check_of, raw_metric, stall_reas
 use crate::support::diagnostic::{Diagnostic, Location};
 
 /// One use of a built-in in an expression.
-pub struct Use<'a> {
+pub struct BuiltInCall<'a> {
     pub built_in: &'static BuiltIn,
     /// The name as it was written.
     pub name: &'a str,
@@ -26,13 +27,13 @@ pub struct Use<'a> {
 }
 
 /// Evaluates one use of a built-in.
-pub fn read(cell: &mut CellScope, call: &Use) -> Evaluated<Value> {
+pub fn read(cell: &mut CellScope, call: &BuiltInCall) -> Evaluated<Value> {
     match call.built_in.quantity {
         Quantity::Launch => cell.launch_text(),
         Quantity::Kernel => cell.kernel_names(),
-        Quantity::Blocks => cell.launched(|_| Ok(Some(1))),
-        Quantity::Threads => cell.launched(|launch| launch.threads_in_block()),
-        Quantity::Warps => cell.launched(|launch| launch.warps_in_block()),
+        Quantity::Blocks => cell.launch_total(|_| Ok(Some(1))),
+        Quantity::Threads => cell.launch_total(|launch| launch.threads_in_block()),
+        Quantity::Warps => cell.launch_total(|launch| launch.warps_in_block()),
         Quantity::Status => cell.status_text(),
         Quantity::PrintedLines => cell.printed_lines(),
         Quantity::TimeUs => cell.time(1.0),
@@ -78,18 +79,18 @@ pub fn read(cell: &mut CellScope, call: &Use) -> Evaluated<Value> {
         Quantity::CompilerMessage => cell.compiler_message(|message| Some(&message.text)),
         Quantity::CompilerLine => cell.compiler_message(|message| message.place.as_ref()),
         Quantity::CompilerWarnings => cell.compiler_warnings(),
-        Quantity::PtxasRegisters => cell.largest(|kernel| kernel.registers),
-        Quantity::PtxasSharedBytes => cell.largest(|kernel| kernel.shared_bytes),
-        Quantity::PtxasStackBytes => cell.largest(|kernel| kernel.stack_bytes),
-        Quantity::PtxasSpillStores => cell.largest(|kernel| kernel.spill_stores),
-        Quantity::PtxasSpillLoads => cell.largest(|kernel| kernel.spill_loads),
+        Quantity::PtxasRegisters => cell.max_over_kernels(|kernel| kernel.registers),
+        Quantity::PtxasSharedBytes => cell.max_over_kernels(|kernel| kernel.shared_bytes),
+        Quantity::PtxasStackBytes => cell.max_over_kernels(|kernel| kernel.stack_bytes),
+        Quantity::PtxasSpillStores => cell.max_over_kernels(|kernel| kernel.spill_stores),
+        Quantity::PtxasSpillLoads => cell.max_over_kernels(|kernel| kernel.spill_loads),
         Quantity::PtxCount => cell.instruction_count(call, |kernel| &kernel.ptx),
         Quantity::SassCount => cell.instruction_count(call, |kernel| &kernel.sass),
         Quantity::Metric(metric) => cell.metric(metric),
     }
 }
 
-impl Use<'_> {
+impl BuiltInCall<'_> {
     fn wrong_arguments(&self) -> Diagnostic {
         let (name, parameters) = (self.built_in.name, self.built_in.parameters.unwrap_or_default());
         let message = format!("`{name}` has the wrong arguments");

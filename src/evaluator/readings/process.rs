@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::evaluator::evidence::{Invocation, ProgramRun, Workload};
 use crate::evaluator::gpu::Timing;
-use crate::evaluator::{CellScope, Evaluated, Watched};
+use crate::evaluator::{CellScope, Evaluated, WorkloadKey};
 use crate::expr::value::Value;
 use crate::results::{ONLY_ROW, printed};
 use crate::spec::Execution;
@@ -14,32 +14,33 @@ impl CellScope<'_, '_> {
         Ok(Invocation { build: self.build()?, options: self.options() })
     }
 
-    /// `None` in a dry run.
+    /// Runs this case's program, or returns the earlier run. Returns `None` in a dry run.
     pub fn program_run(&mut self) -> Evaluated<Option<Rc<ProgramRun>>> {
         let invocation = self.invocation()?;
         self.table.use_instruments(self.case, |instruments| instruments.execute(&invocation))
     }
 
-    /// What a tool should watch for this case.
+    /// The workload to profile or sanitize for this case.
     pub fn workload(&mut self) -> Evaluated<Workload> {
         Ok(match self.table.experiment.execution {
             Execution::Process(_) => Workload::Program(self.invocation()?),
             Execution::Launches | Execution::CompileOnly => Workload::Launches {
                 build: self.build()?,
                 setup: self.setup()?,
-                warm_cache: self.switch("warm_cache")?,
+                warm_cache: self.bool_variable("warm_cache")?,
             },
         })
     }
 
-    pub fn watched(&mut self) -> Evaluated<Watched> {
+    /// The cache key of this case's workload.
+    pub fn workload_key(&mut self) -> Evaluated<WorkloadKey> {
         Ok(match self.table.experiment.execution {
-            Execution::Process(_) => Watched::Program(self.invocation()?),
-            Execution::Launches | Execution::CompileOnly => Watched::Launches(self.case),
+            Execution::Process(_) => WorkloadKey::Program(self.invocation()?),
+            Execution::Launches | Execution::CompileOnly => WorkloadKey::Launches(self.case),
         })
     }
 
-    /// The cell that this case's run printed in `column`, if it is a program's and has one.
+    /// The value that this case's program printed in `column`, if any.
     pub fn printed_cell(&mut self, column: &str) -> Evaluated<Option<Value>> {
         let program = match &self.table.experiment.execution {
             Execution::Process(program) => program,
@@ -65,7 +66,7 @@ impl CellScope<'_, '_> {
         Ok(self.program_run()?.and_then(|run| Some(run.timings[self.timed_call(&run)?])))
     }
 
-    /// Which of the calls that `run` timed is this row's.
+    /// The index of this row's call among the calls that `run` timed.
     pub fn timed_call(&self, run: &ProgramRun) -> Option<usize> {
         let runs_each_row = self.table.experiment.execution.runs_each_row();
         let row = self.table.row_id(self.case.row);

@@ -10,14 +10,15 @@ const DEFAULT_PADDING: u64 = 4096;
 const MAX_PADDING: u64 = 1 << 20;
 
 impl CellScope<'_, '_> {
-    /// `None` in a dry run.
+    /// Runs this case under a sanitizer tool, or returns the cached findings. Returns `None` in a
+    /// dry run.
     pub fn findings(&mut self, check: Check) -> Evaluated<Option<Findings>> {
         self.table.plan.checks.insert(check);
         let padding = match self.definition("memcheck_padding") {
-            Some(_) => self.setting("memcheck_padding", MAX_PADDING)?.into(),
+            Some(_) => self.integer_variable("memcheck_padding", MAX_PADDING)?.into(),
             None => DEFAULT_PADDING,
         };
-        let key = (self.watched()?, check, padding);
+        let key = (self.workload_key()?, check, padding);
         if let Some(known) = self.table.cache.findings.get(&key) {
             return Ok(Some(known.clone()));
         }
@@ -28,7 +29,7 @@ impl CellScope<'_, '_> {
         if let Some(findings) = &found {
             self.table.cache.case_on_gpu = None;
             let row = self.table.row_id(self.case.row);
-            self.table.note(|_| format!("{row}: ran under {}", check.name()));
+            self.table.log_line(|_| format!("{row}: ran under {}", check.name()));
             self.table.cache.findings.insert(key, findings.clone());
         }
         Ok(found)
@@ -50,7 +51,8 @@ impl CellScope<'_, '_> {
             .map_or(Value::None, Value::Text))
     }
 
-    /// A thread's or a block's index: one number, unless its `y` or `z` is not 0.
+    /// The thread or block index of the first finding: `x` alone if `y` and `z` are 0, and
+    /// otherwise `(x, y, z)`.
     pub fn sanitizer_index(
         &mut self,
         check: Check,

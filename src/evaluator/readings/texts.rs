@@ -1,16 +1,16 @@
-//! The texts that stand under a table.
+//! Collects the texts that are shown under a table.
 
 use crate::evaluator::evidence::CompiledKernel;
 use crate::evaluator::{CellScope, Evaluated, program};
-use crate::results::printed;
-use crate::results::printed::OutputFormat;
-use crate::spec::built_ins::Need;
-use crate::spec::{Execution, OutputKind, built_ins};
+use crate::results::printed::{self, OutputFormat};
+use crate::spec::built_ins::{self, Need};
+use crate::spec::{Execution, OutputKind};
 
 const MAX_SHOWN_LINES: usize = 2000;
 
 impl CellScope<'_, '_> {
-    /// What `show` asks for, after the text that the row's own run printed, unless a column has that.
+    /// The texts to show for a row: the standard output of the row's own run, unless a column shows
+    /// that output, and then the items of `show`.
     pub fn texts_to_show(&self) -> Vec<OutputKind> {
         let experiment = self.table.experiment;
         let is_in_column = experiment
@@ -22,7 +22,7 @@ impl CellScope<'_, '_> {
             Execution::Process(program) => {
                 program.runs_each_row
                     && program.output == OutputFormat::Text
-                    && program::runs_plainly(experiment, program)
+                    && program::runs_with_row_options(experiment, program)
             }
             Execution::Launches | Execution::CompileOnly => false,
         };
@@ -30,6 +30,7 @@ impl CellScope<'_, '_> {
         output.into_iter().chain(experiment.show.iter().copied()).collect()
     }
 
+    /// The lines of one text, truncated to [`MAX_SHOWN_LINES`].
     pub fn shown_text(&mut self, shown: OutputKind) -> Evaluated<Vec<String>> {
         let lines = match shown {
             OutputKind::Output => self.program_run()?.map(|run| printed::lines(&run.stdout)),

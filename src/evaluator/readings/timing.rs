@@ -1,42 +1,44 @@
 //! Built-ins that come from a timing.
 
-use super::Use;
+use super::BuiltInCall;
 use crate::evaluator::gpu::{LaunchStatus, Timing, TimingMethod};
 use crate::evaluator::{CellScope, Evaluated};
 use crate::expr::value::{CellValue, Value};
 use crate::spec::Execution;
 use crate::support::diagnostic::{Code, Diagnostic};
 
-/// A timing is noisy when its spread is over both of these.
+/// A timing is noisy when its spread exceeds both this fraction and [`NOISY_US`] microseconds.
 const NOISY_FRACTION: f64 = 0.05;
 const NOISY_US: f64 = 0.5;
 
 impl CellScope<'_, '_> {
-    /// The median time, in a unit of which there are `per_microsecond` in a microsecond.
+    /// The median time in microseconds, multiplied by `per_microsecond`.
     pub fn time(&mut self, per_microsecond: f64) -> Evaluated<Value> {
         Ok(real(self.microseconds()?.map(|time| time * per_microsecond)))
     }
 
-    pub fn bandwidth(&mut self, call: &Use) -> Evaluated<Value> {
-        Ok(real(self.billions_a_second(call, "a number of bytes")?))
+    pub fn bandwidth(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
+        Ok(real(self.billions_per_second(call, "a number of bytes")?))
     }
 
-    pub fn percent_of_peak(&mut self, call: &Use) -> Evaluated<Value> {
-        let rate = self.billions_a_second(call, "a number of bytes")?;
+    pub fn percent_of_peak(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
+        let rate = self.billions_per_second(call, "a number of bytes")?;
         let peak = self.property("peak_bandwidth").number();
         Ok(real(rate.zip(peak).map(|(rate, peak)| rate * (100.0 / peak))))
     }
 
-    pub fn tflops(&mut self, call: &Use) -> Evaluated<Value> {
+    pub fn tflops(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
         Ok(real(
-            self.billions_a_second(call, "a number of operations")?.map(|billions| billions / 1e3),
+            self.billions_per_second(call, "a number of operations")?
+                .map(|billions| billions / 1e3),
         ))
     }
 
-    /// The call's only argument, which is `what`, divided by the time.
-    fn billions_a_second(&mut self, call: &Use, what: &str) -> Evaluated<Option<f64>> {
+    /// The call's only argument divided by the time, in billions per second. `what` describes the
+    /// argument for messages.
+    fn billions_per_second(&mut self, call: &BuiltInCall, what: &str) -> Evaluated<Option<f64>> {
         let [amount] = call.terms else { return Err(call.wrong_arguments()) };
-        // A count such as `n / 4 * 16` drops its remainder on purpose.
+        // A count such as `n / 4 * 16` truncates on purpose, so do not warn.
         let truncation = self.truncation;
         let amount = amount.evaluate(self, call.at)?;
         self.truncation = truncation;
@@ -53,29 +55,29 @@ impl CellScope<'_, '_> {
                 Execution::Launches | Execution::CompileOnly => self.time_launches()?,
             };
             self.table.state(case).timing = timing;
-            timing.inspect(|timing| self.transcribe_timing(timing));
+            timing.inspect(|timing| self.log_timing(timing));
         }
         let timing = self.table.state(case).timing;
-        // A dry run marks the cell as timed too, so that a real run can leave it until last.
+        // A dry run also marks the cell as timed, so that the real run can evaluate the cell last.
         let spread =
             if self.table.is_dry_run() { Some(0.0) } else { timing.map(|timing| timing.spread) };
-        self.take_spread(CellValue { value: Value::None, spread });
+        self.propagate_spread(CellValue { value: Value::None, spread });
         Ok(timing.map(|timing| timing.median_us))
     }
 
     fn time_launches(&mut self) -> Evaluated<Option<Timing>> {
         let method = TimingMethod {
-            warm_cache: self.switch("warm_cache")?,
-            refill: self.switch_or("refill", true)?,
+            warm_cache: self.bool_variable("warm_cache")?,
+            refill: self.bool_variable_or("refill", true)?,
         };
         if self.run()? != Some(LaunchStatus::Ok) {
             return Ok(None);
         }
         self.table.cache.case_on_gpu = None;
-        self.table.ask(self.case, |gpu| gpu.time(method))
+        self.table.with_gpu(self.case, |gpu| gpu.time(method))
     }
 
-    fn transcribe_timing(&mut self, timing: &Timing) {
+    fn log_timing(&mut self, timing: &Timing) {
         let Timing { median_us, spread, samples, .. } = *timing;
         let row = self.table.row_id(self.case.row);
         let cache = if timing.warm_cache { "warm" } else { "cold" };
@@ -85,36 +87,36 @@ impl CellScope<'_, '_> {
             ""
         };
         let summary = format!("{median_us:.2} us ±{:.1}% over {samples} samples", spread * 100.0);
-        self.table.note(|_| format!("{row}: median {summary}, {cache} L2{host}"));
+        self.table.log_line(|_| format!("{row}: median {summary}, {cache} L2{host}"));
         if spread > NOISY_FRACTION && spread * median_us > NOISY_US {
             let help = "give the kernel more work, and measure while nothing else uses the GPU";
-            self.warn_of_timing(format!("has a noisy timing: {summary}"), help);
+            self.warn_about_timing(format!("has a noisy timing: {summary}"), help);
         }
-        let fate = if timing.keeps_bad_samples {
+        let handling = if timing.keeps_bad_samples {
             "which are kept for lack of others"
         } else {
             "which are dropped"
         };
         if timing.throttled > 0 {
             let cause = format!(
-                "had {} samples with the GPU's clock under 75% of its top speed, {fate}",
+                "had {} samples with the GPU's clock under 75% of its top speed, {handling}",
                 timing.throttled
             );
-            self.warn_of_timing(
+            self.warn_about_timing(
                 cause,
                 "see the card's temperature, power and clocks with `nvidia-smi -q`",
             );
         }
         if timing.late > 0 {
             let cause = format!(
-                "had {} samples whose launches took over 0.1 s to queue, {fate}",
+                "had {} samples whose launches took over 0.1 s to queue, {handling}",
                 timing.late
             );
-            self.warn_of_timing(cause, "measure while the host is idle");
+            self.warn_about_timing(cause, "measure while the host is idle");
         }
     }
 
-    fn warn_of_timing(&mut self, cause: String, help: &str) {
+    fn warn_about_timing(&mut self, cause: String, help: &str) {
         let message = format!("{} {cause}", self.table.subject(self.case));
         self.table.warn(Diagnostic::warning(Code::Noise, self.row_at(), message, help));
     }
