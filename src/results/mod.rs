@@ -14,33 +14,37 @@ pub const MAX_CELLS: usize = 100_000;
 /// The id of the row of a table that has no `rows`.
 pub const ONLY_ROW: &str = "result";
 
-/// Its serialized form is that of record formats 1 and 2, whose digests depend on it.
+/// The results of one run. The serialized form is that of record formats 1 and 2, whose digests
+/// depend on the form.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Results {
     /// Cells by row id and column id.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub rows: IndexMap<String, IndexMap<String, CellValue>>,
-    /// What a program called its rows and columns.
+    /// The row and column names that a program printed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub names: Option<Box<Names>>,
     /// The lines that were printed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub output: Vec<String>,
-    /// The lines of each text that is shown under the table, by row id and by the text's name.
+    /// The lines of each text shown under the table, by row id and text name.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub shown: IndexMap<String, IndexMap<String, Vec<String>>>,
 }
 
+/// The names in a program's printed table. Row and column names are keyed by id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Names {
+    /// The heading of the column of row names.
     pub heading: String,
     pub rows: IndexMap<String, String>,
     pub columns: IndexMap<String, String>,
 }
 
-/// A cell, or with an empty `row`, the `output` or its number of `lines`.
+/// The result of [`Results::find`]. `row` is empty if the value is not a cell: `output`, `lines` or
+/// a shown text.
 pub struct Found<'a> {
     pub row: &'a str,
     pub column: &'a str,
@@ -52,12 +56,12 @@ impl Results {
         self.rows.get(row)?.get(column)
     }
 
-    /// The rows that have cells or, where none has, those that have texts.
+    /// The ids of the rows that have cells or, if there are no cells, of the rows that have texts.
     pub fn row_ids(&self) -> impl Iterator<Item = &String> {
         self.rows.keys().chain(self.shown.keys().filter(|_| self.rows.is_empty()))
     }
 
-    /// The text `name` of one row, or of all rows in turn.
+    /// The text `name` of one row, or of all rows concatenated.
     fn shown_text(&self, row: Option<&str>, name: &str) -> Option<String> {
         let rows = self.shown.iter().filter(|(id, _)| row.is_none_or(|row| row == *id));
         let texts: Vec<String> =
@@ -65,7 +69,7 @@ impl Results {
         (!texts.is_empty()).then(|| texts.join("\n"))
     }
 
-    /// Every text that may name a line of the code.
+    /// Every text that may contain a source location.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let cells = self.rows.values_mut().flat_map(IndexMap::values_mut);
         let in_cells = cells.filter_map(|cell| match &mut cell.value {
@@ -76,7 +80,7 @@ impl Results {
         in_cells.chain(&mut self.output).chain(shown)
     }
 
-    /// All the text that the code and the tools printed, one cell, name or line on each line.
+    /// All text that the code and the tools printed, with each cell, name or line on its own line.
     pub fn all_text(&self) -> String {
         let cells = self.cells().filter_map(|(.., cell)| match &cell.value {
             Value::Text(text) => Some(text),
@@ -130,6 +134,7 @@ impl Results {
         Ok(Found { row, column, reading: reading.clone() })
     }
 
+    /// Every cell, with its row id and column id.
     pub fn cells(&self) -> impl Iterator<Item = (&String, &String, &CellValue)> {
         self.rows
             .iter()

@@ -1,4 +1,4 @@
-//! Turns what a program printed into [`Results`].
+//! Parses a program's output into [`Results`].
 
 use serde_json::{Map, Value as Json};
 
@@ -16,7 +16,7 @@ pub enum OutputFormat {
 
 type Table = (Vec<String>, Vec<Vec<Value>>);
 
-/// The id of a row or a column that is called `name`.
+/// Derives a row or column id from a printed name: `Block -1` becomes `block_minus_1`.
 pub fn id_of(name: &str) -> String {
     let is_negative = |word: &str| {
         word.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
@@ -30,19 +30,22 @@ pub fn id_of(name: &str) -> String {
     words.map(str::to_lowercase).collect::<Vec<_>>().join("_")
 }
 
-/// Printed text as lines, without the control characters that could command a terminal.
+/// Splits printed text into lines, and replaces the control characters that a terminal could
+/// interpret.
 pub fn lines(printed: &str) -> Vec<String> {
     let is_control = |character: char| character.is_control() && character != '\t';
     printed.trim_end().lines().map(|line| line.trim_end().replace(is_control, "\u{FFFD}")).collect()
 }
 
-/// The end of a message about code that failed, such as the text of its failed assertion.
+/// A message suffix that quotes the last printed line, such as a failed assertion. Empty if nothing
+/// was printed.
 pub fn last_words(printed: &str) -> String {
     let last = printed.trim_end().lines().next_back();
     last.map_or_else(String::new, |line| format!(", after printing `{line:.200}`"))
 }
 
-/// What one of several runs printed: one row, in which every field is a cell.
+/// Parses the output of a program that runs once for each row. A table must have one row, in which
+/// every field is a cell.
 pub fn row_of_one_run(printed: &str, output: OutputFormat) -> Result<Results, String> {
     let (mut headings, mut rows) = match output {
         OutputFormat::Text => return results(printed, output),
@@ -50,18 +53,22 @@ pub fn row_of_one_run(printed: &str, output: OutputFormat) -> Result<Results, St
         OutputFormat::Json => json(printed)?,
     };
     let [cells] = &mut rows[..] else {
-        return Err(format!("it has {} rows, and a row that is a run must print one", rows.len()));
+        return Err(format!(
+            "it has {} rows, but a program that runs once for each row must print one",
+            rows.len()
+        ));
     };
-    // The reader of CSV takes the first field for a name.
+    // `csv` keeps the first field as text, because that field is normally the row's name.
     if let (OutputFormat::Csv, Some(Value::Text(first))) = (output, cells.first()) {
-        cells[0] = typed(first);
+        cells[0] = parse_field(first);
     }
     headings.insert(0, String::new());
     cells.insert(0, ONLY_ROW.into());
     tabulate((headings, rows))
 }
 
-/// The error says what is wrong with the text.
+/// Parses the output of a program that prints all its rows in one run. The error describes the
+/// problem with the output.
 pub fn results(printed: &str, output: OutputFormat) -> Result<Results, String> {
     match output {
         OutputFormat::Text => Ok(Results { output: lines(printed), ..Results::default() }),
@@ -70,10 +77,10 @@ pub fn results(printed: &str, output: OutputFormat) -> Result<Results, String> {
     }
 }
 
-/// The first `most` lines, and a last one that counts the rest.
-pub fn first_lines(mut lines: Vec<String>, most: usize) -> Vec<String> {
-    if lines.len() > most {
-        let more = lines.split_off(most).len();
+/// Keeps the first `max` lines, and appends a line that counts the rest.
+pub fn first_lines(mut lines: Vec<String>, max: usize) -> Vec<String> {
+    if lines.len() > max {
+        let more = lines.split_off(max).len();
         lines.push(format!("... and {more} more lines"));
     }
     lines
@@ -97,13 +104,13 @@ fn csv(printed: &str) -> Result<Table, String> {
                 headings.len()
             ));
         }
-        let (name, cells) = (Value::from(&record[0]), record.iter().skip(1).map(typed));
+        let (name, cells) = (Value::from(&record[0]), record.iter().skip(1).map(parse_field));
         rows.push(std::iter::once(name).chain(cells).collect());
     }
     Ok((headings, rows))
 }
 
-fn typed(field: &str) -> Value {
+fn parse_field(field: &str) -> Value {
     let real = field.parse().ok().filter(|real: &f64| real.is_finite());
     match field {
         "" => Value::None,
@@ -164,7 +171,7 @@ fn tabulate((headings, rows): Table) -> Result<Results, String> {
     Ok(Results { rows, names: Some(Box::new(names)), ..Results::default() })
 }
 
-/// A second name with the same id gets `_2`.
+/// Maps each name's id to the name. Duplicate ids get the suffixes `_2`, `_3` and so on.
 fn by_id(names: impl Iterator<Item = String>) -> IndexMap<String, String> {
     let (mut by_id, mut uses) = (IndexMap::default(), IndexMap::<String, usize>::default());
     for name in names {

@@ -5,8 +5,9 @@ use crate::support::maps::IndexSet;
 
 const MAX_LINES: usize = 12;
 
-/// One line for each way in which a program is run. One that times its calls has none, since only
-/// `glossgen measure` brings the helper.
+/// One command line for each way in which a program runs. Returns `None` for other kinds of
+/// experiment, and for a program that uses the timing helper, which only `glossgen measure`
+/// provides.
 pub fn of(experiment: &Experiment) -> Option<String> {
     let program = match &experiment.execution {
         Execution::Process(program) => program,
@@ -37,17 +38,17 @@ pub fn of(experiment: &Experiment) -> Option<String> {
 
 fn line(experiment: &Experiment, program: &Program, options: &Options) -> String {
     let variables: String =
-        options.env.iter().map(|(name, value)| format!("{name}={} ", shell_word(value))).collect();
+        options.env.iter().map(|(name, value)| format!("{name}={} ", shell_quote(value))).collect();
     let arguments = options.arguments.as_ref().unwrap_or(&program.arguments);
     let arguments: String =
-        arguments.iter().map(|argument| format!(" {}", shell_word(argument))).collect();
-    // A program of one file can be saved anywhere. Several must stand as they do in the book.
+        arguments.iter().map(|argument| format!(" {}", shell_quote(argument))).collect();
+    // A single-file program can be saved anywhere. Several files must keep their paths in the book.
     let stands_alone = experiment.linked.is_empty() && experiment.include_folders.is_empty();
     let file = |path: &String| {
-        shell_word(if stands_alone { path.rsplit('/').next().unwrap_or(path) } else { path })
+        shell_quote(if stands_alone { path.rsplit('/').next().unwrap_or(path) } else { path })
     };
     let files: Vec<String> = program.file_names.iter().map(file).collect();
-    let name = shell_word(&program.name);
+    let name = shell_quote(&program.name);
     if experiment.kind.language() == Language::Python {
         return match &files[..] {
             [only] => format!("{variables}python3 {only}{arguments}"),
@@ -58,9 +59,9 @@ fn line(experiment: &Experiment, program: &Program, options: &Options) -> String
         };
     }
     let flags = experiment.compiler_flags(&options.build(), "native");
-    let mut words: Vec<String> = flags.iter().map(|flag| shell_word(flag)).collect();
+    let mut words: Vec<String> = flags.iter().map(|flag| shell_quote(flag)).collect();
     words.extend(
-        experiment.include_folders.iter().map(|folder| shell_word(&format!("-I./{folder}"))),
+        experiment.include_folders.iter().map(|folder| shell_quote(&format!("-I./{folder}"))),
     );
     let mut joined = String::new();
     match &files[..] {
@@ -70,7 +71,7 @@ fn line(experiment: &Experiment, program: &Program, options: &Options) -> String
             words.push("joined.cu".to_owned());
         }
     }
-    words.extend(program.linked_names.iter().map(|path| shell_word(path)));
+    words.extend(program.linked_names.iter().map(|path| shell_quote(path)));
     let is_cuda_file = program.file_names.iter().all(|file| file.ends_with(".cu"));
     let language = if is_cuda_file || !joined.is_empty() { "" } else { "-x cu " };
     format!(
@@ -79,7 +80,7 @@ fn line(experiment: &Experiment, program: &Program, options: &Options) -> String
     )
 }
 
-fn shell_word(word: &str) -> String {
+fn shell_quote(word: &str) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || "-_=+.,/:".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {
         word.to_owned()

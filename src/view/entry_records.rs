@@ -6,18 +6,18 @@ use crate::record::{ExperimentRuns, Verdict};
 use crate::spec::Experiment;
 use crate::support::diagnostic::Diagnostic;
 
-/// What one entry's records say about its experiments.
+/// An entry's experiments, with their stored runs and table views.
 #[derive(Debug, Default)]
 pub struct EntryRecords {
-    /// One for each `measure` block, in order; `None` where the block has errors.
+    /// One table for each `measure` block, in order. `None` for a block with errors.
     pub tables: Vec<Option<TableView>>,
-    /// One for each block that has no errors.
+    /// The stored runs of each block that has no errors.
     pub runs: Vec<ExperimentRuns>,
 }
 
 impl EntryRecords {
-    /// The cells of each variant of `table`. They are formatted on demand, since a large book could
-    /// not keep them all in memory.
+    /// The cells of each variant of `table`. Cells are formatted on demand, because a large book
+    /// could not keep them all in memory.
     pub fn bodies(&self, table: &TableView) -> Vec<Body> {
         let Some(runs) = self.runs_of(&table.id) else { return Vec::new() };
         let shown = table.variants.iter().map(|variant| &runs.fresh[variant.shown_run]);
@@ -31,7 +31,7 @@ impl EntryRecords {
 }
 
 impl TableView {
-    /// Judges the claims and the freshness of `runs`, which belong to the entry `slug`.
+    /// Checks the claims and the freshness of `runs`, which belong to the entry `slug`.
     pub fn new(
         experiment: &Experiment,
         runs: &ExperimentRuns,

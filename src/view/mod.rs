@@ -1,4 +1,5 @@
-//! Formats stored results with the labels and formats that the `measure` block has now.
+//! Prepares stored results for display: tables, quoted values and their traces. Labels and formats
+//! come from the current `measure` block, not from the record.
 
 pub mod command;
 mod entry_records;
@@ -12,24 +13,24 @@ pub use entry_records::EntryRecords;
 pub use quote::quote;
 
 use self::table::{Body, Cell, Column, Provenance, Row, Style, Variant};
-use crate::record::StoredRun;
-use crate::results::Results;
-use crate::spec::built_ins::Appearance;
-use crate::spec::outline::Outline;
-use crate::spec::{Experiment, outline};
-
 use crate::expr::format::Format;
 use crate::expr::value::{CellValue, Tolerance, Value};
+use crate::record::StoredRun;
+use crate::results::Results;
+use crate::spec::Experiment;
+use crate::spec::built_ins::Appearance;
+use crate::spec::outline::{self, Outline};
 
-/// Timings of two cards that are this close are one result. The table shows the first card's.
-const ALIKE: Tolerance = Tolerance::Fraction(0.01);
+/// Timings from two GPUs that are this close count as one result. The table shows the first GPU's
+/// timing.
+const MERGE_TOLERANCE: Tolerance = Tolerance::Fraction(0.01);
 
-/// One variant for each table that would tell the reader something else.
+/// Groups the fresh runs into variants, one for each distinct table.
 pub fn variants(experiment: &Experiment, fresh: &[StoredRun]) -> Vec<Variant> {
     let mut variants: Vec<(&Results, Variant)> = Vec::new();
     for (index, stored) in fresh.iter().enumerate() {
         let (results, run) = (&stored.run.results, provenance(stored));
-        match variants.iter_mut().find(|(known, _)| are_alike(known, results, experiment)) {
+        match variants.iter_mut().find(|(known, _)| can_merge(known, results, experiment)) {
             Some((_, variant)) => variant.runs.push(run),
             None => variants.push((results, Variant { runs: vec![run], shown_run: index })),
         }
@@ -40,19 +41,19 @@ pub fn variants(experiment: &Experiment, fresh: &[StoredRun]) -> Vec<Variant> {
     variants
 }
 
-fn are_alike(one: &Results, other: &Results, experiment: &Experiment) -> bool {
-    let has_twin = |(row, column, cell): (&String, &String, &CellValue)| {
+fn can_merge(one: &Results, other: &Results, experiment: &Experiment) -> bool {
+    let has_match = |(row, column, cell): (&String, &String, &CellValue)| {
         let declared = experiment.columns.get(column);
         let is_timed =
             cell.spread.is_some() || declared.is_some_and(|column| column.tolerance.is_some());
-        other.cell(row, column).is_some_and(|twin| {
-            twin.value.same(&cell.value)
+        other.cell(row, column).is_some_and(|counterpart| {
+            counterpart.value.same(&cell.value)
                 || declared.is_some_and(|column| column.hidden)
-                || (is_timed && ALIKE.allows(&twin.value, &cell.value))
+                || (is_timed && MERGE_TOLERANCE.allows(&counterpart.value, &cell.value))
         })
     };
     one.names == other.names
-        && one.cells().all(has_twin)
+        && one.cells().all(has_match)
         && one.comparable_texts(experiment) == other.comparable_texts(experiment)
 }
 
@@ -73,6 +74,8 @@ fn provenance(stored: &StoredRun) -> Provenance {
     }
 }
 
+/// The heading above the row labels: the block's `row_heading`, or else the heading that the
+/// program printed.
 pub fn row_heading(outline: &Outline, results: Option<&Results>) -> String {
     let printed = results
         .and_then(|results| results.names.as_ref())
@@ -80,11 +83,12 @@ pub fn row_heading(outline: &Outline, results: Option<&Results>) -> String {
     printed.map_or(&outline.row_heading, |names| &names.heading).clone()
 }
 
+/// Formats `results` as a table, without the hidden columns.
 pub fn body(outline: &Outline, results: &Results) -> Body {
     body_with(outline, results, |column| !column.hidden)
 }
 
-/// Like [`body`], with the hidden columns too.
+/// Like [`body`], but includes the hidden columns.
 pub fn whole_body(outline: &Outline, results: &Results) -> Body {
     body_with(outline, results, |_| true)
 }
@@ -118,7 +122,8 @@ fn body_with(outline: &Outline, results: &Results, is_kept: fn(&outline::Column)
     }
 }
 
-/// The ids of the rows and of the columns: what a program printed, and then what the block declares.
+/// The row ids and column ids in display order: those that a program printed, then those that the
+/// block declares.
 fn ids_in_order<'a>(
     outline: &'a Outline,
     results: &'a Results,
@@ -168,7 +173,7 @@ fn cell(reading: &CellValue, column: Option<&outline::Column>) -> Cell {
         (_, Some(Appearance::Number)) => Style::Number,
         (Value::Text(_), Some(Appearance::Code)) => Style::Code,
         (Value::Text(text), Some(Appearance::Verdict)) if text == "compiles" => Style::Good,
-        // A sanitizer that finds nothing does not show that the code is right.
+        // A clean sanitizer run does not prove that the code is correct.
         (Value::Text(text), Some(Appearance::Verdict)) if text == "clean" => Style::Text,
         (Value::Text(_), Some(Appearance::Verdict)) => Style::Bad,
         (Value::Text(text), _) => style_of_text(text),
@@ -187,7 +192,8 @@ fn cell(reading: &CellValue, column: Option<&outline::Column>) -> Cell {
     }
 }
 
-/// Verdicts and error names look the same whether a built-in column or a program gave them.
+/// Styles verdicts and error names the same way, whether they come from a built-in or from a
+/// program's output.
 fn style_of_text(text: &str) -> Style {
     const BAD_STARTS: [&str; 3] = ["wrong from ", "CUDA_ERROR_", "cudaError"];
     match text {

@@ -1,4 +1,4 @@
-//! Finds the cell that a name in a quote stands for.
+//! Resolves a name in a quote to a cell of a stored run.
 
 use super::EntryRecords;
 use crate::expr::{Name, invalid};
@@ -6,32 +6,32 @@ use crate::record::{ExperimentRuns, StoredRun, Verdict};
 use crate::results::Found;
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 
+/// The cell that a name in a quote refers to.
 pub struct NamedCell<'a, 'n> {
-    /// Of its entry, as the quote spells it.
+    /// The slug of the cell's entry, as written in the quote.
     pub slug: &'n str,
     pub runs: &'a ExperimentRuns,
-    /// Which of the fresh runs it is read from.
+    /// The index of the run in [`ExperimentRuns::fresh`].
     pub run: usize,
     pub found: Found<'n>,
 }
 
 impl<'a: 'n, 'n> NamedCell<'a, 'n> {
-    /// `name` is written at `at` in the entry `own_slug`.
+    /// Resolves `name`, which is written at `at` in the entry `own_slug`.
     pub fn find(
         name: &'n Name,
         at: &Location,
         own_slug: &'n str,
-        measurements_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
+        records_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
     ) -> Result<Self, Diagnostic> {
         let slug = name.entry.as_deref().unwrap_or(own_slug);
-        let measurements = measurements_of(slug).ok_or_else(|| {
+        let records = records_of(slug).ok_or_else(|| {
             let help = "put the entry's whole slug before the `#`";
             invalid(at, format!("there is no entry `{slug}`"), help)
         })?;
         let parts = name.parts();
         let (id, cell) = (parts[0], &parts[1..]);
-        let runs =
-            measurements.runs_of(id).ok_or_else(|| no_experiment(id, slug, measurements, at))?;
+        let runs = records.runs_of(id).ok_or_else(|| no_experiment(id, slug, records, at))?;
         let Some(run) = runs.fresh.iter().position(|stored| is_in_scope(stored, name)) else {
             if let Some(skeleton) = runs.outline.skeleton() {
                 skeleton.find(cell, at)?;
@@ -39,21 +39,21 @@ impl<'a: 'n, 'n> NamedCell<'a, 'n> {
             return Err(unmeasured(name, slug, runs, at));
         };
         if slug != own_slug {
-            refuse_false_claims(slug, runs, measurements, at)?;
+            reject_false_claims(slug, runs, records, at)?;
         }
         Ok(Self { slug, runs, run, found: runs.fresh[run].run.results.find(cell, at)? })
     }
 }
 
-/// Whether the run is of the GPU and toolkit that follow the name's `@`, if any do.
+/// Whether the run matches every GPU and toolkit pattern after the name's `@`.
 pub fn is_in_scope(stored: &StoredRun, name: &Name) -> bool {
     name.records.iter().all(|pattern| stored.platform.matches(pattern))
 }
 
-fn no_experiment(id: &str, slug: &str, measurements: &EntryRecords, at: &Location) -> Diagnostic {
-    let known = measurements.runs.iter().map(|runs| runs.outline.id.as_str());
-    let otherwise = if measurements.has_errors() {
-        "mend its `measure` block"
+fn no_experiment(id: &str, slug: &str, records: &EntryRecords, at: &Location) -> Diagnostic {
+    let known = records.runs.iter().map(|runs| runs.outline.id.as_str());
+    let otherwise = if records.has_errors() {
+        "fix the errors in that entry's `measure` blocks"
     } else {
         "use the `id` of a `measure` block"
     };
@@ -61,15 +61,16 @@ fn no_experiment(id: &str, slug: &str, measurements: &EntryRecords, at: &Locatio
     invalid(at, message, suggest(id, known, otherwise))
 }
 
-/// An entry's own false claims hold it back anyway. Those of a draft must not let its cells out.
-fn refuse_false_claims(
+/// Rejects a quote from another entry's experiment that has a false claim. A false claim already
+/// blocks its own entry, but the cells of a draft could otherwise be published through a quote.
+fn reject_false_claims(
     slug: &str,
     runs: &ExperimentRuns,
-    measurements: &EntryRecords,
+    records: &EntryRecords,
     at: &Location,
 ) -> Result<(), Diagnostic> {
     let id = &runs.outline.id;
-    let table = measurements.tables.iter().flatten().find(|table| table.id == *id);
+    let table = records.tables.iter().flatten().find(|table| table.id == *id);
     let mut claims = table.into_iter().flat_map(|table| &table.claims);
     let Some(claim) = claims.find(|claim| claim.verdict == Verdict::False) else { return Ok(()) };
     let message = format!("this quotes `{slug}#{id}`, whose claim `{}` is false", claim.text);

@@ -18,11 +18,11 @@ pub fn quote<'a>(
     text: &str,
     at: &Location,
     slug: &str,
-    measurements_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
+    records_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
 ) -> Result<Quoted, Diagnostic> {
-    let cells = Cells {
+    let cells = QuoteScope {
         slug,
-        measurements_of,
+        records_of,
         read: Vec::new(),
         truncation: Truncation::Nothing,
         publishing_error: None,
@@ -33,24 +33,26 @@ pub fn quote<'a>(
     })
 }
 
-struct Cells<'a, 'b> {
+/// Resolves the names in a quote, and records each cell that is read.
+struct QuoteScope<'a, 'b> {
     slug: &'b str,
-    measurements_of: &'b dyn Fn(&str) -> Option<&'a EntryRecords>,
-    read: Vec<Read<'a>>,
+    records_of: &'b dyn Fn(&str) -> Option<&'a EntryRecords>,
+    read: Vec<CellRead<'a>>,
     truncation: Truncation,
-    /// Why a run of another entry that was read may not be published.
+    /// Set if the quote reads a run of another entry that may not be published.
     publishing_error: Option<Diagnostic>,
 }
 
-struct Read<'a> {
+/// One cell that a quote has read.
+struct CellRead<'a> {
     name: CellName,
     format: Format,
     origin: CellOrigin,
-    /// The card that was read, then the others that hold the very same value.
+    /// The platform that was read, followed by the other platforms with an identical value.
     platforms: Vec<&'a Platform>,
 }
 
-impl Cells<'_, '_> {
+impl QuoteScope<'_, '_> {
     fn quote(mut self, text: &str, at: &Location) -> Result<Quoted, Diagnostic> {
         let (formula, format) =
             match text.rsplit_once(" as ").filter(|(_, format)| !format.contains('"')) {
@@ -89,8 +91,8 @@ impl Cells<'_, '_> {
         };
         let origin = self.origin();
         let integer_division_warning = || {
-            let is_spoiled = self.truncation.is_suspicious(&value, format);
-            is_spoiled.then(|| integer_division_warning(&format!("`{formula}`"), at))
+            let is_truncated = self.truncation.is_suspicious(&value, format);
+            is_truncated.then(|| integer_division_warning(&format!("`{formula}`"), at))
         };
         Ok(Quoted {
             text: format.apply(&value),
@@ -104,7 +106,8 @@ impl Cells<'_, '_> {
         })
     }
 
-    /// The platforms that were read, and then those on which every cell has the very same value.
+    /// Lists the platforms that were read, followed by those on which every cell has an identical
+    /// value.
     fn origin(&self) -> String {
         let is_alike =
             |one: &Platform, other: &Platform| one.gpu == other.gpu && one.cuda == other.cuda;
@@ -118,14 +121,14 @@ impl Cells<'_, '_> {
     }
 }
 
-impl Scope for Cells<'_, '_> {
+impl Scope for QuoteScope<'_, '_> {
     fn truncated(&mut self, truncation: Truncation) {
         self.truncation = self.truncation.max(truncation);
     }
 
     fn name(&mut self, name: &Name, at: &Location) -> Result<Value, Diagnostic> {
         let NamedCell { slug, runs: all_runs, run, found } =
-            NamedCell::find(name, at, self.slug, self.measurements_of)?;
+            NamedCell::find(name, at, self.slug, self.records_of)?;
         if slug != self.slug && self.publishing_error.is_none() {
             self.publishing_error = all_runs.publishing_error(slug, at);
         }
@@ -146,7 +149,7 @@ impl Scope for Cells<'_, '_> {
             let is_same = |other: Found| other.reading.value.same(&found.reading.value);
             is_in_scope(stored, name) && stored.run.results.find(&parts[1..], at).is_ok_and(is_same)
         };
-        self.read.push(Read {
+        self.read.push(CellRead {
             format: column.map(|column| column.format).unwrap_or_default(),
             origin: CellOrigin {
                 fingerprint: outline.fingerprint.clone(),

@@ -1,46 +1,49 @@
-//! What the records say about an experiment, ready for a page or a report.
+//! The display types for an experiment's results, used by pages and reports.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::record::{Freshness, Verdict};
-use crate::spec::{ColumnDeclaration, OutputKind};
-
 use crate::expr::format::Format;
 use crate::input::SpannedText;
+use crate::record::{Freshness, Verdict};
+use crate::spec::{ColumnDeclaration, OutputKind};
 use crate::support::diagnostic::Diagnostic;
 
-/// One `measure` block, judged against its entry's records.
+/// One `measure` block, checked against its entry's records.
 #[derive(Clone, Debug)]
 pub struct TableView {
     pub id: String,
     /// Inline Markdown, which may quote values.
     pub caption: Option<SpannedText>,
     pub freshness: Freshness,
-    /// Why the results in `variants` are stale although the code is unchanged, if they are.
+    /// Set if the results in `variants` are stale although the code is unchanged. The text gives
+    /// the reason.
     pub outdated: Option<&'static str>,
     /// The heading above the rows' labels, which may be empty.
     pub row_heading: String,
-    /// The fresh results, the one that prose quotes first. Runs that agree share a variant.
+    /// The fresh results. Runs that agree share a variant, and quotes read the first variant.
     pub variants: Vec<Variant>,
     pub claims: Vec<Claim>,
     /// For a program, the command line with which a reader can compile and run it.
     pub command: Option<String>,
-    /// The machines that it is for, such as `with compute capability 9.0+`, unless it is for all.
+    /// The machines that the experiment needs, such as `with compute capability 9.0+`. `None` if
+    /// any machine will do.
     pub applies: Option<String>,
 }
 
+/// A group of runs that are displayed as one table.
 #[derive(Clone, Debug)]
 pub struct Variant {
     pub runs: Vec<Provenance>,
-    /// Which of the experiment's fresh runs it shows. [`crate::view::EntryRecords::bodies`]
-    /// makes its table.
+    /// The index of the displayed run among the experiment's fresh runs.
+    /// [`crate::view::EntryRecords::bodies`] formats its table.
     pub shown_run: usize,
 }
 
+/// The hardware, tools and date of one run.
 #[derive(Clone, Debug)]
 pub struct Provenance {
-    /// False for a run that a compiler made alone.
+    /// False for a run of a `compile` experiment.
     pub has_gpu: bool,
     pub gpu: String,
     pub compute_capability: String,
@@ -55,7 +58,7 @@ pub struct Provenance {
     pub has_transcript: bool,
 }
 
-/// A table, what the code printed, or both.
+/// The formatted content of a variant: a table, printed output, or both.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     pub columns: Vec<Column>,
@@ -64,14 +67,14 @@ pub struct Body {
     pub texts: Vec<Text>,
 }
 
-/// A text that `show` asks for, or the output of a row that is a run.
+/// A text under a table: an item of `show`, or the output of one row's run.
 #[derive(Clone, Debug)]
 pub struct Text {
     pub kind: OutputKind,
-    /// The labels of the rows that gave it; none if all did.
+    /// The labels of the rows that produced this text. Empty if all rows did.
     pub rows: Vec<String>,
     pub lines: Vec<TextLine>,
-    /// For a listing, the code that it was made from.
+    /// For a PTX or SASS listing, the source code that was compiled.
     pub source: Vec<SourceLine>,
 }
 
@@ -82,14 +85,15 @@ pub struct TextLine {
     pub source: Option<usize>,
 }
 
+/// A line of source code beside a listing.
 #[derive(Clone, Debug)]
 pub struct SourceLine {
     pub text: String,
-    /// Whether the line before it is from another block or file.
+    /// Whether this is the first line shown of its code block or file.
     pub starts_piece: bool,
 }
 
-/// Labels here and in [`Row`] are for [`crate::support::html::label`].
+/// A column heading. Render the labels here and in [`Row`] with [`crate::support::html::label`].
 #[derive(Clone, Debug)]
 pub struct Column {
     pub id: String,
@@ -116,22 +120,24 @@ pub struct Cell {
     pub spread: Option<String>,
 }
 
+/// How a cell is styled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Number,
     Text,
     Code,
-    /// A verdict that all went well.
+    /// A verdict of success.
     Good,
     /// A verdict of a wrong result, a refusal or a fault.
     Bad,
 }
 
+/// A claim with its verdict.
 #[derive(Clone, Debug)]
 pub struct Claim {
-    /// As written, with its scope.
+    /// The claim as written, with its scope.
     pub text: String,
-    /// Where the names of its test stand in `text`.
+    /// The byte range in `text` of each name in the claim's expression.
     pub names: Box<[Range<usize>]>,
     pub verdict: Verdict,
 }
@@ -141,17 +147,18 @@ pub struct Claim {
 pub struct Quoted {
     /// Plain text, formatted for the reader.
     pub text: String,
-    /// The GPUs and CUDA versions that gave it, in words.
+    /// The GPUs and CUDA versions that produced the value, as a phrase.
     pub origin: String,
-    /// The cells that it reads.
+    /// The cells that the quote reads.
     pub cells: Vec<CellName>,
-    /// One for each of `cells`.
+    /// The origin of each of `cells`.
     pub origins: Vec<CellOrigin>,
     /// The unrounded value, if it is a number.
     pub number: Option<f64>,
     pub format: Format,
     pub variation: Variation,
-    /// A warning about the formula, or the reason why the value may not be published. Boxed, since few of a book's many quotes have one.
+    /// A warning about the formula, or the reason why the value may not be published. Boxed,
+    /// because few of a book's many quotes have a problem.
     pub problem: Option<Box<Diagnostic>>,
 }
 
@@ -162,7 +169,7 @@ impl Quoted {
     }
 }
 
-/// What seals need to know about a quoted cell, apart from its value.
+/// The facts about a quoted cell, apart from its value, that seals depend on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CellOrigin {
     /// The fingerprint of the cell's experiment. Seal version 2 stores a digest of these.
@@ -173,21 +180,24 @@ pub struct CellOrigin {
     pub columns: Arc<[ColumnDeclaration]>,
 }
 
-/// How far a quoted value may differ in another run. Stored seals depend on how this is decided.
+/// How far a quoted value may differ in another run. Stored seals depend on how the variation is
+/// determined.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Variation {
     None,
-    /// A timing, or a column with a tolerance: a share of the value, or an amount. Either may be 0.
+    /// The value is a timing or has a tolerance: a fraction of the value (`share`), or an absolute
+    /// `amount`. Either may be 0.
     Within {
         share: f64,
         amount: f64,
     },
-    /// As with a race.
+    /// The value may differ arbitrarily, as with a data race.
     Any,
 }
 
 impl Variation {
-    /// The variation of a formula that reads both values. An amount means nothing in a formula.
+    /// The variation of a formula that reads both values. Absolute amounts are dropped, because
+    /// they do not carry through arithmetic.
     pub fn combined(self, other: Self) -> Self {
         let share = |variation| match variation {
             Self::Within { share, .. } => share,
@@ -201,6 +211,7 @@ impl Variation {
     }
 }
 
+/// Identifies a cell within the book.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CellName {
     pub slug: String,

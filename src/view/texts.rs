@@ -1,10 +1,11 @@
-//! The texts under a table, with each instruction of a listing tied to its line of source.
+//! Formats the texts under a table, and maps each instruction of a listing to its source line.
 
 use super::table::{SourceLine, Text, TextLine};
 use crate::results::Results;
 use crate::spec::{Outline, OutputKind};
 
-/// Rows with the same text share it. `label` gives a row's label.
+/// Formats the texts of `results`, merging rows whose text is identical. `label` returns a row's
+/// label.
 pub fn of(outline: &Outline, results: &Results, label: impl Fn(&str) -> String) -> Vec<Text> {
     let mut groups: Vec<(OutputKind, &Vec<String>, Vec<&String>)> = Vec::new();
     let mut rows: Vec<_> = results.shown.iter().collect();
@@ -39,42 +40,42 @@ pub fn of(outline: &Outline, results: &Results, label: impl Fn(&str) -> String) 
     groups.into_iter().map(text).collect()
 }
 
-/// Which piece of the experiment's code, and which of its lines.
-type Place = (usize, usize);
+/// An index into [`Outline::code`], and a 0-based line within that code.
+type SourcePosition = (usize, usize);
 
 fn listing(stored: &[String], outline: &Outline) -> (Vec<SourceLine>, Vec<TextLine>) {
-    let mut place = None;
-    let mut placed: Vec<(&String, Option<Place>)> = Vec::new();
+    let mut position = None;
+    let mut located: Vec<(&String, Option<SourcePosition>)> = Vec::new();
     for line in stored {
-        match place_in(line, outline) {
-            Some(found) => place = Some(found),
-            None => placed.push((line, place.filter(|_| line.starts_with(' ')))),
+        match parse_marker(line, outline) {
+            Some(found) => position = Some(found),
+            None => located.push((line, position.filter(|_| line.starts_with(' ')))),
         }
     }
-    let (mut source, mut places) = (Vec::new(), Vec::new());
+    let (mut source, mut positions) = (Vec::new(), Vec::new());
     for (index, code) in outline.code.iter().enumerate() {
         let used = || {
-            placed
+            located
                 .iter()
-                .filter_map(|(_, place)| *place)
-                .filter(|place| place.0 == index)
-                .map(|place| place.1)
+                .filter_map(|(_, position)| *position)
+                .filter(|position| position.0 == index)
+                .map(|position| position.1)
         };
         let Some((first, last)) = used().min().zip(used().max()) else { continue };
         for (line, text) in code.text.lines().enumerate().take(last + 1).skip(first) {
             source.push(SourceLine { text: text.to_owned(), starts_piece: line == first });
-            places.push((index, line));
+            positions.push((index, line));
         }
     }
-    let lines = placed.into_iter().map(|(text, place)| TextLine {
+    let lines = located.into_iter().map(|(text, position)| TextLine {
         text: text.clone(),
-        source: place.and_then(|place| places.binary_search(&place).ok()),
+        source: position.and_then(|position| positions.binary_search(&position).ok()),
     });
     (source, lines.collect())
 }
 
-/// Reads a listing's `// file:line`.
-fn place_in(line: &str, outline: &Outline) -> Option<Place> {
+/// Parses a listing's `// file:line` marker.
+fn parse_marker(line: &str, outline: &Outline) -> Option<SourcePosition> {
     let (file, number) = line.strip_prefix("// ")?.rsplit_once(':')?;
     let number: usize = number.parse().ok()?;
     outline.code.iter().enumerate().filter(|(_, code)| *code.at.file == *file).find_map(

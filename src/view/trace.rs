@@ -1,4 +1,4 @@
-//! Traces a quote or a claim back to the cells that it reads, named as the table names them.
+//! Traces a quote or a claim to the cells that it reads, with the labels that the table shows.
 
 use std::ops::Range;
 
@@ -13,13 +13,14 @@ use crate::results::Results;
 use crate::spec::{Outline, OutputKind};
 use crate::support::diagnostic::Location;
 
-/// A formula as it is written, cut at the names in it.
+/// A piece of a formula that has been split at its cell names.
 pub enum FormulaPiece<'a, T> {
     Text(&'a str),
     Cell(T),
 }
 
 impl<'a, T> FormulaPiece<'a, T> {
+    /// Converts the cell of this piece. Returns `None` if `convert` does.
     pub fn try_map<U>(self, convert: impl FnOnce(T) -> Option<U>) -> Option<FormulaPiece<'a, U>> {
         match self {
             Self::Text(text) => Some(FormulaPiece::Text(text)),
@@ -28,7 +29,7 @@ impl<'a, T> FormulaPiece<'a, T> {
     }
 }
 
-/// The labels of a cell. Both are for [`crate::support::html::label`].
+/// The labels of a cell. Render both with [`crate::support::html::label`].
 pub struct CellLabels {
     /// `None` in a table of one row, and for a text such as the output.
     pub row: Option<String>,
@@ -38,18 +39,19 @@ pub struct CellLabels {
 /// One cell of one run, which a quote reads.
 pub struct Operand {
     pub cell: CellName,
-    /// Which of the experiment's fresh runs it is from.
+    /// The index of the run in [`ExperimentRuns::fresh`].
     pub run: usize,
-    /// In the column's own format.
+    /// The value, in the column's format.
     pub text: String,
 }
 
-/// The formula of a quote in the entry `slug`, less its format. It is a single piece where the
-/// quote only names a cell. It is `None` if any name in it has no value, so no id is ever left.
+/// Splits the formula of a quote in the entry `slug` into text and operands, without the format
+/// suffix. A quote of a single cell gives one piece. Returns `None` if any name has no value, so
+/// that readers never see a raw id.
 pub fn quote_formula<'a>(
     written: &'a SpannedText,
     slug: &str,
-    measurements_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
+    records_of: &dyn Fn(&str) -> Option<&'a EntryRecords>,
 ) -> Option<Vec<FormulaPiece<'a, Operand>>> {
     let formula = match written.text.rsplit_once(" as ") {
         Some((formula, format)) if !format.contains('"') => formula.trim(),
@@ -57,7 +59,7 @@ pub fn quote_formula<'a>(
     };
     let operand = |name: &Name| {
         let NamedCell { slug, runs, run, found } =
-            NamedCell::find(name, &written.at, slug, measurements_of).ok()?;
+            NamedCell::find(name, &written.at, slug, records_of).ok()?;
         let column = runs.outline.columns.get(found.column).filter(|_| !found.row.is_empty());
         let format = column.map(|column| column.format).unwrap_or_default();
         let cell = CellName {
@@ -76,7 +78,7 @@ pub fn quote_formula<'a>(
     let names = term.names().into_iter();
     let operands: Option<Vec<_>> =
         names.map(|name| Some((name.span.clone(), operand(name)?))).collect();
-    Some(cut_at(formula, operands?))
+    Some(split_at_cells(formula, operands?))
 }
 
 impl EntryRecords {
@@ -86,13 +88,14 @@ impl EntryRecords {
 }
 
 impl ExperimentRuns {
-    /// One of its claims, with labels in place of the ids. It needs a fresh run.
+    /// Splits one of this experiment's claims into text and cell labels. Returns `None` if there is
+    /// no fresh run.
     pub fn labelled_claim<'c>(
         &self,
         claim: &'c Claim,
     ) -> Option<Vec<FormulaPiece<'c, CellLabels>>> {
         let results = &self.fresh.first()?.run.results;
-        // Its mistakes were reported when it was first read, so the place does not matter.
+        // Errors in the claim were reported when it was first read, so the location is unused.
         let at = Location::start_of("");
         let labels_of = |name: &str| {
             let parts: Parts = name.split('.').collect();
@@ -101,17 +104,18 @@ impl ExperimentRuns {
                 return Some(CellLabels { row: Some("Every row".to_owned()), column });
             }
             let found = results.find(&parts, &at).ok()?;
-            // A row's own text, as in `small.sass`, is no cell of that row.
+            // A row's text, such as `small.sass`, is not a cell, so `found.row` is empty.
             let row = if let [row, _] = parts[..] { row } else { found.row };
             let column = self.column_or_text_label(0, found.row, found.column);
             Some(CellLabels { row: self.row_label(0, row), column })
         };
-        // What is no cell, such as `device.sm_count`, stays as it is written.
+        // A name that is not a cell, such as `device.sm_count`, stays as written.
         let labelled =
             |span: &Range<usize>| Some((span.clone(), labels_of(&claim.text[span.clone()])?));
-        Some(cut_at(&claim.text, claim.names.iter().filter_map(labelled)))
+        Some(split_at_cells(&claim.text, claim.names.iter().filter_map(labelled)))
     }
 
+    /// The labels of a cell in the fresh run with the index `run`.
     pub fn labels(&self, run: usize, row: &str, column: &str) -> CellLabels {
         CellLabels {
             row: self.row_label(run, row),
@@ -144,8 +148,8 @@ fn column_label(outline: &Outline, results: &Results, id: &str) -> String {
     super::label(id, declared, printed)
 }
 
-/// Puts each of `cells` in place of its span of `text`. The spans are in order.
-fn cut_at<T>(
+/// Splits `text`, replacing the span of each of `cells` with that cell. The spans must be in order.
+fn split_at_cells<T>(
     text: &str,
     cells: impl IntoIterator<Item = (Range<usize>, T)>,
 ) -> Vec<FormulaPiece<'_, T>> {
