@@ -7,19 +7,20 @@ use crate::spec::{Column, Experiment, OutputKind};
 
 /// Timings agree within this fraction, or within [`SPREADS`] times their spreads if that is more.
 const TIMING_TOLERANCE: f64 = 0.05;
-const SPREADS: f64 = 3.0;
+const SPREAD_MULTIPLIER: f64 = 3.0;
 
+/// One disagreement between two runs.
 #[derive(Clone, Debug)]
 pub struct Difference {
     /// The cell or the text that differs.
     pub subject: String,
     pub description: String,
-    /// Whether it is a timing or the like, which another run might find to agree.
+    /// Whether the value has a tolerance, as a timing does, so that another run might agree.
     pub may_be_noise: bool,
 }
 
 impl Results {
-    /// How these results differ from `old`, in words.
+    /// The descriptions of [`Self::differences_from`].
     pub fn changes_from(&self, old: &Self, experiment: &Experiment) -> Vec<String> {
         self.differences_from(old, experiment)
             .into_iter()
@@ -79,8 +80,8 @@ impl Results {
         differences
     }
 
-    /// The output and each shown text: what to call it, whether the book's code printed it, and the
-    /// lines that should be the same in another run.
+    /// The output and each shown text, as tuples of: a name for messages, whether the book's code
+    /// printed the text, and the lines that must match in another run.
     pub fn comparable_texts(&self, experiment: &Experiment) -> Vec<(String, bool, Vec<&str>)> {
         let mut texts =
             vec![("the output".to_owned(), true, comparable_output(&self.output, experiment))];
@@ -90,7 +91,8 @@ impl Results {
                 let is_printed = matches!(kind, Some(OutputKind::Output | OutputKind::Stderr));
                 let lines = match kind {
                     _ if is_printed => comparable_output(lines, experiment),
-                    // Which thread is caught first, and how many are, differs from run to run.
+                    // Compare only the headline: the first thread reported and the number of
+                    // findings vary between runs.
                     Some(OutputKind::Sanitizer(_)) => {
                         lines.iter().take(1).map(|line| without_accesses(line)).collect()
                     }
@@ -110,12 +112,13 @@ fn without_accesses(headline: &str) -> &str {
 }
 
 fn comparable_output<'a>(lines: &'a [String], experiment: &Experiment) -> Vec<&'a str> {
-    // A failed assertion starts with its line in the entry, which format 1 stored as it was then.
-    let without_place = |line: &'a String| match line.split_once(": ") {
+    // A failed assertion starts with its source location, which format 1 stored as a literal line
+    // number.
+    let without_location = |line: &'a String| match line.split_once(": ") {
         Some((_, rest)) if line.contains(" Assertion `") => rest,
         _ => line.as_str(),
     };
-    let mut lines: Vec<&str> = lines.iter().map(without_place).collect();
+    let mut lines: Vec<&str> = lines.iter().map(without_location).collect();
     if experiment.any_order {
         lines.sort_unstable();
     }
@@ -134,9 +137,11 @@ fn cells_agree(new: &CellValue, old: &CellValue, declared: Option<&Column>) -> b
 
 fn tolerance(new: &CellValue, old: &CellValue, declared: Option<&Column>) -> Option<Tolerance> {
     let spreads = new.spread.zip(old.spread).map(|(a, b)| a + b);
-    let noise = spreads.map(|spreads| Tolerance::Fraction(TIMING_TOLERANCE.max(SPREADS * spreads)));
+    let noise = spreads
+        .map(|spreads| Tolerance::Fraction(TIMING_TOLERANCE.max(SPREAD_MULTIPLIER * spreads)));
     match (declared.and_then(|column| column.tolerance), noise) {
-        // A column cannot declare this kind, so it is inherited and the timing's noise adds to it.
+        // A column cannot declare `Either`, so this tolerance is inherited, and the timing's noise
+        // adds to it.
         (Some(inherited @ Tolerance::Either { .. }), Some(noise)) => Some(inherited.plus(noise)),
         (declared, noise) => declared.or(noise),
     }

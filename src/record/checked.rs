@@ -1,6 +1,6 @@
-//! A record or a transcript that is read twice: once to check it, and again to publish it.
+//! A record or transcript file that is read twice: once to validate it, and again to publish it.
 //!
-//! A large book could not hold all their texts in between.
+//! A large book could not keep the text of every file in memory between the two reads.
 
 use std::hash::BuildHasher;
 
@@ -10,15 +10,17 @@ use crate::input::files::{ListedFile, MAX_FILE_BYTES};
 use crate::input::{Files, text};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
+/// A file, with the checksum of its text at the first read.
 #[derive(Debug)]
-pub struct Checked {
+pub struct ChecksummedFile {
     file: ListedFile,
-    /// It shows that `measure` or git wrote the file meanwhile, and is no guard against forgery.
+    /// Detects a write by `measure` or git between the reads. This is no protection against
+    /// forgery.
     checksum: u64,
 }
 
-impl Checked {
-    /// Also returns the file's text.
+impl ChecksummedFile {
+    /// Reads the file for the first time, and also returns its text.
     pub fn read(files: &Files, file: &ListedFile) -> Result<(Self, String), Diagnostic> {
         let text = read_text(files, file)?;
         Ok((Self { file: file.clone(), checksum: FxBuildHasher.hash_one(&text) }, text))
@@ -28,7 +30,8 @@ impl Checked {
         &self.file.path
     }
 
-    /// The page's tables show the text that was checked, so no other may be published beside them.
+    /// Reads the file again, and fails if the text changed. The page's tables come from the first
+    /// read, so the published file must match.
     pub fn read_again(&self, files: &Files) -> Result<String, Diagnostic> {
         let text = read_text(files, &self.file)?;
         if FxBuildHasher.hash_one(&text) != self.checksum {

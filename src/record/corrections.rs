@@ -1,7 +1,7 @@
-//! Faults in earlier versions of glossgen that could have changed a stored run.
+//! Bugs in earlier versions of glossgen that could have changed a stored run.
 //!
 //! Each record names the revision of the measuring method that produced it. A run is outdated if a
-//! later revision corrected a fault that applies to the run's experiment. All other runs stay fresh.
+//! later revision fixed a bug that applies to the run's experiment. All other runs stay fresh.
 
 use super::{Record, Run, layout};
 use crate::spec::{Execution, Experiment, Layer, Toolchain, fingerprint};
@@ -13,7 +13,7 @@ pub const FIRST_METHOD: u32 = 1;
 pub const METHOD: u32 = 2;
 
 struct Correction {
-    /// The first method without the fault.
+    /// The first method without the bug.
     method: u32,
     /// Completes "the table is stale: ...".
     reason: &'static str,
@@ -43,13 +43,14 @@ const CORRECTIONS: &[Correction] = &[
     },
 ];
 
-/// Why `run`, whose fingerprint is that of `experiment`, is outdated, if it is.
+/// The reason why `run` is outdated, if any. The run must have the fingerprint of `experiment`.
 pub fn find(run: &Run, experiment: &Experiment) -> Option<&'static str> {
     let mut later = CORRECTIONS.iter().filter(|correction| correction.method > run.method);
     later.find(|correction| (correction.applies)(run, experiment)).map(|found| found.reason)
 }
 
-/// nvcc passes its flags to a shell. NVRTC and Python have no shell.
+/// Whether a shell could have expanded a flag. nvcc passes its flags to a shell; NVRTC and Python
+/// do not.
 fn has_shell_expansion(_: &Run, experiment: &Experiment) -> bool {
     const SHELL_CHARACTERS: [char; 3] = ['$', '`', '\\'];
     let layers = experiment.layers();
@@ -59,7 +60,8 @@ fn has_shell_expansion(_: &Run, experiment: &Experiment) -> bool {
         && flags.any(|flag| flag.contains(SHELL_CHARACTERS))
 }
 
-/// Only an experiment that expects to fail could store a failure.
+/// Whether the run stored a failure of the machine as its result. Only an experiment that expects
+/// to fail could do so.
 fn reports_machine_failure(run: &Run, experiment: &Experiment) -> bool {
     let expects_failure = |layer: &&Layer| {
         layer.variables.contains_key("may_fail")
@@ -88,7 +90,7 @@ pub fn logged_failure(record: &Record) -> Option<String> {
 }
 
 fn reads_outside_input(_: &Run, experiment: &Experiment) -> bool {
-    /// Folders that every machine has, and that hold nothing of the user's.
+    /// Folders that exist on every machine and hold no user files.
     const SYSTEM_FOLDERS: [&str; 5] = ["/dev/", "/proc/", "/sys/", "/tmp/", "/usr/"];
     const ENVIRONMENT_READERS: [&str; 3] = ["getenv(", "environ[", "environ.get("];
     let is_outside_path = |text: &str| {

@@ -1,8 +1,8 @@
-//! Reads one record file of any format, and validates it as the untrusted input that it is.
+//! Reads one record file of any format, and validates the file as untrusted input.
 
 use serde::Deserialize;
 
-use super::checked::Checked;
+use super::checked::ChecksummedFile;
 use super::validation::{check_size, damaged, from_json};
 use super::{Record, corrections, format3, legacy};
 use crate::input::Files;
@@ -12,9 +12,9 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 /// A record file whose digests were verified.
 #[derive(Debug)]
 pub struct RecordFile {
-    json: Checked,
+    json: ChecksummedFile,
     /// The text file beside a record of format 1 or 2.
-    legacy_transcript: Option<Checked>,
+    legacy_transcript: Option<ChecksummedFile>,
 }
 
 impl RecordFile {
@@ -24,10 +24,10 @@ impl RecordFile {
         file: &ListedFile,
         siblings: &[ListedFile],
     ) -> Result<(Self, Vec<Record>), Diagnostic> {
-        let (checked, json) = Checked::read(files, file)?;
+        let (checked, json) = ChecksummedFile::read(files, file)?;
         let transcript_path = legacy::transcript_of(&file.path);
         let found = siblings.binary_search_by(|other| other.path.cmp(&transcript_path));
-        let transcript = found.ok().map(|index| Checked::read(files, &siblings[index]));
+        let transcript = found.ok().map(|index| ChecksummedFile::read(files, &siblings[index]));
         let (legacy_transcript, transcript) = transcript.transpose()?.unzip();
         let records = parse(&json, transcript.as_deref(), &file.path)?;
         Ok((Self { json: checked, legacy_transcript }, records))
@@ -71,7 +71,7 @@ fn parse_any_format(
         Err(_) => from_json::<AnyFormat>(json, path)?.format,
     };
     match format {
-        0 => Err(damaged(&start, "its `format` is no version")),
+        0 => Err(damaged(&start, "its `format` is not a valid version")),
         1 | 2 => legacy::parse(json, legacy_transcript, path),
         format3::FORMAT => Ok(vec![current?.into_record(path)?]),
         _ => {

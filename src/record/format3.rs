@@ -1,10 +1,10 @@
-//! Record format 3: one JSON file for one run, with its transcript and one digest of everything.
+//! Record format 3: one JSON file for each run, with its transcript and a digest of the whole.
 //!
-//! No JSON formatter can change a record's meaning. Whatever has an order is an array, and a number
-//! that a double would alter is a tagged string.
+//! A JSON formatter cannot change a record's meaning: ordered data is stored in arrays, and a
+//! number that a double would alter is a tagged string.
 //!
-//! Users' records hold digests of these types, so no field may be renamed or moved. A new kind of
-//! data is a new optional field that is omitted while it is empty, or a new tag of [`Cell`].
+//! Users' records hold digests of these types, so no field may be renamed or reordered. Add new
+//! data as an optional field that is omitted when empty, or as a new tag of [`Cell`].
 
 use std::collections::BTreeMap;
 use std::io;
@@ -24,6 +24,7 @@ pub const FORMAT: u32 = 3;
 /// JavaScript's `Number.MAX_SAFE_INTEGER`.
 const MAX_SAFE_INTEGER: i128 = (1 << 53) - 1;
 
+/// The JSON document. docs/records.md describes the fields.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct File {
@@ -93,7 +94,7 @@ struct Row {
 #[serde(into = "Json", try_from = "Json")]
 struct Cell(CellValue);
 
-/// The text of the file that stores `record`. A record of an older format is marked as migrated.
+/// Serializes `record`. A record of an older format is marked as migrated.
 pub fn to_json(record: &Record) -> String {
     let Record { id, platform, run, transcript } = record.clone();
     let mut file = File {
@@ -124,7 +125,7 @@ pub fn to_json(record: &Record) -> String {
 }
 
 impl File {
-    /// Verifies the file's name and digest.
+    /// Verifies the file's name and digest, and converts the file to a record.
     pub fn into_record(mut self, path: &str) -> Result<Record, Diagnostic> {
         let is_intact = std::mem::take(&mut self.digest) == self.compute_digest();
         let (id, gpu, compute_capability) = (self.experiment, self.gpu, self.compute_capability);
@@ -159,7 +160,7 @@ impl File {
     }
 }
 
-/// Writes floats as `1.5e0`, so that digests do not depend on how `serde_json` spells them.
+/// Writes floats as `1.5e0`, so that digests do not depend on `serde_json`'s float formatting.
 struct ExponentFloats;
 
 impl serde_json::ser::Formatter for ExponentFloats {
@@ -228,7 +229,7 @@ impl From<Cell> for Json {
             Value::Integer(whole) if whole.abs() > MAX_SAFE_INTEGER => {
                 json!({ "whole": whole.to_string() })
             }
-            // `2.0` would come back from a formatter as the integer `2`.
+            // A JSON formatter could rewrite `2.0` as the integer `2`.
             Value::Real(real) if real.fract() == 0.0 => json!({ "real": format!("{real:?}") }),
             other => other.into(),
         };

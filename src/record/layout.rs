@@ -16,17 +16,19 @@ use crate::spec::{Experiment, Language, OutputKind, fingerprint};
 
 const LINE_NUMBER_NAMES: [&str; 3] = ["__LINE__", "__builtin_LINE", "source_location"];
 const PYTHON_LAYOUT_NAMES: [&str; 2] = ["lineno", "getsource"];
-/// A macro that has one of these words is taken to use its stringified arguments in a message.
+/// A macro that contains one of these names is assumed to use its stringified arguments in a
+/// message.
 const MESSAGE_NAMES: [&str; 6] = ["printf", "fprintf", "puts", "cout", "cerr", "__FILE__"];
-/// Beyond this, searching the results for each argument would be slow, so all spacing counts.
+/// With more arguments than this, searching the results for each would be slow, so the spacing of
+/// every argument counts.
 const MAX_ARGUMENTS_SEARCHED: usize = 2000;
-/// How many macros deep a stringified argument is followed.
+/// The maximum nesting of macros through which a stringified argument is followed.
 const MAX_MACRO_DEPTH: usize = 16;
 /// A shorter line, such as `}`, could be in a message by chance.
 const MIN_ECHOED_LINE_BYTES: usize = 8;
 
 /// The digest of the layout that `results` depend on, or `None` if they depend on no layout.
-/// `results` are as stored, with [`places`] detached.
+/// `results` must be in stored form, after [`places::detach`].
 pub fn digest(experiment: &Experiment, results: &Results) -> Option<String> {
     let analysis = Analysis::of(experiment, results);
     let mut parts = analysis.always;
@@ -40,7 +42,7 @@ pub fn digest(experiment: &Experiment, results: &Results) -> Option<String> {
         add(&mut parts, "echoed", code_lines(experiment).filter(|line| quoted.contains(line)));
     }
     if experiment.kind.launches_kernels() && !results.output.is_empty() && !experiment.any_order {
-        // Rows print in turn, and so do the columns that make launches of their own.
+        // Output follows the order of the rows, and of the columns that have their own launches.
         let launching = experiment.columns.iter().filter(|(_, column)| !column.with.is_empty());
         let order: Vec<_> = experiment.rows.keys().chain(launching.map(|(id, _)| id)).collect();
         if order.len() > 1 {
@@ -50,7 +52,7 @@ pub fn digest(experiment: &Experiment, results: &Results) -> Option<String> {
     (!parts.is_empty()).then(|| hash(&parts))
 }
 
-/// For a run that has no layout digest: whether the layout may differ from the one that was measured.
+/// Whether the layout may have changed since a run that has no layout digest was measured.
 pub fn may_have_changed(experiment: &Experiment, results: &Results) -> bool {
     let analysis = Analysis::of(experiment, results);
     if !analysis.always.is_empty() {
@@ -81,7 +83,7 @@ pub fn may_have_changed(experiment: &Experiment, results: &Results) -> bool {
 
 #[derive(Default)]
 struct Analysis {
-    /// The layout that counts whatever the results show.
+    /// The layout that always counts, whatever the results contain.
     always: Map<String, Json>,
     /// Stringified macro arguments, which count only if the results contain them.
     arguments: Vec<String>,
@@ -115,9 +117,10 @@ impl Analysis {
         }
         let tokens = Vec::from_iter(tokens().copied());
         let macros = stringifying_macros(&statements);
-        let mut always = macro_arguments(&tokens, |name| macros.get(name) == Some(&Use::Value));
+        let mut always =
+            macro_arguments(&tokens, |name| macros.get(name) == Some(&StringUse::Value));
         analysis.arguments =
-            macro_arguments(&tokens, |name| macros.get(name) == Some(&Use::Message));
+            macro_arguments(&tokens, |name| macros.get(name) == Some(&StringUse::Message));
         if analysis.arguments.len() > MAX_ARGUMENTS_SEARCHED {
             always.append(&mut analysis.arguments);
         }
@@ -200,8 +203,8 @@ impl<'a> Statement<'a> {
         self.macro_name().is_some() && hashes.any(|run| run.len() % 2 == 1)
     }
 
-    /// Whether a line number from this statement can be in the results, other than as `file:line`,
-    /// which [`places`] keeps up to date.
+    /// Whether a line number from this statement can appear in the results, other than as
+    /// `file:line`, which [`places`] keeps up to date.
     fn exposes_line_number(&self, experiment: &Experiment, results: &Results) -> bool {
         if !self.has_any(&LINE_NUMBER_NAMES) {
             return false;
@@ -213,26 +216,27 @@ impl<'a> Statement<'a> {
     }
 }
 
-/// What a macro does with an argument that it stringifies.
+/// How a macro uses an argument that it stringifies.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
+enum StringUse {
     Message,
     /// Anything else, such as taking the string's length.
     Value,
 }
 
 /// The macros that stringify an argument, directly or through other macros.
-fn stringifying_macros<'a>(statements: &[Statement<'a>]) -> FxHashMap<&'a str, Use> {
-    let mut macros = FxHashMap::from_iter([("assert", Use::Message)]);
+fn stringifying_macros<'a>(statements: &[Statement<'a>]) -> FxHashMap<&'a str, StringUse> {
+    let mut macros = FxHashMap::from_iter([("assert", StringUse::Message)]);
     for _ in 0..MAX_MACRO_DEPTH {
         let known = macros.len();
         for definition in statements {
             let Some(name) = definition.macro_name() else { continue };
             let inner = definition.tokens[3..].iter().find_map(|token| macros.get(token.text));
-            let found = if definition.stringifies() { Some(Use::Value) } else { inner.copied() };
+            let found =
+                if definition.stringifies() { Some(StringUse::Value) } else { inner.copied() };
             if let Some(found) = found {
                 let is_message = definition.has_any(&MESSAGE_NAMES);
-                macros.insert(name, if is_message { Use::Message } else { found });
+                macros.insert(name, if is_message { StringUse::Message } else { found });
             }
         }
         if macros.len() == known {
@@ -249,8 +253,8 @@ fn is_raw_string_with_splice(token: &str) -> bool {
     })
 }
 
-/// The arguments of every call to a wanted macro, as `#` would spell them.
-/// An argument of one token has no spacing, and is left out.
+/// The arguments of every call to a wanted macro, as the `#` operator would stringify them. A
+/// single-token argument has no spacing, and is omitted.
 fn macro_arguments(tokens: &[Token], is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     let mut arguments = Vec::new();
     let may_be_variadic = tokens.iter().any(|token| token.text == "__VA_ARGS__");
@@ -279,10 +283,10 @@ fn macro_arguments(tokens: &[Token], is_wanted: impl Fn(&str) -> bool) -> Vec<St
         arguments.push(&tokens[start..index]);
         arguments.extend((may_be_variadic && start > first).then(|| &tokens[first..index]));
     }
-    arguments.into_iter().filter(|tokens| tokens.len() > 1).map(spelling).collect()
+    arguments.into_iter().filter(|tokens| tokens.len() > 1).map(stringify).collect()
 }
 
-fn spelling(tokens: &[Token]) -> String {
+fn stringify(tokens: &[Token]) -> String {
     let pieces =
         tokens.iter().flat_map(|token| [if token.after_gap { " " } else { "" }, token.text]);
     pieces.collect::<String>().trim_start().to_owned()
@@ -297,7 +301,7 @@ fn code_lines(experiment: &Experiment) -> impl Iterator<Item = &str> {
     lines.filter(|line| line.len() >= MIN_ECHOED_LINE_BYTES)
 }
 
-/// The lines of compiler messages and tracebacks, among which are the source lines that they quote.
+/// The lines of compiler messages and tracebacks, which include any source lines that they quote.
 fn quoted_lines(results: &Results) -> FxHashSet<&str> {
     let texts = results.shown.values().flatten();
     let messages = texts.filter(|(name, _)| {

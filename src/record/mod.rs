@@ -33,6 +33,7 @@ use crate::spec::Experiment;
 use crate::spec::fingerprint::hash;
 use crate::support::diagnostic::Diagnostic;
 
+/// The folder of records, relative to the book's root.
 pub const FOLDER: &str = "measurements";
 /// A longer experiment id is abbreviated in a file name.
 const MAX_ID_BYTES_IN_NAME: usize = 64;
@@ -57,7 +58,7 @@ pub struct Run {
     pub logged_failure: Option<String>,
 }
 
-/// How a run came to be in its file, which decides what the file's digest proves.
+/// How a run was written to its file, which determines what the file's digest proves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
     /// `measure` wrote the run in the current format.
@@ -98,9 +99,9 @@ impl StoredRun {
 }
 
 impl Run {
-    /// Whether the run was made from the code and set-up that `experiment` has now.
+    /// Whether the run was made from the current code and set-up of `experiment`.
     pub fn is_of(&self, experiment: &Experiment) -> bool {
-        // The first method stored no layout, so `corrections` judges its runs.
+        // The first method stored no layout digest, so `corrections` checks its runs instead.
         self.fingerprint == experiment.fingerprint
             && (self.method == corrections::FIRST_METHOD
                 || self.layout == layout::digest(experiment, &self.results))
@@ -111,11 +112,12 @@ impl Run {
         self.origin != Origin::Legacy(legacy::FORMAT_WITHOUT_DIGESTS)
     }
 
-    /// Whether the run had a digest from the moment that it was measured.
+    /// Whether the run has had a digest ever since it was measured.
     pub fn has_original_digest(&self) -> bool {
         self.has_digest() && self.origin != Origin::Migrated(legacy::FORMAT_WITHOUT_DIGESTS)
     }
 
+    /// Whether the run is still stored in format 1 or 2.
     pub fn is_legacy(&self) -> bool {
         matches!(self.origin, Origin::Legacy(_))
     }
@@ -144,7 +146,7 @@ pub fn slug_of(path: &str) -> Option<&str> {
     inside.rsplit_once('/').map(|(slug, _)| slug)
 }
 
-/// Every run stored under `slug`, without the runs of the entries nested below it.
+/// Loads every run stored under `slug`, without the runs of nested entries.
 pub fn load(files: &Files, slug: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<StoredRun> {
     let mut stored = Vec::new();
     if slug.split(['/', '\\']).any(|part| matches!(part, "" | "." | "..")) {

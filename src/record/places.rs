@@ -1,12 +1,13 @@
-//! Keeps the line numbers in results true while an entry is edited.
+//! Keeps the source locations in results correct while an entry is edited.
 //!
-//! A report may say `entries/a.md:24`, and a new paragraph above moves that line without making the
-//! record stale. So a record names the line by how much code comes before it.
+//! A report may say `entries/a.md:24`, and a new paragraph above the code moves that line without
+//! making the record stale. So a record identifies the line by the amount of code before it.
 
 use crate::results::Results;
 use crate::spec::{Experiment, fingerprint};
 
-/// What stands between a file and a line number in the messages of compilers, tools and Python.
+/// The separators between a file name and a line number in the messages of compilers, tools and
+/// Python.
 const SEPARATORS: [&str; 3] = [":", "(", "\", line "];
 const OPEN: char = '⟦';
 const CLOSE: char = '⟧';
@@ -16,7 +17,7 @@ const FILE_ONLY: &str = "⟦file ";
 struct Code<'a> {
     file: &'a str,
     first_line: usize,
-    /// For each line, the characters of code up to its end.
+    /// For each line, the number of fingerprinted characters up to the end of the line.
     ends: Vec<usize>,
 }
 
@@ -34,7 +35,8 @@ fn code_of(experiment: &Experiment) -> Vec<Code<'_>> {
     all
 }
 
-/// Turns `entries/a.md:24` into `⟦0⟧:⟦57⟧`: the first piece of code, after 57 of its characters.
+/// Converts locations to their stored form. `entries/a.md:24` becomes `⟦0⟧:⟦57⟧`: in the first
+/// piece of code, after 57 fingerprinted characters.
 pub fn detach(results: &mut Results, experiment: &Experiment) {
     let all_code = code_of(experiment);
     for text in results.texts_mut() {
@@ -75,7 +77,7 @@ fn detach_from(text: &str, index: usize, code: &Code, separator: &str) -> String
     detached
 }
 
-/// The inverse of [`detach`], with the files and lines that the code has now.
+/// The inverse of [`detach`], using the code's current files and line numbers.
 pub fn restore(results: &mut Results, experiment: &Experiment) {
     let mut all_code = None;
     for text in results.texts_mut().filter(|text| text.contains(OPEN)) {
@@ -83,8 +85,9 @@ pub fn restore(results: &mut Results, experiment: &Experiment) {
         let (mut restored, mut rest) = (String::new(), text.as_str());
         while let Some((before, after)) = rest.split_once(OPEN) {
             restored += before;
-            let (place, after) = restore_one(after, all_code).unwrap_or((OPEN.to_string(), after));
-            restored += &place;
+            let (location, after) =
+                restore_one(after, all_code).unwrap_or((OPEN.to_string(), after));
+            restored += &location;
             rest = after;
         }
         *text = restored + rest;

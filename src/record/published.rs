@@ -19,7 +19,7 @@ impl<'a> Reader<'a> {
         Self { files, by_path: FxHashMap::default() }
     }
 
-    /// The record of `stored`, under the experiment's present `id`.
+    /// Reads the full record of `stored`, under the experiment's current `id`.
     pub fn read(
         &mut self,
         stored: &'a StoredRun,
@@ -32,7 +32,8 @@ impl<'a> Reader<'a> {
         let found = self.by_path[stored.path()].iter().find(|record| record.id == stored.id);
         let Some(mut record) = found.cloned() else { return Ok(None) };
         record.id = id.to_owned();
-        // The first method logged standard error, which nobody was shown.
+        // The first method logged standard error even if the page did not show it, so remove those
+        // lines.
         if record.run.method == corrections::FIRST_METHOD
             && !shows_stderr
             && let Some(lines) = &mut record.transcript

@@ -9,7 +9,7 @@ use crate::spec::claims::{self, Claim};
 use crate::spec::{Experiment, Outline, Settings};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-/// Whether an experiment has a run of its present code.
+/// Whether an experiment has a run of its current code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Freshness {
     Fresh,
@@ -17,7 +17,7 @@ pub enum Freshness {
     Missing,
 }
 
-/// What the fresh runs say about a claim.
+/// The result of checking a claim against the fresh runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Holds,
@@ -29,22 +29,22 @@ pub enum Verdict {
 /// An experiment and its stored runs, at most one for each platform.
 #[derive(Debug)]
 pub struct ExperimentRuns {
-    /// Which of the entry's `measure` blocks it is.
+    /// The index of the experiment among the entry's `measure` blocks.
     pub block: usize,
     pub outline: Outline,
-    /// The runs that pages show. The run that prose quotes comes first.
+    /// The runs that pages show. Quotes read the first run by default.
     pub fresh: Vec<StoredRun>,
     pub stale: Vec<StoredRun>,
-    /// Set if a corrected fault could have changed every run of the present code. Those runs are
+    /// The reason, if a fixed bug could have changed every run of the current code. Those runs are
     /// then in `fresh`, so that the preview shows them, but no page that uses them is published.
     pub outdated: Option<&'static str>,
 }
 
-/// How a stored run relates to an experiment as it is now, from best to worst.
+/// How a stored run relates to the current experiment, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Validity {
     Fresh,
-    /// The code is the same, but a corrected fault, described here, could have changed the results.
+    /// The code is unchanged, but a fixed bug, described here, could have changed the results.
     Outdated(&'static str),
     Stale,
 }
@@ -59,6 +59,8 @@ impl Validity {
 }
 
 impl ExperimentRuns {
+    /// Selects the runs of `experiment` from an entry's `stored` runs, and sorts them by
+    /// preference.
     pub fn new(
         block: usize,
         experiment: &Experiment,
@@ -71,7 +73,7 @@ impl ExperimentRuns {
             .map(|one| (one, Validity::of(&one.run, experiment)))
             .filter(|(one, validity)| *validity != Validity::Stale || one.id == experiment.id)
             .collect();
-        // The sort is stable, so of two equal runs the one under today's slug is kept.
+        // The sort is stable, so of two equal runs the one under the current slug is kept.
         found.sort_by_cached_key(|&(one, validity)| {
             let not_preferred: Vec<bool> =
                 settings.prefer.iter().map(|pattern| !one.platform.matches(pattern)).collect();
@@ -96,7 +98,7 @@ impl ExperimentRuns {
             }
         }
         for incomplete in fresh.extract_if(.., |one| !experiment.is_filled_by(&one.run.results)) {
-            let cause = format!("`{}` has lost cells", incomplete.id);
+            let cause = format!("`{}` is missing cells", incomplete.id);
             diagnostics.push(damaged(&Location::start_of(incomplete.path()), &cause));
         }
         for stored in &mut fresh {
@@ -107,12 +109,12 @@ impl ExperimentRuns {
         Self { block, outline: Outline::of(experiment), fresh, stale, outdated }
     }
 
-    /// The runs that need no repeating.
+    /// The runs that do not need measuring again.
     pub fn up_to_date(&self) -> &[StoredRun] {
         if self.outdated.is_some() { &[] } else { &self.fresh }
     }
 
-    /// Why no page may publish the runs in `fresh`, as an error at `at`. `slug` is their entry's.
+    /// An error at `at` if the runs in `fresh` may not be published. `slug` identifies their entry.
     pub fn publishing_error(&self, slug: &str, at: &Location) -> Option<Diagnostic> {
         let id = &self.outline.id;
         if let Some(reason) = self.outdated {
@@ -131,8 +133,10 @@ impl ExperimentRuns {
         Some(Diagnostic::error(Code::DigestMissing, at, message, help))
     }
 
+    /// The fresh run on `platform`, if any.
     pub fn fresh_on(&self, platform: &Platform) -> Option<&StoredRun> {
-        // A chart asks this for each of its GPUs, and spelling every file's name is slow.
+        // Try exact equality first: a chart calls this for each GPU, and building file stems is
+        // slow.
         self.fresh.iter().find(|stored| stored.platform == *platform).or_else(|| {
             self.fresh.iter().find(|stored| stored.platform.file_stem() == platform.file_stem())
         })
@@ -154,12 +158,14 @@ impl ExperimentRuns {
         }
     }
 
-    /// A claim that names two GPUs would seem to be confirmed on both by a run on one.
+    /// The GPUs that `claim` names and that have no fresh run. Pages list them, so that a run on
+    /// one GPU does not seem to confirm the claim on the others.
     pub fn gpus_not_run<'c>(&self, claim: &'c Claim) -> impl Iterator<Item = &'c String> {
         let has_run = |gpu: &str| self.fresh.iter().any(|stored| stored.platform.is_gpu(gpu));
         claim.conditions.gpus.iter().filter(move |gpu| !has_run(gpu))
     }
 
+    /// Checks `claim` against each fresh run in its scope, and reports each failure.
     pub fn verdict_on(&self, claim: &Claim, diagnostics: &mut Vec<Diagnostic>) -> Verdict {
         let (mut holds_on, mut failures) = (Vec::new(), Vec::new());
         for StoredRun { platform, run, .. } in
@@ -182,6 +188,7 @@ impl ExperimentRuns {
         Verdict::False
     }
 
+    /// Returns the experiment's freshness, and reports missing, stale and unpublishable runs.
     pub fn freshness(
         &self,
         experiment: &Experiment,

@@ -1,4 +1,5 @@
-//! Writes and deletes record files. No crash, full disk or concurrent run can lose or tear a record.
+//! Writes and deletes record files. A crash, a full disk or a concurrent run cannot lose or corrupt
+//! a record.
 
 use std::{fs, io};
 
@@ -13,7 +14,7 @@ use crate::support::atomic;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::lock::FolderLock;
 
-/// A run that finished.
+/// A completed run that is not yet stored.
 pub struct NewRun {
     pub platform: Platform,
     pub run: Run,
@@ -28,6 +29,7 @@ pub struct Store<'a> {
 }
 
 impl<'a> Store<'a> {
+    /// Creates `measurements/` if necessary, and locks the folder.
     pub fn open(files: &'a Files) -> Result<Self, Diagnostic> {
         let folder = files.root().join(FOLDER);
         check_inside_book(files, FOLDER)?;
@@ -55,7 +57,7 @@ impl<'a> Store<'a> {
         };
         if let Some(old) = &old {
             if old.platform != new.platform && old.run.has_digest() {
-                return Err(another_gpu(&path, &old.platform, &new.platform));
+                return Err(gpu_mismatch(&path, &old.platform, &new.platform));
             }
             if agrees(old, new, experiment) {
                 return Ok(false);
@@ -67,8 +69,9 @@ impl<'a> Store<'a> {
         self.write(slug, &new_record(experiment, new)).map(|_| true)
     }
 
-    /// `displaced` is about to be overwritten by a run of `experiment`. If it belongs to a sibling
-    /// that was renamed, it moves to the sibling's file, which may displace another run in turn.
+    /// Preserves `displaced`, which a run of `experiment` is about to overwrite. If the record
+    /// belongs to a renamed sibling, it moves to the sibling's file, which may displace another run
+    /// in turn.
     fn keep_renamed_runs(
         &self,
         slug: &str,
@@ -90,7 +93,7 @@ impl<'a> Store<'a> {
             }
             moves.push(Record { id: owner.id.clone(), ..record });
         }
-        // In this order, a run has been copied before its file is overwritten.
+        // Write in reverse, so that each run is copied before its file is overwritten.
         moves.iter().rev().try_for_each(|record| self.write(slug, record).map(drop))
     }
 
@@ -104,7 +107,7 @@ impl<'a> Store<'a> {
         }
     }
 
-    /// Writes `record` in the current format, in one step. Returns the file's path.
+    /// Atomically writes `record` in the current format. Returns the file's path.
     pub fn write(&self, slug: &str, record: &Record) -> Result<String, Diagnostic> {
         let (path, json) = (record::path_of(slug, &record.platform, &record.id), record.to_json());
         validation::check_size(&json, &path)?;
@@ -137,7 +140,8 @@ impl<'a> Store<'a> {
         let (json, transcript) =
             legacy::retain(&json.unwrap_or_default(), transcript.as_deref(), keep)
                 .map_err(|error| unwritable(path, &error.into()))?;
-        // A run may lack its section, but a section may not lack its run. So this order is safe.
+        // Write the transcript first: a run without a section is valid, but a section without a run
+        // is not.
         if let Some(transcript) = transcript {
             self.replace(&transcript_path, &transcript)?;
         }
@@ -157,7 +161,7 @@ impl<'a> Store<'a> {
         }
         let (on_disk, top) = (self.files.root().join(path), self.files.root().join(FOLDER));
         let mut folders = on_disk.ancestors().skip(1).take_while(|folder| *folder != top);
-        // The first folder that is still in use ends the clean-up.
+        // Stop at the first folder that is not empty.
         let _ = folders.try_for_each(fs::remove_dir);
         Ok(())
     }
@@ -193,7 +197,7 @@ fn new_record(experiment: &Experiment, new: &NewRun) -> Record {
     Record { id, platform, run, transcript: Some(lines.collect()) }
 }
 
-/// Whether storing `new` in place of `old` would change nothing that matters.
+/// Whether `old` is still valid and agrees with `new`, so that the file need not be rewritten.
 fn agrees(old: &Record, new: &NewRun, experiment: &Experiment) -> bool {
     let (NewRun { run: new, platform, .. }, has_transcript) = (new, old.transcript.is_some());
     let old = &old.run;
@@ -215,7 +219,7 @@ fn agrees(old: &Record, new: &NewRun, experiment: &Experiment) -> bool {
         && verdicts(&old_results) == verdicts(&new.results)
 }
 
-fn another_gpu(path: &str, old: &Platform, new: &Platform) -> Diagnostic {
+fn gpu_mismatch(path: &str, old: &Platform, new: &Platform) -> Diagnostic {
     let message = format!(
         "the stored run is of a GPU of the same name with {} SMs, and this GPU has {}",
         old.sm_count, new.sm_count
@@ -224,10 +228,10 @@ fn another_gpu(path: &str, old: &Platform, new: &Platform) -> Diagnostic {
     Diagnostic::error(Code::Record, &Location::start_of(path), message, help)
 }
 
-/// Checks that no symbolic link leads `path`, which need not exist, out of the book.
+/// Checks that no symbolic link makes `path`, which need not exist, resolve outside the book.
 fn check_inside_book(files: &Files, path: &str) -> Result<(), Diagnostic> {
     let on_disk = files.root().join(path);
-    match on_disk.ancestors().find(|place| place.symlink_metadata().is_ok()) {
+    match on_disk.ancestors().find(|location| location.symlink_metadata().is_ok()) {
         Some(existing) => {
             files.canonicalize_in_book(existing, path, &Location::start_of(path)).map(drop)
         }

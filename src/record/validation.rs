@@ -6,9 +6,9 @@ use crate::device::{self, Platform};
 use crate::input::files::MAX_FILE_BYTES;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-/// A parsed value takes far more memory than the two bytes in which JSON can write it.
+/// Bounds memory use: a parsed value takes far more than the two bytes that it can take in JSON.
 const MAX_VALUES: usize = 1_000_000;
-pub(super) const REMEDY: &str =
+pub(super) const RESTORE_HELP: &str =
     "restore it from version control, or delete it and run `glossgen measure`";
 
 pub(super) fn from_json<T: DeserializeOwned>(json: &str, path: &str) -> Result<T, Diagnostic> {
@@ -18,11 +18,11 @@ pub(super) fn from_json<T: DeserializeOwned>(json: &str, path: &str) -> Result<T
     })
 }
 
-/// Checks that the file at `path` has the name that its contents give it.
+/// Checks that the file at `path` is named `name`, and that its CUDA version is valid.
 pub(super) fn check_name(path: &str, platform: &Platform, name: &str) -> Result<(), Diagnostic> {
     let start = Location::start_of(path);
     if device::version(&platform.cuda).is_none() {
-        return Err(damaged(&start, "its `cuda` is no version"));
+        return Err(damaged(&start, "its `cuda` is not a valid version"));
     }
     if path.rsplit('/').next() != Some(name) {
         return Err(damaged(&start, &format!("by its contents it would be named `{name}`")));
@@ -30,7 +30,7 @@ pub(super) fn check_name(path: &str, platform: &Platform, name: &str) -> Result<
     Ok(())
 }
 
-/// Applies to files that are read and to files that are about to be written.
+/// Checks the size limits of a record, both on reading and before writing.
 pub(super) fn check_size(json: &str, path: &str) -> Result<(), Diagnostic> {
     let message = if json.len() as u64 > MAX_FILE_BYTES {
         format!("this record is larger than {} MiB", MAX_FILE_BYTES >> 20)
@@ -39,7 +39,7 @@ pub(super) fn check_size(json: &str, path: &str) -> Result<(), Diagnostic> {
     } else {
         return Ok(());
     };
-    let help = "split the experiment, or have it print less";
+    let help = "split the experiment, or reduce its output";
     Err(Diagnostic::error(Code::Limit, &Location::start_of(path), message, help))
 }
 
@@ -57,8 +57,9 @@ fn commas_outside_strings(json: &str) -> usize {
     commas
 }
 
+/// The error for a record that is malformed.
 pub fn damaged(at: &Location, cause: &str) -> Diagnostic {
-    Diagnostic::error(Code::Record, at, format!("this record is damaged: {cause}"), REMEDY)
+    Diagnostic::error(Code::Record, at, format!("this record is damaged: {cause}"), RESTORE_HELP)
 }
 
 /// The error for a run whose digest does not match its contents.
@@ -66,5 +67,5 @@ pub(super) fn edited(id: &str, path: &str) -> Diagnostic {
     let message = format!(
         "`{id}` was changed after `glossgen measure` wrote it, or copied from another record"
     );
-    Diagnostic::error(Code::Record, &Location::start_of(path), message, REMEDY)
+    Diagnostic::error(Code::Record, &Location::start_of(path), message, RESTORE_HELP)
 }

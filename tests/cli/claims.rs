@@ -1,4 +1,4 @@
-//! Claims and quoted values, judged against the records with no GPU.
+//! Claims and quoted values, checked against the records without a GPU.
 
 use serde_json::json;
 
@@ -15,7 +15,7 @@ fn claiming(claim: &str) -> Book {
     book
 }
 
-/// Where `claiming` puts its claim.
+/// The location of the claim that `claiming` inserts.
 const CLAIM: &str = "entries/buffers.md:43";
 
 #[test]
@@ -77,7 +77,7 @@ fn a_claim_is_judged_only_within_its_scope() {
 }
 
 #[test]
-fn a_mistaken_claim_is_found_even_outside_its_scope() {
+fn an_invalid_claim_is_reported_even_outside_its_scope() {
     let claims = [
         ("{claim: roundde.idle == 1, cuda: 11}", "did you mean `rounded`?"),
         ("1 || rounded.idel", "did you mean `idle`?"),
@@ -167,7 +167,7 @@ fn a_stale_value_is_never_quoted() {
 }
 
 #[test]
-fn no_claim_slips_through_by_its_scope_or_by_infinity() {
+fn architecture_scopes_and_infinity_do_not_hide_a_false_claim() {
     for claim in [
         "{claim: rounded.idle == 1, gpu: Hopper}",
         "{claim: rounded.idle == 1, gpu: sm_90a}",

@@ -1,10 +1,10 @@
-//! The mistakes in a `measure` block that an editor hears of with no GPU and no compiler.
+//! Errors in a `measure` block that are reported without a GPU or a compiler.
 
 mod faults;
 
 use crate::scratch::{Book, signed};
 
-/// The block starts on line 13.
+/// The `measure` block's first key is on line 13 of the entry.
 const ENTRY: &str = "\
 ```cuda name=scale
 __global__ void scale(float *x, int n) {}
@@ -29,9 +29,9 @@ fn book(from: &str, to: &str) -> Book {
 }
 
 #[test]
-fn each_mistake_is_shown_on_its_line_with_a_remedy() {
+fn each_error_is_reported_on_its_line_with_help() {
     assert_eq!(book("", "").check().codes(), ["missing-measurement"]);
-    let mistakes = [
+    let errors = [
         ("id: table", "id: my-table", 13, "as in `my_table`"),
         ("id: table", "caption: x", 13, "`id` is missing"),
         ("code: scale", "code: scael", 14, "did you mean `scale`?"),
@@ -67,7 +67,7 @@ fn each_mistake_is_shown_on_its_line_with_a_remedy() {
         ("sum(x)", "count(x)", 21, "write `count(buffer, reference)`"),
         ("sum(x)", "{value: sum(x), format: '%d'}", 21, "write `0`"),
     ];
-    for (from, to, line, message) in mistakes {
+    for (from, to, line, message) in errors {
         let report = book(from, to).check();
         report.has(&format!("error invalid-experiment entries/a.md:{line}"), message);
         assert_eq!(report.state("a"), "refused");
@@ -75,13 +75,13 @@ fn each_mistake_is_shown_on_its_line_with_a_remedy() {
 }
 
 #[test]
-fn a_misspelt_variable_is_not_passed_over() {
+fn a_misspelled_variable_gets_a_warning() {
     let report = book("{grid: 2}", "{grid: 2, blcok: 64}").check();
     report.has("warning unknown-key entries/a.md:19", "did you mean `block`?");
 }
 
 #[test]
-fn measure_reports_all_of_a_drafts_mistakes_as_errors() {
+fn measure_reports_every_error_in_a_draft() {
     let book = book("type: float", "type: flaot");
     book.replace("entries/a.md", "reviewer: Ben Sample", "draft: true");
     book.replace("entries/a.md", "sum(x)", "sum(x");

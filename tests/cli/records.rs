@@ -1,4 +1,4 @@
-//! Records as `build` and `measure --prune` find them: real ones of format 1, and made-up variations.
+//! How `build` and `measure --prune` handle records: real fixtures, and edited copies of them.
 
 mod formats;
 pub mod made_up;
@@ -18,7 +18,7 @@ pub fn measured() -> Book {
     book
 }
 
-/// Makes up a record of `buffers` on another card.
+/// Adds a fake record of `buffers` for another GPU, and returns its path.
 pub fn add_card(book: &Book, gpu: &str, cuda: &str, change: impl FnOnce(&mut Value)) -> String {
     let mut record: Value = serde_json::from_str(&book.read(RECORD)).unwrap();
     (record["gpu"], record["cuda"]) = (json!(gpu), json!(cuda));
@@ -88,7 +88,7 @@ fn a_finding_is_marked_as_bad_but_its_absence_is_not_marked_as_good() {
 }
 
 #[test]
-fn wording_needs_no_gpu() {
+fn cosmetic_edits_keep_a_record_fresh() {
     let edits = [
         ("Each claim follows", "Every claim follows"),
         ("id: coverage", "caption: New\nrow_heading: Grid\ntimeout: 5\nid: renamed"),
@@ -116,7 +116,7 @@ fn wording_needs_no_gpu() {
 }
 
 #[test]
-fn all_that_decides_a_result_makes_it_stale() {
+fn edits_that_affect_results_make_a_record_stale() {
     let edits = [
         ("if (i < n)", "if (i <= n)"),
         ("n: 2000", "n: 2001"),
@@ -226,7 +226,7 @@ fn a_renamed_or_nested_entry_finds_its_own_records() {
 }
 
 #[test]
-fn prune_drops_only_what_nothing_uses() {
+fn prune_drops_only_unused_runs() {
     let book = measured();
     let before = book.files("measurements");
     std::fs::remove_file(book.path("entries/copy.md")).unwrap();
@@ -235,12 +235,12 @@ fn prune_drops_only_what_nothing_uses() {
     assert_eq!(book.files("measurements"), before);
 
     book.replace(ENTRY, "colums:", "columns:");
-    for (right, slip) in [
+    for (right, typo) in [
         ("```measure\nid: large", "```meausre\nid: large"),
         ("```\n\n```measure\nid: coverage", "\n```measure\nid: coverage"),
     ] {
         let text = book.read(ENTRY);
-        book.replace(ENTRY, right, slip);
+        book.replace(ENTRY, right, typo);
         book.run(&["measure", "--prune"]).exits(1).says("nothing is pruned");
         book.write(ENTRY, text);
     }
@@ -271,7 +271,7 @@ fn a_bad_record_is_named_and_never_overwritten() {
         ("\"idle\": 48,", "", "`coverage` was changed"),
         ("\"idle\": 48,", "\"idle\": {},", "not a cell's value"),
         ("NVIDIA H200", "NVIDIA H100", "nvidia-h100-cuda13.0.json"),
-        ("\"cuda\": \"13.0\"", "\"cuda\": \"../x\"", "is no version"),
+        ("\"cuda\": \"13.0\"", "\"cuda\": \"../x\"", "is not a valid version"),
         ("  \"cuda\"", "<<<<<<< ours\n  \"cuda\"", "the merge is unfinished"),
     ];
     for (from, to, message) in cases {
@@ -315,7 +315,7 @@ fn markup_in_a_record_stays_text() {
 }
 
 #[test]
-fn a_draft_lends_a_quoted_value_and_nothing_else() {
+fn quoting_a_draft_publishes_only_the_value() {
     let book = measured()
         .entry("reader", signed("Reader", "", "It moves `{measured} copy#ours.copy.speed` GB/s."));
     assert_has(&book.page("reader"), "4,268");
@@ -349,7 +349,7 @@ fn without_the_device_measure_changes_nothing() {
 }
 
 #[test]
-fn no_code_reaches_the_compiler_past_the_fingerprint() {
+fn code_that_the_fingerprint_cannot_cover_is_rejected() {
     let book = measured();
     book.replace(ENTRY, "id: coverage", "id: coverage\nflags: [-O3, -Ientries]");
     book.replace(ENTRY, "#include <cstdint>", "#include \"nowhere.cuh\"");
@@ -375,5 +375,5 @@ fn a_record_of_a_million_values_is_refused_but_commas_in_text_do_not_count() {
 fn a_record_that_lacks_a_cell_is_damaged() {
     let book = measured();
     book.replace(RECORD, "\"idle\": 48,", "");
-    book.add_digests().run(&["build", "--drafts"]).exits(1).says("`coverage` has lost cells");
+    book.add_digests().run(&["build", "--drafts"]).exits(1).says("`coverage` is missing cells");
 }

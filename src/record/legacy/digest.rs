@@ -1,4 +1,5 @@
-//! The digests of record format 2. Users' records hold them, so what they cover may not change.
+//! The digests of record format 2. Users' records contain these digests, so their inputs must never
+//! change.
 
 use std::collections::BTreeMap;
 
@@ -7,11 +8,11 @@ use serde_json::json;
 use super::transcript::Transcript;
 use super::{FileRun, transcript};
 use crate::device::Platform;
-use crate::record::validation::{self, REMEDY};
+use crate::record::validation::{self, RESTORE_HELP};
 use crate::spec::fingerprint::hash;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-/// The digest ignores the JSON's layout, the order of its keys, and the experiment's id.
+/// Verifies a run's digest, which ignores JSON formatting, key order and the experiment's id.
 pub fn check_run(
     id: &str,
     run: &FileRun,
@@ -31,6 +32,7 @@ pub fn check_run(
     if run.digest == Some(hash(&content)) { Ok(()) } else { Err(validation::edited(id, path)) }
 }
 
+/// Verifies a transcript's heading, and the digest of each section.
 pub fn check_transcript(
     transcript: &Transcript,
     runs: &BTreeMap<String, FileRun>,
@@ -39,7 +41,12 @@ pub fn check_transcript(
 ) -> Result<(), Diagnostic> {
     let changed = |line: usize, what: &str| {
         let message = format!("{what} was changed after `glossgen measure` wrote it");
-        Err(Diagnostic::error(Code::Record, &Location::new(path, line as u32, 1), message, REMEDY))
+        Err(Diagnostic::error(
+            Code::Record,
+            &Location::new(path, line as u32, 1),
+            message,
+            RESTORE_HELP,
+        ))
     };
     if transcript.heading.trim_end() != transcript::heading(platform) {
         return changed(1, "this transcript's heading");
@@ -56,7 +63,8 @@ pub fn check_transcript(
     Ok(())
 }
 
-/// Ignores trailing whitespace, which editors and git change.
+/// The digest of a transcript section. Trailing whitespace is ignored, because editors and git
+/// change it.
 fn of_section(section: &str) -> String {
     hash(&section.trim_end().lines().map(str::trim_end).collect::<Vec<_>>())
 }

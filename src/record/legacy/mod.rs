@@ -54,10 +54,12 @@ pub fn path_of(slug: &str, platform: &Platform) -> String {
     format!("{FOLDER}/{slug}/{}.json", platform.file_stem())
 }
 
+/// The path of the transcript file beside the record file `record`.
 pub fn transcript_of(record: &str) -> String {
     format!("{}.txt", record.trim_end_matches(".json"))
 }
 
+/// Parses the file at `path` and its transcript, and verifies their digests.
 pub fn parse(json: &str, transcript: Option<&str>, path: &str) -> Result<Vec<Record>, Diagnostic> {
     let File { format, gpu, compute_capability, sm_count, cuda, experiments } =
         validation::from_json(json, path)?;
@@ -84,7 +86,8 @@ pub fn parse(json: &str, transcript: Option<&str>, path: &str) -> Result<Vec<Rec
     Ok(experiments.into_iter().map(record).collect())
 }
 
-/// The texts of a verified file and of its transcript, with only the runs that `keep` accepts.
+/// Rewrites the text of a verified file and of its transcript, keeping only the runs that `keep`
+/// accepts.
 pub fn retain(
     json: &str,
     transcript: Option<&str>,

@@ -1,7 +1,7 @@
 //! Recovers the order of a program's rows and columns in a record of format 1 or 2.
 //!
-//! Those formats keep the order as the order of JSON keys, which a formatter may sort. The
-//! transcript has the table as the program printed it.
+//! Those formats store the order as JSON key order, which a formatter may change. The transcript
+//! has the table as the program printed it.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use crate::results::Results;
 use crate::support::maps::{IndexMap, IndexSet};
 
+/// Restores the printed order of `results`, if a formatter may have changed the order.
 pub fn restore(results: &mut Results, transcript: &[String]) {
     let Some(names) = &mut results.names else { return };
     if !may_be_reordered(&names.rows) && !may_be_reordered(&names.columns) {
@@ -33,8 +34,8 @@ fn may_be_reordered(names: &IndexMap<String, String>) -> bool {
     names.len() > 1 && (starts_with_integer || names.keys().is_sorted())
 }
 
-/// Sorts `names` by where their `key` is in `order`. Does nothing if `order`, which may be cut
-/// short, lacks or repeats a key.
+/// Sorts `names` by the position of each `key` in `order`. Does nothing if `order` repeats a key,
+/// or lacks one, as a truncated transcript may.
 fn sort_by_position(
     names: &mut IndexMap<String, String>,
     order: &[String],

@@ -5,6 +5,7 @@ use crate::device::Platform;
 const SECTION_START: &str = "\n## ";
 const INDENT: &str = "  ";
 
+/// A parsed transcript file.
 pub struct Transcript<'a> {
     /// The text before the first section.
     pub heading: &'a str,
@@ -27,6 +28,7 @@ impl<'a> Transcript<'a> {
         lines.map(|line| line.strip_prefix(INDENT).unwrap_or(line).trim_end().to_owned()).collect()
     }
 
+    /// The file's text with only the sections whose id `keep` accepts.
     pub fn text_with_only(&self, keep: impl Fn(&str) -> bool) -> String {
         let kept = self.sections.iter().filter(|(id, _)| keep(id));
         let sections = kept.flat_map(|&(id, text)| [SECTION_START, id, "\n", text]);
@@ -34,6 +36,7 @@ impl<'a> Transcript<'a> {
     }
 }
 
+/// The first line of a transcript for `platform`.
 pub fn heading(platform: &Platform) -> String {
     if !platform.has_gpu() {
         return format!("# {platform}, with no GPU");

@@ -1,10 +1,10 @@
-//! When the texts of two runs agree.
+//! Tests of comparing the texts of two runs.
 
 use crate::results::{Results, printed};
 use crate::spec::examples::{COLUMNS, experiment};
 
 #[test]
-fn an_assertion_that_moves_down_the_page_is_no_change() {
+fn an_assertion_on_a_different_line_still_agrees() {
     let printed = |line: u32, test: &str| Results {
         output: vec![format!(
             "entries/a.md:{line}: void k(): block: [0,0,0], thread: [0,0,0] Assertion `{test}` failed."

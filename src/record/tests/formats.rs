@@ -1,4 +1,5 @@
-//! Format 3 under JSON formatters, and the layout and corrections that make a run stale.
+//! Tests of format 3 under JSON formatters, and of the layout changes and corrections that make a
+//! run stale.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -12,7 +13,7 @@ use crate::results::{Names, Results};
 use crate::spec::read;
 use crate::support::diagnostic::Location;
 
-/// What JavaScript's `JSON.parse` and `JSON.stringify` do to numbers, with the keys sorted too.
+/// Changes numbers as JavaScript's `JSON.parse` and `JSON.stringify` do, and sorts the keys.
 fn reformatted(json: Json) -> Json {
     match json {
         Json::Number(number) => match number.as_f64().unwrap() {
@@ -71,7 +72,7 @@ proptest! {
     }
 }
 
-/// A program whose code starts on line 10, with further keys of its `measure` block.
+/// A program whose code starts on line 10. `keys` is appended to its `measure` block.
 fn program(code: &str, keys: &str) -> Experiment {
     let at = Location::new("entries/a.md", 10, 1);
     let snippet = Snippet::written("k", SpannedText::new(format!("{code}\n"), at.clone()));
@@ -81,7 +82,7 @@ fn program(code: &str, keys: &str) -> Experiment {
         .unwrap_or_else(|| panic!("{problems:#?}"))
 }
 
-/// A made-up run of `method` that printed `output`, as it would be stored.
+/// A fake run of `method` that printed `output`, in stored form.
 fn run_of(experiment: &Experiment, output: &str, method: u32) -> Run {
     let lines: Vec<String> = output.lines().map(String::from).collect();
     let mut results = Results::default();

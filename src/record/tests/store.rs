@@ -1,4 +1,4 @@
-//! Saving runs: when a file is rewritten, concurrent saves, renames and failures.
+//! Tests of saving runs: when a file is rewritten, concurrent saves, renames and failures.
 
 use std::collections::BTreeMap;
 
@@ -82,7 +82,7 @@ fn a_record_is_rewritten_only_for_a_difference_that_matters() {
 }
 
 #[test]
-fn runs_at_once_lose_nothing() {
+fn concurrent_saves_lose_nothing() {
     let (_folder, files) = book();
     std::thread::scope(|scope| {
         for number in 0..16 {
@@ -129,30 +129,30 @@ fn a_record_that_cannot_be_read_or_replaced_is_left_as_it_is() {
     let (experiment, (_folder, files)) = (experiment(COLUMNS), book());
     let try_save =
         |exact| save(&files, &experiment, &finished(&experiment, "today", [exact; 4]), &[]);
-    let (place, state) = (files.root().join(RECORD), || -> BTreeMap<_, _> {
+    let (location, state) = (files.root().join(RECORD), || -> BTreeMap<_, _> {
         let listed = files.list("measurements", &mut Vec::new());
         listed.iter().map(|file| (file.path.clone(), files.read_listed_text(file).ok())).collect()
     });
     try_save(1.0).unwrap();
-    let writable = std::fs::metadata(&place).unwrap().permissions();
+    let writable = std::fs::metadata(&location).unwrap().permissions();
     let mut read_only = writable.clone();
     read_only.set_readonly(true);
-    std::fs::set_permissions(&place, read_only).unwrap();
+    std::fs::set_permissions(&location, read_only).unwrap();
     let before = state();
     assert_eq!(try_save(2.0).unwrap_err().code, Code::Output);
     assert_eq!(state(), before);
-    assert_eq!(std::fs::read_dir(place.parent().unwrap()).unwrap().count(), 1);
-    std::fs::set_permissions(&place, writable).unwrap();
+    assert_eq!(std::fs::read_dir(location.parent().unwrap()).unwrap().count(), 1);
+    std::fs::set_permissions(&location, writable).unwrap();
     for text in ["{\"format\": 4}", "{\"format\": 1", "<<<<<<< ours\n"] {
-        std::fs::write(&place, text).unwrap();
+        std::fs::write(&location, text).unwrap();
         assert!(try_save(2.0).is_err());
-        assert_eq!(std::fs::read_to_string(&place).unwrap(), text);
+        assert_eq!(std::fs::read_to_string(&location).unwrap(), text);
     }
 }
 
 #[cfg(unix)]
 #[test]
-fn no_link_leads_a_record_out_of_the_book() {
+fn a_symlink_cannot_redirect_a_record_outside_the_book() {
     let (experiment, (_folder, files), outside) =
         (experiment(COLUMNS), book(), tempfile::tempdir().unwrap());
     std::os::unix::fs::symlink(outside.path(), files.root().join("measurements")).unwrap();

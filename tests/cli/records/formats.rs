@@ -1,4 +1,4 @@
-//! Older formats, `migrate`, formatters, and runs that a corrected fault could have changed.
+//! Older formats, `migrate`, JSON formatters, and runs that a fixed bug could have changed.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use super::{ENTRY, RECORD, measured};
 use crate::pull_requests::{changes, commit};
 use crate::scratch::{BYLINE, Book, assert_has, assert_lacks, signed};
 
-/// The pages of the preview. The downloads are left out, since they hold the records themselves.
+/// The preview's HTML pages. Downloads are excluded, because they contain the records themselves.
 fn pages(book: &Book) -> BTreeMap<String, String> {
     book.run(&["build", "--drafts"]).exits(0);
     let files = book.files("preview").into_iter().filter(|(path, _)| path.ends_with(".html"));
@@ -27,7 +27,7 @@ fn sort_keys_of_every_record(book: &Book) {
     }
 }
 
-/// Edits a cell, and hides the edit by calling the run format 1.
+/// Edits a cell, and hides the edit by marking the run as format 1.
 fn edit_and_drop_digest(book: &Book) {
     edit_json(book, RECORD, |record| {
         let run = &mut record["experiments"]["coverage"];
@@ -141,7 +141,7 @@ fn a_comparison_lists_each_run_that_lost_its_digest_or_was_migrated() {
         .says("### Runs that may have been edited");
 }
 
-/// A book whose one program has a made-up run of glossgen 0.1, which logged `transcript`.
+/// A book whose only program has a fake run from glossgen 0.1, which logged `transcript`.
 fn old_run(code: &str, transcript: &str) -> Book {
     let body = format!("```cuda name=p\n{code}\n```\n\n```measure\nid: t\nprogram: p\n```");
     let book =

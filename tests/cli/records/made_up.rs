@@ -1,4 +1,4 @@
-//! Turns made-up records of format 1 into records of format 2, which are published as they are.
+//! Converts fake records of format 1 to format 2, which can be published without migration.
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -10,7 +10,7 @@ pub fn hash(content: &Value) -> String {
 }
 
 impl Book {
-    /// Computes the digests of every record of format 1 or 2 anew, as a forger could.
+    /// Recomputes the digests of every record of format 1 or 2, as a forger could.
     pub fn add_digests(&self) -> &Self {
         for name in self.files("measurements").keys().filter(|name| name.ends_with(".json")) {
             let path = format!("measurements/{name}");
