@@ -1,23 +1,26 @@
-//! `measure --check`: compares new runs with their record.
+//! `measure --check`: compares new runs with the stored record.
 //!
-//! Timings differ more between runs than their spread within one suggests. So a timing is reported
-//! only if it disagrees in each of several runs. So is any claim, since code may take its own timings.
+//! Timings vary more between runs than the spread within one run suggests, so a timing is reported
+//! only if it differs in each of several runs. Claims are retried too, because a program may print
+//! timings of its own.
 
 use super::Job;
-use super::report::{Outcome, abridged};
+use super::report::{Outcome, truncate_changes};
 use crate::record::Difference;
 use crate::record::store::NewRun;
 use crate::support::diagnostic::{Code, Diagnostic};
 
 const MAX_RETRIES: usize = 3;
 
+/// Whether to run the job again, because every remaining disagreement could be noise.
 pub fn should_retry(job: &Job, first: &NewRun, retries: &[NewRun]) -> bool {
-    let Some(differences) = lasting_differences(job, first, retries) else { return false };
+    let Some(differences) = persistent_differences(job, first, retries) else { return false };
     let may_be_noise = differences.iter().all(|difference| difference.may_be_noise);
     let disagrees = !differences.is_empty() || !false_claims(job, first, retries).is_empty();
     disagrees && may_be_noise && retries.len() < MAX_RETRIES
 }
 
+/// Compares the runs with the record, and adds a diagnostic for drift and for each false claim.
 pub fn judge(
     job: &Job,
     first: &NewRun,
@@ -27,7 +30,7 @@ pub fn judge(
     let (experiment, platform) = (job.experiment, &first.platform);
     problems.extend(false_claims(job, first, retries));
     let store = format!("run `glossgen measure {}` to store today's results", job.slug());
-    let Some(differences) = lasting_differences(job, first, retries) else {
+    let Some(differences) = persistent_differences(job, first, retries) else {
         let message =
             format!("`{}` has no fresh record on {platform} to check against", experiment.id);
         problems.push(Diagnostic::error(Code::Unmeasured, &experiment.at, message, store));
@@ -36,8 +39,9 @@ pub fn judge(
     if differences.is_empty() {
         return Outcome::Agrees;
     }
-    let changes =
-        abridged(differences.into_iter().map(|difference| difference.description).collect());
+    let changes = truncate_changes(
+        differences.into_iter().map(|difference| difference.description).collect(),
+    );
     let message = format!(
         "`{}` differs from its record on {platform}: {}",
         experiment.id,
@@ -48,16 +52,21 @@ pub fn judge(
     Outcome::Differs
 }
 
-/// The first run's differences, less those that a retry showed to be noise. `None` without a record.
-fn lasting_differences(job: &Job, first: &NewRun, retries: &[NewRun]) -> Option<Vec<Difference>> {
+/// The first run's differences from the record, except those that a retry showed to be noise.
+/// Returns `None` if there is no fresh record.
+fn persistent_differences(
+    job: &Job,
+    first: &NewRun,
+    retries: &[NewRun],
+) -> Option<Vec<Difference>> {
     let recorded =
         &job.runs.fresh_on(&first.platform).filter(|_| job.runs.outdated.is_none())?.run.results;
-    let of = |new: &NewRun| new.run.results.differences_from(recorded, job.experiment);
-    let mut differences = of(first);
-    for later in retries.iter().map(of) {
+    let differences_of = |new: &NewRun| new.run.results.differences_from(recorded, job.experiment);
+    let mut differences = differences_of(first);
+    for later in retries.iter().map(differences_of) {
         differences.retain(|difference| {
             !difference.may_be_noise
-                || later.iter().any(|again| again.subject == difference.subject)
+                || later.iter().any(|repeated| repeated.subject == difference.subject)
         });
     }
     Some(differences)

@@ -1,4 +1,4 @@
-//! Finds and starts what a set of experiments needs: the GPU, the compilers and the other tools.
+//! Finds the compilers and tools that experiments need, on first use.
 
 use std::sync::OnceLock;
 
@@ -14,33 +14,36 @@ use crate::evaluator::TablePlan;
 use crate::spec::Toolchain;
 use crate::support::hinted::HintedError;
 
-/// Each compiler takes about 150 MiB.
+/// The most compilers to run at once. Each uses about 150 MiB of memory.
 const MAX_COMPILERS: usize = 16;
 
-type Found<T> = OnceLock<Result<T, HintedError>>;
+/// The cached result of searching for a tool.
+type Lazy<T> = OnceLock<Result<T, HintedError>>;
 
-/// The parts of the machine that every thread may use. Each is looked for when it is first needed.
+/// The GPU's description and the machine's tools, shared by all threads. Each tool is located when
+/// it is first needed.
 pub struct Machine<'a> {
     pub launcher: &'a Launcher,
-    /// `None` where no GPU was asked for, or there is none.
+    /// The GPU. `None` if no GPU was requested or none is available.
     pub opened: Option<OpenedDevice>,
     nvrtc_workers: usize,
-    nvrtc: Found<NvrtcPool>,
-    nvcc: Found<Nvcc>,
-    python: Found<Python>,
-    profiler: Found<Tool>,
-    sanitizer: Found<Tool>,
-    disassembler: Found<Tool>,
+    nvrtc: Lazy<NvrtcPool>,
+    nvcc: Lazy<Nvcc>,
+    python: Lazy<Python>,
+    profiler: Lazy<Tool>,
+    sanitizer: Lazy<Tool>,
+    disassembler: Lazy<Tool>,
 }
 
-fn get<T>(
-    found: &Found<T>,
+fn get_or_find<T>(
+    cell: &Lazy<T>,
     find: impl FnOnce() -> Result<T, HintedError>,
 ) -> Result<&T, HintedError> {
-    found.get_or_init(find).as_ref().map_err(HintedError::clone)
+    cell.get_or_init(find).as_ref().map_err(HintedError::clone)
 }
 
 impl<'a> Machine<'a> {
+    /// `kernel_experiments` is the number of experiments that need NVRTC, which sizes the pool.
     pub fn new(launcher: &'a Launcher, kernel_experiments: usize) -> Self {
         let (nvrtc, nvcc, python, profiler, sanitizer, disassembler) = Default::default();
         let nvrtc_workers = compiler_threads(kernel_experiments);
@@ -62,34 +65,35 @@ impl<'a> Machine<'a> {
     }
 
     pub fn nvrtc(&self) -> Result<&NvrtcPool, HintedError> {
-        get(&self.nvrtc, || NvrtcPool::start(self.launcher, self.nvrtc_workers))
+        get_or_find(&self.nvrtc, || NvrtcPool::start(self.launcher, self.nvrtc_workers))
     }
 
+    /// Stops the NVRTC workers, if any were started.
     pub fn end_compilers(&self) {
         if let Some(Ok(pool)) = self.nvrtc.get() {
-            pool.end_workers();
+            pool.stop_workers();
         }
     }
 
     pub fn nvcc(&self) -> Result<&Nvcc, HintedError> {
-        get(&self.nvcc, || Nvcc::find(self.launcher))
+        get_or_find(&self.nvcc, || Nvcc::find(self.launcher))
     }
 
     pub fn python(&self) -> Result<&Python, HintedError> {
         let cuda = self.opened.as_ref().map_or("", |opened| &opened.driver_cuda);
-        get(&self.python, || Python::find(self.launcher, cuda))
+        get_or_find(&self.python, || Python::find(self.launcher, cuda))
     }
 
     pub fn profiler(&self) -> Result<&Tool, HintedError> {
-        get(&self.profiler, || profiler::find(self.launcher))
+        get_or_find(&self.profiler, || profiler::find(self.launcher))
     }
 
     pub fn sanitizer(&self) -> Result<&Tool, HintedError> {
-        get(&self.sanitizer, || sanitizer::find(self.launcher))
+        get_or_find(&self.sanitizer, || sanitizer::find(self.launcher))
     }
 
     pub fn disassembler(&self) -> Result<&Tool, HintedError> {
-        get(&self.disassembler, || assembly::find_disassembler(self.launcher))
+        get_or_find(&self.disassembler, || assembly::find_disassembler(self.launcher))
     }
 
     pub fn compiler(&self, toolchain: Toolchain) -> Result<&Compiler, HintedError> {
@@ -100,7 +104,7 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// The tools beside its compiler that running a table takes.
+    /// The tools, other than the compiler, that a table needs in order to run.
     pub fn tools_for(&self, plan: &TablePlan) -> Result<Vec<&Tool>, HintedError> {
         let tools = [
             (!plan.metrics.is_empty()).then(|| self.profiler()),
@@ -110,7 +114,8 @@ impl<'a> Machine<'a> {
         tools.into_iter().flatten().collect()
     }
 
-    /// A newer toolkit's program would run, and its every CUDA call would fail.
+    /// Fails if the toolkit is too new for the driver. Such a program would start, but all of its
+    /// CUDA calls would fail.
     pub fn check_driver_can_run(&self, compiler: &Compiler) -> Result<(), HintedError> {
         let Some(opened) = &self.opened else { return Ok(()) };
         if device::version(&compiler.cuda).is_none_or(|(major, _)| major <= opened.newest_cuda) {
@@ -123,6 +128,7 @@ impl<'a> Machine<'a> {
     }
 }
 
+/// How many experiments to compile in parallel.
 pub fn compiler_threads(experiments: usize) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     experiments.min(cores).min(MAX_COMPILERS)

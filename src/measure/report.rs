@@ -1,4 +1,4 @@
-//! What `measure` tells its caller: each experiment as it ends, and a summary.
+//! The events and results that `measure` reports: one report for each experiment, and a summary.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,48 +7,53 @@ use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 use crate::view::table::Body;
 
-/// Is told of a run as it goes on.
+/// Receives the events of a `measure` run as they happen.
 pub trait Observer {
-    /// Each problem comes once.
+    /// Called with new diagnostics. No diagnostic is reported twice.
     fn problems(&mut self, problems: &[Diagnostic]);
-    /// `device` is `None` where nothing will run on a GPU.
+    /// Called before the first experiment. `device` is `None` if nothing will run on a GPU.
     fn started(&mut self, device: Option<&Device>, experiments: usize);
     /// Called a few times a second while an experiment runs.
     fn waiting(&mut self);
+    /// Called when an experiment finishes.
     fn ended(&mut self, report: &Report);
+    /// Called when `--prune` removes the results of experiment `id` from the file `record`.
     fn pruned(&mut self, id: &str, record: &str);
 }
 
+/// What happened to one experiment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Compiled,
     Saved,
     Unchanged,
+    /// `--check` found that the results match the record.
     Agrees,
     Compared,
-    /// It needs another kind of machine, by its own word.
+    /// The experiment's `needs` exclude this machine.
     Skipped,
-    /// The machine lacks a tool or a package for it.
+    /// The machine lacks a tool or a package that the experiment requires.
     LeftOut,
+    /// `--check` found that the results differ from the record, or that there is no fresh record.
     Differs,
     Failed,
 }
 
-/// How one experiment ended.
+/// The outcome and results of one experiment.
 #[derive(Clone, Debug)]
 pub struct Report {
     /// `slug#id`.
     pub name: String,
     pub outcome: Outcome,
-    /// The heading above the rows' labels, and the results.
+    /// The heading of the row labels, and the results.
     pub table: Option<(String, Body)>,
-    /// How the saved results differ from the ones that they replace.
+    /// How the saved results differ from the previous results.
     pub changes: Vec<String>,
-    /// The record that was written.
+    /// The path of the record that was written.
     pub record: Option<String>,
-    /// Why it ended so, where the outcome alone does not say.
+    /// An explanation of the outcome, if one is needed.
     pub reason: Option<String>,
-    /// For a comparison: each platform that has a record, and its results.
+    /// For `--compare`: each platform that has a record, and its results.
     pub published: Vec<(String, Body)>,
 }
 
@@ -66,17 +71,19 @@ impl Report {
     }
 }
 
+/// The totals of a `measure` run.
 #[derive(Debug, Default)]
 pub struct Summary {
     pub outcomes: BTreeMap<Outcome, usize>,
     pub problems: BTreeSet<Diagnostic>,
-    /// What the machine lacks.
+    /// The devices and tools that the machine lacks.
     pub missing: Vec<HintedError>,
     pub pruning: Pruning,
-    /// Whether errors in `book.toml` or in the book's folders stopped the run at its start.
+    /// Whether errors in `book.toml` or in the book's folders stopped the run before it began.
     pub is_book_unreadable: bool,
 }
 
+/// The result of `--prune`.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub enum Pruning {
     #[default]
@@ -85,6 +92,7 @@ pub enum Pruning {
     Dropped(usize),
 }
 
+/// The overall result of a run, which determines the exit status.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Conclusion {
     Success,
@@ -93,6 +101,7 @@ pub enum Conclusion {
 }
 
 impl Summary {
+    /// Whether the book has errors. A missing tool does not count.
     pub fn has_errors(&self) -> bool {
         self.problems.iter().any(|problem| problem.is_error() && problem.code != Code::MissingTool)
     }
@@ -120,7 +129,7 @@ impl Summary {
     }
 }
 
-/// Passes events on to an observer, and adds them up.
+/// Forwards events to an observer, and accumulates the summary.
 pub(super) struct Reporter<'a> {
     pub observer: &'a mut dyn Observer,
     pub summary: Summary,
@@ -144,8 +153,8 @@ impl<'a> Reporter<'a> {
     }
 }
 
-/// The first few changes, and the number of the rest.
-pub(super) fn abridged(mut changes: Vec<String>) -> Vec<String> {
+/// Keeps the first few changes, and replaces the rest with a count.
+pub(super) fn truncate_changes(mut changes: Vec<String>) -> Vec<String> {
     const MAX_SHOWN: usize = 10;
     if changes.len() > MAX_SHOWN + 1 {
         let more = changes.split_off(MAX_SHOWN).len();

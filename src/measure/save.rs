@@ -1,12 +1,13 @@
-//! Stores a new run, and says what it changed.
+//! Stores a new run, and reports how it differs from the previous record.
 
-use super::report::{Outcome, Report, abridged};
+use super::report::{Outcome, Report, truncate_changes};
 use super::{Job, process};
 use crate::input::Files;
 use crate::record;
 use crate::record::store::{NewRun, Store};
 use crate::support::diagnostic::Diagnostic;
 
+/// Writes the record unless it is unchanged, and adds its path and changes to `report`.
 pub fn save(
     files: &Files,
     job: &Job,
@@ -21,7 +22,8 @@ pub fn save(
     }
     let mut old_runs = job.runs.fresh.iter().chain(&job.runs.stale);
     if let Some(old) = old_runs.find(|old| old.platform.file_stem() == new.platform.file_stem()) {
-        report.changes = abridged(new.run.results.changes_from(&old.run.results, experiment));
+        report.changes =
+            truncate_changes(new.run.results.changes_from(&old.run.results, experiment));
     }
     report.record = Some(record::path_of(job.slug(), &new.platform, &experiment.id));
     Ok(Outcome::Saved)

@@ -1,4 +1,5 @@
-//! Decides which experiments this machine runs, which do not apply to it, and which it lacks a tool for.
+//! Sorts experiments into those that this machine runs, those that their `needs` exclude, and those
+//! that require a missing tool.
 
 use super::machine::Machine;
 use super::runners::{self, DEFAULT_TARGET, Runner};
@@ -11,28 +12,31 @@ use crate::spec::Toolchain;
 use crate::support::hinted::HintedError;
 use crate::support::maps::IndexMap;
 
-/// A job with its runner, and what it takes as far as can be told with no GPU.
+/// A job with its runner, and the plan from a dry run without a GPU.
 pub struct Candidate<'a> {
     pub job: &'a Job<'a>,
     pub runner: Box<dyn Runner + 'a>,
     pub plan: TablePlan,
 }
 
-/// A job for which the machine has all that it needs.
+/// A job that this machine can run, for one target architecture.
 pub struct Task<'a> {
     pub candidate: &'a Candidate<'a>,
     pub compiler: &'a Compiler,
     /// The architecture to compile for.
     pub target: String,
+    /// The name to report, which includes the target if there are several.
     pub name: String,
 }
 
+/// The result of [`select`].
 #[derive(Default)]
 pub struct Selection<'a> {
-    /// In the order in which they run.
+    /// The tasks, in run order.
     pub tasks: Vec<Task<'a>>,
-    /// Each with its name, and the reason.
+    /// The name of each skipped experiment, and the reason.
     pub skipped: Vec<(String, String)>,
+    /// The devices and tools whose absence leaves experiments out.
     pub missing: Vec<HintedError>,
 }
 
@@ -47,7 +51,7 @@ impl<'a> Candidate<'a> {
     }
 }
 
-/// `no_gpu` is why the GPU that was asked for cannot be used.
+/// Decides what to do with each candidate. `no_gpu` is the error from opening the GPU, if any.
 pub fn select<'a>(
     candidates: &'a [Candidate],
     machine: &'a Machine,
@@ -63,7 +67,7 @@ pub fn select<'a>(
         let compiler = machine.compiler(candidate.job.experiment.kind.toolchain());
         if let Some(error) = no_gpu.filter(|_| candidate.job.experiment.kind.uses_gpu()) {
             leave_out(error.clone());
-            // One run should name all that a first measurement lacks.
+            // Report a missing compiler too, so that one run lists everything to install.
             compiler.err().into_iter().for_each(leave_out);
             continue;
         }
@@ -90,14 +94,14 @@ pub fn select<'a>(
     selection.tasks.sort_by_key(|task| task.candidate.job.experiment.kind.toolchain());
     for ((mut message, help), jobs) in left_out {
         if !selection.tasks.is_empty() {
-            message += &format!(", so {}", left_out_words(&jobs));
+            message += &format!(", so {}", describe_left_out(&jobs));
         }
         selection.missing.push(HintedError::new(message, help));
     }
     selection
 }
 
-/// Each target for which to compile, and what to call the experiment there.
+/// Each target to compile for, and the name to report for that target.
 fn targets(candidate: &Candidate, machine: &Machine, options: &Options) -> Vec<(String, String)> {
     let name = candidate.job.name();
     let follows_target = candidate.job.experiment.kind.uses_gpu()
@@ -153,21 +157,22 @@ fn check_can_run(
     machine.tools_for(&candidate.plan).map(drop)
 }
 
+/// Whether the job has an up-to-date record for this GPU and toolkit.
 fn is_measured(candidate: &Candidate, machine: &Machine, compiler: Option<&Compiler>) -> bool {
     let gpu = machine.device().filter(|_| candidate.job.experiment.kind.uses_gpu());
-    // A script's CUDA is that of its packages, which only running it tells.
+    // A script's CUDA version comes from its packages, and is known only after it runs.
     let compiler =
         compiler.filter(|_| candidate.job.experiment.kind.toolchain() != Toolchain::Python);
-    let is_from_here = |platform: &Platform| {
+    let matches_machine = |platform: &Platform| {
         let is_only_compiled = gpu.is_none() && candidate.job.experiment.kind.uses_gpu();
         is_only_compiled
             || (gpu.is_none_or(|gpu| gpu.name == platform.gpu)
                 && compiler.is_none_or(|compiler| compiler.cuda == platform.cuda))
     };
-    candidate.job.runs.up_to_date().iter().any(|stored| is_from_here(&stored.platform))
+    candidate.job.runs.up_to_date().iter().any(|stored| matches_machine(&stored.platform))
 }
 
-fn left_out_words(jobs: &[&Job]) -> String {
+fn describe_left_out(jobs: &[&Job]) -> String {
     const MAX_NAMED: usize = 10;
     let are_programs = jobs.iter().all(|job| job.experiment.kind.is_program());
     let noun = if are_programs { "program" } else { "experiment" };

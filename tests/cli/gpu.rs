@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::scratch::{Book, Run, assert_has, draft};
 
-/// Timings need the GPU to themselves.
+/// Locks the GPU for one test, because timings need exclusive use of it.
 fn turn() -> MutexGuard<'static, ()> {
     static GPU: Mutex<()> = Mutex::new(());
     GPU.lock().unwrap_or_else(PoisonError::into_inner)
@@ -25,6 +25,7 @@ fn book(fixture: &str) -> Book {
     Book::new().copy(&format!("tests/fixtures/gpu/{fixture}"), "entries")
 }
 
+/// A draft entry with the kernel `code`, and a `measure` block that has these `keys`.
 pub fn table(code: &str, keys: &str) -> String {
     draft(
         "A",
@@ -33,7 +34,7 @@ pub fn table(code: &str, keys: &str) -> String {
     )
 }
 
-/// The stored runs of an entry by their ids, with each run's cells as `run["cells"][row][column]`.
+/// The stored runs of an entry, by experiment id. A cell is at `run["cells"][row][column]`.
 fn experiments(book: &Book, slug: &str) -> Value {
     let run = |bytes: Vec<u8>| {
         let mut run: Value = serde_json::from_slice(&bytes).unwrap();
@@ -45,7 +46,7 @@ fn experiments(book: &Book, slug: &str) -> Value {
     book.files(&format!("measurements/{slug}")).into_values().map(run).collect()
 }
 
-/// Turns each tagged number that JSON can hold into a plain number.
+/// Converts each tagged number to a plain JSON number, where JSON can represent it.
 fn untagged(json: &Value) -> Value {
     let digits = json["real"].as_str().or(json["whole"].as_str());
     match (digits.and_then(|digits| serde_json::from_str(digits).ok()), json.as_object()) {
@@ -76,7 +77,7 @@ pub fn without_nvcc(book: &Book, args: &[&str]) -> Run {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn every_feature_gives_what_its_claims_say_and_a_second_run_changes_nothing() {
+fn every_features_claims_hold_and_a_second_run_changes_nothing() {
     let (_turn, book) = (turn(), book("features"));
     book.run(&["measure"]).exits(0).says("16 experiments: 16 saved.").says("wrong from 1,792");
     book.run(&["check", "--deny-warnings"]).exits(0);
@@ -176,7 +177,7 @@ fn every_printed_line_is_kept() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn what_would_be_a_wrong_value_is_not_saved() {
+fn overruns_overflows_and_empty_ranges_are_not_saved() {
     let copy = |threads: u32, a: &str, more: &str| {
         let code =
             "__global__ void k(long long *b, long long *a) { b[threadIdx.x] = a[threadIdx.x]; }";
@@ -199,7 +200,7 @@ fn what_would_be_a_wrong_value_is_not_saved() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_program_that_crashes_or_never_stops_printing_gets_a_remedy_that_fits() {
+fn a_crash_and_endless_output_each_get_specific_help() {
     let program = |body: &str| {
         let code = format!("#include <cstdio>\n#include <cstdlib>\nint main() {{ {body} }}");
         draft(
@@ -213,7 +214,7 @@ fn a_program_that_crashes_or_never_stops_printing_gets_a_remedy_that_fits() {
     let _turn = turn();
     let run = book.run(&["measure"]);
     run.exits(1)
-        .says("mend the crash")
+        .says("fix the crash")
         .says("endless loop")
         .never_says("exit_status")
         .never_says("threads");
@@ -246,7 +247,7 @@ fn devices_are_counted_among_the_visible_ones() {
         .says("there is no device 0: the driver sees 0 under CUDA_VISIBLE_DEVICES=");
     run(first, "1").exits(3).says("there is no device 1: the driver sees 1");
     assert!(!book.exists("measurements"));
-    // Its claims say that the program sees one device, and the one in the record.
+    // The entry's claims check that the program sees exactly one device, the one in the record.
     run(first, "0").exits(0).says("2 saved");
 }
 
@@ -269,7 +270,7 @@ mod interruption {
 
     use super::*;
 
-    /// The kernel runs for some seconds, and then ends by itself.
+    /// The kernel spins for several seconds, and then exits.
     const STALL: &str = "```cuda name=stall\n__global__ void stall(long long cycles) {\n\
         for (long long start = clock64(); clock64() - start < cycles;) {}\n}\n```\n\n\
         ```measure\nid: quick\ncode: stall\nwith: {grid: 1, block: 1, cycles: 1000}\ncolumns: {time: time_us}\n```\n\n";
@@ -298,7 +299,7 @@ mod interruption {
         }
     }
 
-    /// Returns once `quick` is saved and `slow` is running.
+    /// Starts `measure`, and returns once `quick` is saved and `slow` is running.
     fn start(slow: &str) -> (Book, Child) {
         let book = Book::new().entry("a", draft("A", "", &format!("{STALL}{slow}")));
         std::fs::create_dir(book.path("scratch")).unwrap();
@@ -331,7 +332,7 @@ mod interruption {
 
     #[test]
     #[ignore = "needs a GPU"]
-    fn ctrl_c_leaves_no_process_and_keeps_what_had_finished() {
+    fn ctrl_c_kills_every_process_and_keeps_finished_results() {
         let _turn = turn();
         for slow in [KERNEL, PROGRAM] {
             let (book, child) = start(slow);

@@ -79,7 +79,7 @@ fn a_compile_error_points_at_the_books_own_line() {
         .with("entries/u.cu", "int f();\nint main() { return f(); }\n");
     let run = compile(&book);
     run.exits(1).says("1 compiled, 8 failed").never_says("glossgen-");
-    let places = [
+    let locations = [
         "fence.md:7:13",
         "lib/b.cuh:2:19",
         "reference.md:15:10",
@@ -87,8 +87,8 @@ fn a_compile_error_points_at_the_books_own_line() {
         "host.md:7:5",
         "p.cu:2:10",
     ];
-    for place in places {
-        run.says(&format!("--> entries/{place}"));
+    for location in locations {
+        run.says(&format!("--> entries/{location}"));
     }
     run.says("#ifndef __CUDACC_RTC__").says("--no-such-flag").says("undefined reference to `f()'");
 }
@@ -134,7 +134,7 @@ fn the_compiler_checks_the_type_of_each_argument() {
             book.entry(&format!("e{index}"), call(code, &format!("k<{types}>"), o, a))
         })
     };
-    let fitting = [
+    let compatible = [
         ("const real *__restrict__, real", "float", "float"),
         ("const float4 *, Mode", "float", "int"),
         ("half2 *, half", "half", "half"),
@@ -142,8 +142,8 @@ fn the_compiler_checks_the_type_of_each_argument() {
         ("const void *, bool", "double", "bool"),
         ("volatile char *, unsigned", "float", "int"),
     ];
-    compile(&book(&fitting)).exits(0).says("6 compiled");
-    let misfits = [
+    compile(&book(&compatible)).exits(0).says("6 compiled");
+    let incompatible = [
         ("real *, real", "float", "int"),
         ("const real *__restrict__, int", "int", "int"),
         ("double *, int", "float", "int"),
@@ -152,7 +152,7 @@ fn the_compiler_checks_the_type_of_each_argument() {
         ("int *, int *", "int", "size_t"),
         ("size_t, int", "int", "int"),
     ];
-    compile(&book(&misfits))
+    compile(&book(&incompatible))
         .exits(1)
         .says("7 experiments: 7 failed")
         .says("`a` is a scalar of `int`, and parameter 2 of `k<real *, real>` has another type")
@@ -161,15 +161,15 @@ fn the_compiler_checks_the_type_of_each_argument() {
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn overloads_get_a_remedy() {
+fn overloaded_kernels_get_specific_help() {
     let code = "__global__ void k(int *o, int a) {}\n__global__ void k(float *o, int a) {}";
     compile(&Book::new().entry("a", call(code, "k", "int", "int")))
         .exits(1)
-        .says("a name of its own");
+        .says("a distinct name");
 }
 
 #[test]
-fn a_call_is_spelled_out_where_definitions_differ() {
+fn differing_definitions_require_an_explicit_call() {
     let (one, other) = ("(int *o, int a) {}", "(int a, int *o) {}");
     let cases = [
         (

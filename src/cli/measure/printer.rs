@@ -1,4 +1,4 @@
-//! Prints what `measure` reports.
+//! Prints the progress, results and summary of `measure` to the terminal.
 
 use super::table;
 use crate::cli::progress::Bar;
@@ -10,6 +10,7 @@ use crate::measure::report::{Observer, Outcome, Pruning, Report, Summary};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::progress::Progress;
 
+/// The [`Observer`] that prints each result as it arrives, above a progress bar.
 pub struct Printer<'a> {
     files: &'a Files,
     device_index: u32,
@@ -43,7 +44,7 @@ impl Observer for Printer<'_> {
     }
 
     fn ended(&mut self, report: &Report) {
-        self.bar.suspend(|| terminal::say(&report_text(report)));
+        self.bar.suspend(|| terminal::say(&format_report(report)));
         self.bar.step();
     }
 
@@ -52,7 +53,7 @@ impl Observer for Printer<'_> {
     }
 }
 
-fn report_text(report: &Report) -> String {
+fn format_report(report: &Report) -> String {
     let style = match report.outcome {
         Outcome::Differs | Outcome::Failed | Outcome::LeftOut => BAD,
         Outcome::Skipped => WARN,
@@ -62,12 +63,15 @@ fn report_text(report: &Report) -> String {
         .reason
         .as_ref()
         .map_or_else(String::new, |reason| format!(" ({})", harmless(reason)));
-    let mut text =
-        format!("{}: {style}{}{style:#}{reason}\n", harmless(&report.name), words(report.outcome));
+    let mut text = format!(
+        "{}: {style}{}{style:#}{reason}\n",
+        harmless(&report.name),
+        outcome_label(report.outcome)
+    );
     let Some((row_heading, body)) = &report.table else { return text };
     text += &match report.outcome {
         Outcome::Compared => table::comparison(row_heading, body, &report.published),
-        // Whatever is stored will be published, so all of it is shown.
+        // Stored results get published, so the user must see every line of them.
         Outcome::Saved => table::text(row_heading, body, usize::MAX),
         _ => table::text(row_heading, body, table::MAX_LINES),
     };
@@ -80,7 +84,7 @@ fn report_text(report: &Report) -> String {
     text + "\n"
 }
 
-fn words(outcome: Outcome) -> &'static str {
+fn outcome_label(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Compiled => "compiled",
         Outcome::Saved => "saved",
@@ -94,6 +98,7 @@ fn words(outcome: Outcome) -> &'static str {
     }
 }
 
+/// Prints the missing tools, then one line that counts the outcomes and diagnostics.
 pub fn print_summary(summary: &Summary) {
     if summary.is_book_unreadable {
         return;
@@ -110,7 +115,7 @@ pub fn print_summary(summary: &Summary) {
         let outcomes = summary
             .outcomes
             .iter()
-            .map(|(outcome, number)| format!("{number} {}", words(*outcome)));
+            .map(|(outcome, number)| format!("{number} {}", outcome_label(*outcome)));
         sentences.push(format!("{total}: {}.", outcomes.collect::<Vec<_>>().join(", ")));
     }
     if let Pruning::Dropped(dropped) = summary.pruning {

@@ -1,4 +1,4 @@
-//! A Measured table as text for a terminal.
+//! Formats an experiment's results as a text table for the terminal.
 
 use unicode_width::UnicodeWidthStr;
 
@@ -6,31 +6,37 @@ use crate::cli::terminal::{BAD, GOOD, harmless};
 use crate::support::html::label_text;
 use crate::view::table::{Body, Column, Row, Style};
 
-/// So many rows, and lines of each text, are shown of results that are not being stored.
+/// The most rows, and the most lines of each text, to print for results that are not stored.
 pub const MAX_LINES: usize = 40;
 const MAX_COLUMN_WIDTH: usize = 200;
 
+/// The text and style of each cell in one line of the table.
 type Line = Vec<(String, Style)>;
 
+/// Formats the table and the texts below it, each truncated to `max_lines`.
 pub fn text(row_heading: &str, body: &Body, max_lines: usize) -> String {
     let mut grid = vec![headings(&[row_heading], body)];
     grid.extend(
         body.rows.iter().take(max_lines).map(|row| cells(&[&row.label], row, body, &body.columns)),
     );
-    aligned(&grid) + &left_out(body.rows.len(), "rows", max_lines) + &texts(body, max_lines)
+    align_columns(&grid)
+        + &truncation_note(body.rows.len(), "rows", max_lines)
+        + &texts(body, max_lines)
 }
 
-/// Each row of this run, and below it the same row of each recorded one.
+/// Formats each row of this run, followed by the same row from each recorded run.
 pub fn comparison(row_heading: &str, body: &Body, recorded: &[(String, Body)]) -> String {
     let mut grid = vec![headings(&[row_heading, "Run"], body)];
     for row in body.rows.iter().take(MAX_LINES) {
         grid.push(cells(&[&row.label, "this machine"], row, body, &body.columns));
         for (platform, other) in recorded {
-            let twin = other.rows.iter().find(|twin| twin.id == row.id);
-            grid.extend(twin.map(|twin| cells(&["", platform], twin, other, &body.columns)));
+            let matching = other.rows.iter().find(|matching| matching.id == row.id);
+            grid.extend(
+                matching.map(|matching| cells(&["", platform], matching, other, &body.columns)),
+            );
         }
     }
-    let mut text = aligned(&grid) + &left_out(body.rows.len(), "rows", MAX_LINES);
+    let mut text = align_columns(&grid) + &truncation_note(body.rows.len(), "rows", MAX_LINES);
     let own_texts = texts(body, MAX_LINES);
     text += &own_texts;
     for (platform, other) in recorded {
@@ -58,12 +64,15 @@ fn headings(first: &[&str], body: &Body) -> Line {
     line
 }
 
-/// `row` is one of `body`, and is shown under `columns`.
+/// Formats `row`, a row of `body`, in the order of `columns`. `first` holds the leading labels.
 fn cells(first: &[&str], row: &Row, body: &Body, columns: &[Column]) -> Line {
     let mut line = labels(first);
     for column in columns {
-        let cell =
-            body.columns.iter().position(|own| own.id == column.id).map(|index| &row.cells[index]);
+        let cell = body
+            .columns
+            .iter()
+            .position(|candidate| candidate.id == column.id)
+            .map(|index| &row.cells[index]);
         line.push(match cell {
             None => (String::new(), Style::Text),
             Some(cell) => {
@@ -80,8 +89,8 @@ fn labels(labels: &[&str]) -> Line {
     labels.iter().map(|label| (label_text(label), Style::Text)).collect()
 }
 
-/// Nothing, where there are only the headings.
-fn aligned(grid: &[Line]) -> String {
+/// Pads the cells into columns. Returns an empty string if the grid has only headings.
+fn align_columns(grid: &[Line]) -> String {
     let [headings, _, ..] = grid else { return String::new() };
     let width = |column: usize| {
         grid.iter().map(|line| line[column].0.width()).max().unwrap_or(0).min(MAX_COLUMN_WIDTH)
@@ -89,23 +98,25 @@ fn aligned(grid: &[Line]) -> String {
     let widths: Vec<usize> = (0..headings.len()).map(width).collect();
     let mut text = String::new();
     for line in grid {
-        let mut written = String::new();
+        let mut formatted = String::new();
         for ((cell, style), &width) in line.iter().zip(&widths).filter(|(_, width)| **width > 0) {
             let (padding, cell) = (" ".repeat(width.saturating_sub(cell.width())), harmless(cell));
-            written += &match style {
+            formatted += &match style {
                 Style::Number => format!("  {padding}{cell}"),
                 Style::Good => format!("  {GOOD}{cell}{GOOD:#}{padding}"),
                 Style::Bad => format!("  {BAD}{cell}{BAD:#}{padding}"),
                 Style::Text | Style::Code => format!("  {cell}{padding}"),
             };
         }
-        text += &format!("{}\n", written.trim_end());
+        text += &format!("{}\n", formatted.trim_end());
     }
     text
 }
 
+/// Formats the program's output and the texts that `show` selects.
 fn texts(body: &Body, max_lines: usize) -> String {
-    let mut text = quoted(body.output.as_deref().unwrap_or_default().lines().collect(), max_lines);
+    let mut text =
+        quote_lines(body.output.as_deref().unwrap_or_default().lines().collect(), max_lines);
     for shown in &body.texts {
         let rows = if shown.rows.is_empty() {
             String::new()
@@ -113,20 +124,21 @@ fn texts(body: &Body, max_lines: usize) -> String {
             format!(" of {}", label_text(&shown.rows.join("; ")))
         };
         text += &harmless(&format!("  {}{rows}:\n", shown.kind.name()));
-        text += &quoted(shown.lines.iter().map(|line| line.text.as_str()).collect(), max_lines);
+        text +=
+            &quote_lines(shown.lines.iter().map(|line| line.text.as_str()).collect(), max_lines);
     }
     text
 }
 
-fn quoted(lines: Vec<&str>, max_lines: usize) -> String {
+fn quote_lines(lines: Vec<&str>, max_lines: usize) -> String {
     let shown: String =
         lines.iter().take(max_lines).map(|line| format!("  | {}\n", harmless(line))).collect();
-    shown + &left_out(lines.len(), "lines", max_lines)
+    shown + &truncation_note(lines.len(), "lines", max_lines)
 }
 
-fn left_out(total: usize, things: &str, max_lines: usize) -> String {
+fn truncation_note(total: usize, noun: &str, max_lines: usize) -> String {
     if total > max_lines {
-        format!("  ... and {} more {things}\n", total - max_lines)
+        format!("  ... and {} more {noun}\n", total - max_lines)
     } else {
         String::new()
     }

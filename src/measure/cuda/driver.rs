@@ -1,4 +1,4 @@
-//! Starts the driver, and describes a device.
+//! Initializes the CUDA driver, and queries a device's properties.
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
@@ -13,9 +13,11 @@ use crate::expr::value::Value;
 use crate::measure::worker::protocol::OpenedDevice;
 use crate::support::hinted::HintedError;
 
-/// cudarc panics on a function that the driver lacks, and `cuFuncGetParamInfo` came with 12.4.
-const OLDEST: i32 = 12_040;
+/// The oldest supported driver API. `cuFuncGetParamInfo` was added in CUDA 12.4, and cudarc panics
+/// when the driver lacks a function.
+const MIN_DRIVER_API: i32 = 12_040;
 
+/// The device attributes that a record stores, by the name that expressions use.
 const LIMITS: &[(&str, Attribute)] = &[
     ("warp_size", CU_DEVICE_ATTRIBUTE_WARP_SIZE),
     ("max_threads_per_block", CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
@@ -29,7 +31,7 @@ const LIMITS: &[(&str, Attribute)] = &[
     ("l2_bytes", CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
 ];
 
-/// A device of a driver that has started.
+/// A CUDA device. Holding a handle proves that the driver is initialized.
 #[derive(Clone, Copy)]
 pub struct DeviceHandle {
     device: sys::CUdevice,
@@ -37,16 +39,17 @@ pub struct DeviceHandle {
 }
 
 impl DeviceHandle {
+    /// Initializes the driver and selects device `index` among the visible devices.
     pub fn open(index: u32) -> Result<Self, HintedError> {
-        let elsewhere = "measure on a machine with an NVIDIA GPU; `glossgen measure --compile-only` and `glossgen build` need none";
+        let no_gpu_help = "measure on a machine with an NVIDIA GPU; `glossgen measure --compile-only` and `glossgen build` need none";
         let mut driver_api = 0;
-        // SAFETY: the library is there before its function is called, with a pointer to an int.
+        // SAFETY: the function is called only if the library is present, and gets a valid pointer.
         if unsafe {
             !sys::is_culib_present() || sys::cuDriverGetVersion(&mut driver_api).result().is_err()
         } {
-            return Err(HintedError::new("no NVIDIA driver was found", elsewhere));
+            return Err(HintedError::new("no NVIDIA driver was found", no_gpu_help));
         }
-        if driver_api < OLDEST {
+        if driver_api < MIN_DRIVER_API {
             let message = format!(
                 "the NVIDIA driver is for CUDA {}.{}",
                 driver_api / 1000,
@@ -59,8 +62,8 @@ impl DeviceHandle {
             Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => 0,
             Err(error) => {
                 return Err(HintedError::new(
-                    format!("the NVIDIA driver did not start: {}", name_of(error)),
-                    elsewhere,
+                    format!("the NVIDIA driver did not start: {}", error_name(error)),
+                    no_gpu_help,
                 ));
             }
         };
@@ -77,27 +80,35 @@ impl DeviceHandle {
             );
             HintedError::new(
                 message,
-                if count == 0 { elsewhere } else { "choose one with `--device`, counting from 0" },
+                if count == 0 {
+                    no_gpu_help
+                } else {
+                    "select a device with `--device`, counting from 0"
+                },
             )
         })
     }
 
+    /// Returns `None` if the query fails or the value is negative.
     pub fn attribute(self, attribute: Attribute) -> Option<u32> {
         // SAFETY: the device came from the driver.
         unsafe { result::device::get_attribute(self.device, attribute) }.ok()?.try_into().ok()
     }
 
+    /// Reads the device's name and limits, and its utilization if `check_if_busy` is set.
     pub fn describe(self, check_if_busy: bool) -> Result<OpenedDevice, HintedError> {
-        let known = |attribute| self.attribute(attribute).unwrap_or(0);
-        let shape = |attributes: [Attribute; 3]| Value::Shape(attributes.map(known));
-        let memory_khz = f64::from(known(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE));
-        // Memory moves data on both edges of its clock.
-        let peak = 2.0 * memory_khz * f64::from(known(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH))
+        let attribute_or_zero = |attribute| self.attribute(attribute).unwrap_or(0);
+        let shape = |attributes: [Attribute; 3]| Value::Shape(attributes.map(attribute_or_zero));
+        let memory_khz = f64::from(attribute_or_zero(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE));
+        // GPU memory has a double data rate: two transfers in each clock cycle.
+        let peak = 2.0
+            * memory_khz
+            * f64::from(attribute_or_zero(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH))
             / 8.0
             / 1e6;
         // SAFETY: the device came from the driver.
         let memory = unsafe { result::device::total_mem(self.device) }.unwrap_or(0) as u64;
-        let others = [
+        let derived = [
             (
                 "max_block",
                 shape([
@@ -115,22 +126,25 @@ impl DeviceHandle {
                 ]),
             ),
             ("memory_bytes", memory.into()),
-            ("clock_mhz", u64::from(known(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000).into()),
+            (
+                "clock_mhz",
+                u64::from(attribute_or_zero(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000).into(),
+            ),
             ("peak_bandwidth", if peak > 0.0 { Value::Real(peak) } else { Value::None }),
         ];
         let limits = LIMITS
             .iter()
-            .map(|&(name, attribute)| (name, u64::from(known(attribute)).into()))
-            .chain(others);
+            .map(|&(name, attribute)| (name, u64::from(attribute_or_zero(attribute)).into()))
+            .chain(derived);
         let newest_cuda = self.driver_api as u32 / 1000;
         let device = Device {
-            name: result::device::get_name(self.device).map_err(unusable)?,
+            name: result::device::get_name(self.device).map_err(unusable_gpu)?,
             compute_capability: format!(
                 "{}.{}",
-                known(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                known(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+                attribute_or_zero(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                attribute_or_zero(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
             ),
-            sm_count: known(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+            sm_count: attribute_or_zero(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
             driver: nvml::driver_version().unwrap_or_else(|| {
                 format!("for CUDA {newest_cuda}.{}", self.driver_api % 1000 / 10)
             }),
@@ -148,24 +162,26 @@ impl DeviceHandle {
 
     fn busy(self) -> Option<u32> {
         let mut id = [0u8; 32];
-        // SAFETY: the length is the buffer's.
+        // SAFETY: the length argument is the length of the buffer.
         unsafe { sys::cuDeviceGetPCIBusId(id.as_mut_ptr().cast(), id.len() as i32, self.device) }
             .result()
             .ok()?;
         nvml::busy(CStr::from_bytes_until_nul(&id).ok()?.to_str().ok()?)
     }
 
+    /// Makes the device's primary context current on this thread.
     pub fn create_context(self) -> Result<(), HintedError> {
         // SAFETY: the device came from the driver, and the context lasts as long as the process.
         unsafe {
             result::primary_ctx::retain(self.device)
                 .and_then(|context| result::ctx::set_current(context))
         }
-        .map_err(unusable)
+        .map_err(unusable_gpu)
     }
 }
 
-/// The driver takes this only before the context's first kernel that prints.
+/// Sets the size of the device `printf` buffer. The driver allows this only before the context runs
+/// a kernel that prints.
 pub fn set_printf_buffer(bytes: usize) -> Result<(), RunError> {
     let (limit, mut granted) = (sys::CUlimit::CU_LIMIT_PRINTF_FIFO_SIZE, 0);
     // SAFETY: the only pointer is to a `size_t`.
@@ -174,19 +190,22 @@ pub fn set_printf_buffer(bytes: usize) -> Result<(), RunError> {
         sys::cuCtxGetLimit(&mut granted, limit).result()?;
     }
     if granted < bytes {
-        return Err(RunError::Broken("the driver has no room for all that it prints".to_owned()));
+        return Err(RunError::Broken(
+            "the driver cannot allocate a large enough `printf` buffer".to_owned(),
+        ));
     }
     Ok(())
 }
 
-pub fn unusable(error: DriverError) -> HintedError {
+pub fn unusable_gpu(error: DriverError) -> HintedError {
     HintedError::new(
-        format!("the GPU cannot be used: {}", name_of(error)),
-        "see with `nvidia-smi` what else is using it",
+        format!("the GPU cannot be used: {}", error_name(error)),
+        "run `nvidia-smi` to see which other processes are using the GPU",
     )
 }
 
-pub fn name_of(error: DriverError) -> String {
+/// The name of a driver error, such as `CUDA_ERROR_ILLEGAL_ADDRESS`.
+pub fn error_name(error: DriverError) -> String {
     error
         .error_name()
         .map_or_else(|_| "an unknown error".to_owned(), |name| name.to_string_lossy().into_owned())
@@ -194,6 +213,6 @@ pub fn name_of(error: DriverError) -> String {
 
 impl From<DriverError> for RunError {
     fn from(error: DriverError) -> Self {
-        Self::Broken(format!("the driver answered {}", name_of(error)))
+        Self::Broken(format!("the driver answered {}", error_name(error)))
     }
 }

@@ -1,4 +1,4 @@
-//! A launch or a copy, with all that the driver needs looked up and checked.
+//! Validates kernel launches and device-to-device copies, and queues them.
 
 use std::ffi::c_void;
 
@@ -7,12 +7,13 @@ use cudarc::driver::sys::{
     self, CUdeviceptr, CUfunction, CUfunction_attribute::*, CUlaunchAttributeID, CUstream,
 };
 
-use super::memory::Memory;
+use super::memory::DeviceMemory;
 use crate::evaluator::gpu::{Launch, RunError};
 
-/// Every GPU that has clusters allows this many blocks in one. More must be asked for.
-const PORTABLE_CLUSTER_BLOCKS: u64 = 8;
+/// The largest cluster that every GPU with clusters supports. A larger cluster needs an opt-in.
+const MAX_PORTABLE_CLUSTER_BLOCKS: u64 = 8;
 
+/// A kernel launch or a copy whose handles are resolved and whose arguments are validated.
 pub struct PreparedLaunch {
     work: Work,
     /// `None` is stream 0.
@@ -25,7 +26,11 @@ enum Work {
 }
 
 impl PreparedLaunch {
-    pub fn copy(to: &Memory, from: &Memory, stream: Option<CUstream>) -> Result<Self, RunError> {
+    pub fn copy(
+        to: &DeviceMemory,
+        from: &DeviceMemory,
+        stream: Option<CUstream>,
+    ) -> Result<Self, RunError> {
         if from.bytes > to.bytes {
             return Err(RunError::Arguments("copies a buffer into a smaller one".to_owned()));
         }
@@ -35,27 +40,28 @@ impl PreparedLaunch {
         })
     }
 
+    /// Checks the number and sizes of `arguments` against the kernel's parameters.
     pub fn kernel(
         launch: Launch,
         function: CUfunction,
         arguments: Vec<Vec<u8>>,
         stream: Option<CUstream>,
     ) -> Result<Self, RunError> {
-        let (kernel, wanted) = (&launch.call.kernel, parameter_sizes(function));
-        if wanted.len() != arguments.len() {
+        let (kernel, expected) = (&launch.call.kernel, parameter_sizes(function));
+        if expected.len() != arguments.len() {
             let cause = format!(
                 "gives `{kernel}` {} arguments, and it takes {}",
                 arguments.len(),
-                wanted.len()
+                expected.len()
             );
             return Err(RunError::Arguments(cause));
         }
         if let Some(index) =
-            (0..wanted.len()).find(|&index| wanted[index] != arguments[index].len())
+            (0..expected.len()).find(|&index| expected[index] != arguments[index].len())
         {
-            let (given, wanted) = (arguments[index].len(), wanted[index]);
+            let (given, expected) = (arguments[index].len(), expected[index]);
             let cause = format!(
-                "gives `{kernel}` {given} bytes as argument {}, and it takes {wanted}",
+                "gives `{kernel}` {given} bytes as argument {}, and it takes {expected}",
                 index + 1
             );
             return Err(RunError::Arguments(cause));
@@ -67,11 +73,12 @@ impl PreparedLaunch {
         self.stream.is_none()
     }
 
-    /// `stream_0` is the null stream, or one that stands in for it.
+    /// Queues the work. `stream_0` is the null stream, or the stream that replaces it during
+    /// timing.
     pub fn queue(&self, stream_0: CUstream) -> Result<(), DriverError> {
         let stream = self.stream.unwrap_or(stream_0);
-        // SAFETY: the arguments were checked against the kernel, and the driver only reads them. What
-        // the kernel does with them can harm only this process's own GPU memory.
+        // SAFETY: the arguments were checked against the kernel, and the driver only reads them. A
+        // faulty kernel can corrupt only this process's GPU memory.
         unsafe {
             match &self.work {
                 Work::Copy { to, from, bytes } => {
@@ -90,7 +97,8 @@ impl PreparedLaunch {
 }
 
 /// # Safety
-/// `function` is of the loaded module, and `arguments` point to values of its parameters' sizes.
+/// `function` must belong to the loaded module, and `arguments` must point to values with the sizes
+/// of its parameters.
 unsafe fn launch_kernel(
     function: CUfunction,
     launch: &Launch,
@@ -98,14 +106,15 @@ unsafe fn launch_kernel(
     arguments: &mut [*mut c_void],
 ) -> Result<(), DriverError> {
     let Launch { grid, block, shared, cooperative, .. } = *launch;
-    // SAFETY: as the caller promised. An attribute of zeros is a valid one.
+    // SAFETY: the caller upholds the contract above. A zeroed launch attribute is valid.
     unsafe {
         let Some(cluster) = launch.cluster else {
             let queue =
                 if cooperative { result::launch_cooperative_kernel } else { result::launch_kernel };
             return queue(function, grid.into(), block.into(), shared, stream, arguments);
         };
-        if cluster.into_iter().map(u64::from).fold(1, u64::saturating_mul) > PORTABLE_CLUSTER_BLOCKS
+        if cluster.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+            > MAX_PORTABLE_CLUSTER_BLOCKS
         {
             result::function::set_function_attribute(
                 function,
@@ -114,11 +123,11 @@ unsafe fn launch_kernel(
             )?;
         }
         let mut attributes: [sys::CUlaunchAttribute; 2] = std::mem::zeroed();
-        let [size, manner] = &mut attributes;
+        let [size, cooperation] = &mut attributes;
         size.id = CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
         [size.value.clusterDim.x, size.value.clusterDim.y, size.value.clusterDim.z] = cluster;
-        manner.id = CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
-        manner.value.cooperative = cooperative.into();
+        cooperation.id = CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+        cooperation.value.cooperative = cooperative.into();
         let config = sys::CUlaunchConfig {
             gridDimX: grid[0],
             gridDimY: grid[1],
@@ -136,10 +145,10 @@ unsafe fn launch_kernel(
     }
 }
 
-/// Raises the kernel's limit on dynamic shared memory for `action` alone, if the launch opts in.
+/// Raises the kernel's dynamic shared memory limit while `action` runs, if the launch opts in.
 ///
 /// # Safety
-/// `function` is of the loaded module.
+/// `function` must belong to the loaded module.
 pub unsafe fn with_shared_limit<T>(
     function: CUfunction,
     launch: &Launch,
@@ -149,19 +158,21 @@ pub unsafe fn with_shared_limit<T>(
         return action();
     }
     let limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    // SAFETY: as the caller promised.
+    // SAFETY: the caller upholds the contract above.
     unsafe {
-        let usual = result::function::get_function_attribute(function, limit)?;
+        let previous = result::function::get_function_attribute(function, limit)?;
         result::function::set_function_attribute(function, limit, launch.shared as i32)?;
         let outcome = action();
-        result::function::set_function_attribute(function, limit, usual).and(outcome)
+        result::function::set_function_attribute(function, limit, previous).and(outcome)
     }
 }
 
+/// The size in bytes of each of a kernel's parameters.
 pub fn parameter_sizes(function: CUfunction) -> Vec<usize> {
     let size_of_parameter = |index| {
         let (mut offset, mut size) = (0, 0);
-        // SAFETY: the function is of the loaded module, and an index past the last is refused.
+        // SAFETY: the function belongs to the loaded module, and the driver rejects an index past
+        // the last parameter.
         unsafe { sys::cuFuncGetParamInfo(function, index, &mut offset, &mut size) }
             .result()
             .ok()?;

@@ -1,4 +1,4 @@
-//! Device memory, with a guard after each buffer.
+//! Device memory allocations, with guard regions that detect overruns.
 
 use cudarc::driver::result::{self, DriverError};
 use cudarc::driver::sys::{CUdeviceptr, CUresult};
@@ -6,25 +6,28 @@ use cudarc::driver::sys::{CUdeviceptr, CUresult};
 use crate::evaluator::gpu::RunError;
 use crate::expr::format::Format;
 
-/// So much follows each buffer, to show a write past its end and to keep it from the next.
+/// The size of the guard region after a buffer. The guard detects a write past the buffer's end,
+/// and keeps that write out of the next buffer.
 const GUARD_BYTES: usize = 16 << 10;
 const FIRST_GUARD_BYTE: u8 = 0xA5;
 const GUARD_PATTERNS: usize = 64;
 
-pub struct Memory {
+/// A device allocation that is freed on drop.
+pub struct DeviceMemory {
     pub address: CUdeviceptr,
     pub bytes: usize,
-    /// What the guard after `bytes` is filled with, if there is one.
+    /// The byte that fills the guard region, if the allocation has one.
     guard: Option<u8>,
 }
 
-impl Memory {
-    /// `purpose` completes "needs 1 GiB for".
+impl DeviceMemory {
+    /// Allocates without a guard. `purpose` completes the error message "needs 1 GiB for ...".
     pub fn new(bytes: usize, purpose: &str) -> Result<Self, RunError> {
         Self::allocate(bytes, None, purpose)
     }
 
-    /// Each `index` has a guard of its own, so that copying one guard over another shows too.
+    /// Allocates with a guard. The guard's pattern depends on `index`, so that a copy from one
+    /// guard to another is detected too.
     pub fn guarded(bytes: usize, index: usize, purpose: &str) -> Result<Self, RunError> {
         let byte = FIRST_GUARD_BYTE + (index % GUARD_PATTERNS) as u8;
         let memory = Self::allocate(bytes, Some(byte), purpose)?;
@@ -35,6 +38,7 @@ impl Memory {
         Ok(memory)
     }
 
+    /// Whether anything has overwritten the guard region.
     pub fn is_overrun(&self) -> Result<bool, DriverError> {
         let Some(byte) = self.guard else { return Ok(false) };
         let mut found = [0; GUARD_BYTES];
@@ -62,13 +66,13 @@ impl Memory {
         }
     }
 
-    /// Queued in the null stream.
+    /// Queues a memset of the whole buffer in the null stream.
     pub fn set(&self, byte: u8) -> Result<(), DriverError> {
         // SAFETY: the range is this allocation.
         unsafe { result::memset_d8_async(self.address, byte, self.bytes, result::stream::null()) }
     }
 
-    /// Up to `length` bytes from `start` on.
+    /// Copies up to `length` bytes to the host, starting at offset `start`.
     pub fn read(&self, start: usize, length: usize) -> Result<Vec<u8>, DriverError> {
         let mut bytes = vec![0; length.min(self.bytes.saturating_sub(start))];
         if !bytes.is_empty() {
@@ -79,9 +83,10 @@ impl Memory {
     }
 }
 
-impl Drop for Memory {
+impl Drop for DeviceMemory {
     fn drop(&mut self) {
-        // SAFETY: this is the allocation's only owner, and the driver waits for work that uses it.
+        // SAFETY: `self` is the allocation's only owner, and the driver waits for pending work on
+        // it.
         let _ = unsafe { result::free_sync(self.address) };
     }
 }

@@ -1,4 +1,4 @@
-//! The real worker: every call into the CUDA driver, NVRTC and NVML.
+//! The worker process, which makes every call into the CUDA driver, NVRTC and NVML.
 
 #![allow(unsafe_code)]
 
@@ -28,16 +28,17 @@ unsafe extern "C" {
     fn _exit(status: c_int) -> !;
 }
 
-/// Answers requests until the parent process hangs up.
+/// Answers requests until the parent process closes standard input.
 pub fn serve() {
     let mut worker = CudaWorker::default();
-    for request in server::requests(exit_at_once) {
+    for request in server::requests(exit_immediately) {
         worker.answer(request);
     }
 }
 
-fn exit_at_once() -> ! {
-    // SAFETY: nothing is left to save. The driver's own exit handlers would wait for a running kernel.
+fn exit_immediately() -> ! {
+    // SAFETY: there is no state to save. `_exit` skips the driver's exit handlers, which would wait
+    // for a running kernel.
     unsafe { _exit(0) }
 }
 
@@ -70,9 +71,7 @@ impl CudaWorker {
             }
             Request::Load(image) => reply(gpu.and_then(|gpu| gpu.load(image))),
             Request::Run(setup) => reply(gpu.and_then(|gpu| gpu.run(setup, None))),
-            Request::Watch(setup, watcher) => {
-                reply(gpu.and_then(|gpu| gpu.run(setup, Some(watcher))))
-            }
+            Request::Watch(setup, tool) => reply(gpu.and_then(|gpu| gpu.run(setup, Some(tool)))),
             Request::Exit => std::process::exit(0),
             Request::Read(buffer, query) => reply(gpu.and_then(|gpu| gpu.read(buffer, &query))),
             Request::Time(method) => reply(gpu.and_then(|gpu| timing::time(gpu, method))),
@@ -81,14 +80,16 @@ impl CudaWorker {
     }
 
     fn create_context(&mut self) -> Result<(), HintedError> {
-        let no_device = || HintedError::new("there is no device", "choose one with `--device`");
+        let no_device =
+            || HintedError::new("there is no device", "select a device with `--device`");
         self.executor = Some(Executor::new(self.device.ok_or_else(no_device)?)?);
         Ok(())
     }
 }
 
 fn reply(answer: impl Serialize) {
-    // SAFETY: a null stream means all. The driver writes what kernels print through C's buffer.
+    // SAFETY: a null argument flushes every stream. The driver writes kernel `printf` output to C's
+    // buffered stdout, and that output must precede the reply.
     unsafe { fflush(std::ptr::null_mut()) };
     server::reply(answer);
 }

@@ -1,7 +1,7 @@
-//! Compiles to CUBIN with NVRTC.
+//! Compiles CUDA source to a cubin with NVRTC.
 //!
-//! cudarc would take whichever copy the system's loader finds first, so this binds the one that
-//! `toolkit` chose.
+//! cudarc would use the first NVRTC that the system's loader finds, so this module loads the
+//! library that `toolkit` selects and binds its functions directly.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int};
@@ -17,12 +17,13 @@ use crate::measure::tools::{target, toolkit};
 use crate::measure::worker::protocol::{Compilation, Compiler, Image};
 use crate::support::hinted::HintedError;
 
-const OLDEST: (c_int, c_int) = (12, 0);
-/// From this version on, NVRTC starts the driver to use its cache unless it is told not to.
-const CACHES: (c_int, c_int) = (12, 9);
+const MIN_VERSION: (c_int, c_int) = (12, 0);
+/// From this version on, NVRTC initializes the driver to use its cache, unless given `--no-cache`.
+const FIRST_VERSION_WITH_CACHE: (c_int, c_int) = (12, 9);
 
-type Text = *const c_char;
+type CStrPtr = *const c_char;
 
+/// A loaded NVRTC library and the headers that go with it.
 pub struct NvrtcLibrary {
     library: Library,
     _builtins: Option<Library>,
@@ -30,7 +31,7 @@ pub struct NvrtcLibrary {
     version: (c_int, c_int),
 }
 
-/// Calls a function of NVRTC, each argument with its C type. True if it succeeded.
+/// Calls an NVRTC function, given each argument with its C type. Evaluates to `true` on success.
 macro_rules! call {
     ($nvrtc:expr, $name:ident($($value:expr => $type:ty),*)) => {
         ($nvrtc.library.get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name)))
@@ -39,14 +40,15 @@ macro_rules! call {
 }
 
 impl NvrtcLibrary {
+    /// Loads the first supported NVRTC among the toolkit's candidates.
     pub fn find() -> Result<Self, HintedError> {
         let nvrtc = toolkit::nvrtc_candidates().into_iter().find_map(Self::load).ok_or_else(|| {
-            let place =
-                toolkit::chosen().map_or_else(String::new, |root| format!(" in `{}`", root.display()));
+            let location =
+                toolkit::configured_root().map_or_else(String::new, |root| format!(" in `{}`", root.display()));
             let help = "install the CUDA toolkit or `pip install nvidia-cuda-nvrtc`, and set CUDA_HOME to it";
-            HintedError::new(format!("NVRTC 12 or later was not found{place}"), help)
+            HintedError::new(format!("NVRTC 12 or later was not found{location}"), help)
         })?;
-        // The first compile is slow whatever the code, and the driver is still starting.
+        // The first compilation is always slow, so do it now, while the driver is still starting.
         let _ = nvrtc.compile_once("__global__ void first() {}", &["-arch=sm_80".to_owned()], &[]);
         Ok(nvrtc)
     }
@@ -59,7 +61,7 @@ impl NvrtcLibrary {
             let (mut major, mut minor) = (0, 0);
             type GetVersion = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
             library.get::<GetVersion>("nvrtcVersion").ok()?(&mut major, &mut minor);
-            let version = Some((major, minor)).filter(|version| *version >= OLDEST)?;
+            let version = Some((major, minor)).filter(|version| *version >= MIN_VERSION)?;
             let headers = Headers::new(found.includes, version);
             Some(Self { library, _builtins, headers, version })
         }
@@ -70,7 +72,8 @@ impl NvrtcLibrary {
         Compiler { name: format!("NVRTC {cuda}"), cuda }
     }
 
-    /// Compiles as nearly as it can what nvcc would. It writes in `folder`, which holds the code.
+    /// Compiles `source`, matching nvcc's behaviour as closely as possible. `folder` holds the
+    /// experiment's files and must be writable.
     pub fn compile(
         &self,
         folder: &Path,
@@ -78,21 +81,21 @@ impl NvrtcLibrary {
         flags: Vec<String>,
         kernels: &[String],
     ) -> Result<Compilation, RunError> {
-        let stand_ins = tempfile::tempdir_in(folder)?;
-        let mut flags = target::spelled_for_nvrtc(flags);
-        // nvcc has `__int128` unasked, except on Windows.
+        let substitutes = tempfile::tempdir_in(folder)?;
+        let mut flags = target::to_nvrtc_flags(flags);
+        // nvcc enables `__int128` by default, except on Windows.
         if cfg!(unix) && !flags.iter().any(|flag| flag.ends_with("-device-int128")) {
             flags.push("--device-int128".to_owned());
         }
         flags.push(format!("-I{}", folder.display()));
-        flags.extend(self.headers.write(stand_ins.path())?);
+        flags.extend(self.headers.write(substitutes.path())?);
         let mut compilation = self.compile_once(source, &flags, kernels)?;
         if compilation.image.is_none() && is_only_host_code_constexpr(&compilation.log) {
             flags.push("-default-device".to_owned());
             compilation = self.compile_once(source, &flags, kernels)?;
         }
-        let place = format!("{}{MAIN_SEPARATOR}", stand_ins.path().display());
-        compilation.log = compilation.log.replace(&place, "");
+        let location = format!("{}{MAIN_SEPARATOR}", substitutes.path().display());
+        compilation.log = compilation.log.replace(&location, "");
         Ok(compilation)
     }
 
@@ -102,35 +105,34 @@ impl NvrtcLibrary {
         flags: &[String],
         kernels: &[String],
     ) -> Result<Compilation, RunError> {
-        let no_cache = (self.version >= CACHES).then_some("--no-cache");
-        let makes_ptx_alone = target::is_virtual(flags);
+        let no_cache = (self.version >= FIRST_VERSION_WITH_CACHE).then_some("--no-cache");
+        let emits_ptx_only = target::is_virtual(flags);
         let replacements = &self.headers.replacements;
-        let (_flags, flags) = c_texts(flags.iter().map(String::as_str).chain(no_cache));
-        let (_names, names) = c_texts(replacements.iter().map(|header| header.0));
-        let (_headers, headers) = c_texts(replacements.iter().map(|header| header.1.as_str()));
-        let (_kernels, expressions) = c_texts(kernels.iter().map(String::as_str));
+        let (_flags, flags) = c_strings(flags.iter().map(String::as_str).chain(no_cache));
+        let (_names, names) = c_strings(replacements.iter().map(|header| header.0));
+        let (_headers, headers) = c_strings(replacements.iter().map(|header| header.1.as_str()));
+        let (_kernels, expressions) = c_strings(kernels.iter().map(String::as_str));
         let source = CString::new(source).unwrap_or_default();
         let mut program: Program = ptr::null_mut();
-        // SAFETY: the signatures are those of nvrtc.h, and every text outlives the program.
+        // SAFETY: the signatures match nvrtc.h, and every string outlives the program.
         unsafe {
             let created = call!(self, nvrtcCreateProgram(
-                &mut program => *mut Program, source.as_ptr() => Text, c"experiment.cu".as_ptr() => Text,
-                headers.len() as c_int => c_int, headers.as_ptr() => *const Text,
-                names.as_ptr() => *const Text
+                &mut program => *mut Program, source.as_ptr() => CStrPtr, c"experiment.cu".as_ptr() => CStrPtr,
+                headers.len() as c_int => c_int, headers.as_ptr() => *const CStrPtr,
+                names.as_ptr() => *const CStrPtr
             ));
             if !created {
                 return Err(RunError::Broken("NVRTC could not create a program".to_owned()));
             }
-            let compiled = expressions
-                .iter()
-                .all(|&name| call!(self, nvrtcAddNameExpression(program => Program, name => Text)))
-                && call!(self, nvrtcCompileProgram(
-                    program => Program, flags.len() as c_int => c_int, flags.as_ptr() => *const Text
-                ));
+            let compiled = expressions.iter().all(
+                |&name| call!(self, nvrtcAddNameExpression(program => Program, name => CStrPtr)),
+            ) && call!(self, nvrtcCompileProgram(
+                program => Program, flags.len() as c_int => c_int, flags.as_ptr() => *const CStrPtr
+            ));
             let ptx = self.text(program, "nvrtcGetPTX").filter(|_| compiled).unwrap_or_default();
-            let code = match (compiled, makes_ptx_alone) {
+            let code = match (compiled, emits_ptx_only) {
                 (false, _) => None,
-                // The driver compiles it as it loads it.
+                // The driver JIT-compiles PTX when it loads the module.
                 (true, true) => Some([ptx.as_bytes(), b"\0"].concat()),
                 (true, false) => self.bytes(program, "nvrtcGetCUBIN"),
             };
@@ -143,17 +145,17 @@ impl NvrtcLibrary {
     }
 
     /// # Safety
-    /// `program` has been compiled with these name expressions.
+    /// `program` must have been compiled with these name expressions.
     unsafe fn symbols<'a>(
         &self,
         program: Program,
-        kernels: impl Iterator<Item = (&'a String, Text)>,
+        kernels: impl Iterator<Item = (&'a String, CStrPtr)>,
     ) -> Option<BTreeMap<String, String>> {
         // SAFETY: a lowered name lives as long as its program.
         let symbols = kernels.map(|(kernel, expression)| unsafe {
             let mut symbol = ptr::null();
             call!(self, nvrtcGetLoweredName(
-                program => Program, expression => Text, &mut symbol => *mut Text
+                program => Program, expression => CStrPtr, &mut symbol => *mut CStrPtr
             ))
             .then(|| (kernel.clone(), CStr::from_ptr(symbol).to_string_lossy().into_owned()))
         });
@@ -161,11 +163,12 @@ impl NvrtcLibrary {
     }
 
     /// # Safety
-    /// `program` has not been destroyed, and `getter` is a function such as `nvrtcGetPTX`.
+    /// `program` must not have been destroyed, and `getter` must name a function like
+    /// `nvrtcGetPTX`.
     unsafe fn bytes(&self, program: Program, getter: &str) -> Option<Vec<u8>> {
         type GetSize = unsafe extern "C" fn(Program, *mut usize) -> c_int;
         type Get = unsafe extern "C" fn(Program, *mut u8) -> c_int;
-        // SAFETY: NVRTC writes as many bytes as it said.
+        // SAFETY: NVRTC writes exactly the number of bytes that the size function reported.
         unsafe {
             let get_size = self.library.get::<GetSize>(format!("{getter}Size")).ok()?;
             let get = self.library.get::<Get>(getter).ok()?;
@@ -179,23 +182,24 @@ impl NvrtcLibrary {
     /// # Safety
     /// As for [`Self::bytes`].
     unsafe fn text(&self, program: Program, getter: &str) -> Option<String> {
-        // SAFETY: the caller's promise is passed on.
+        // SAFETY: the caller upholds the same contract.
         let bytes = unsafe { self.bytes(program, getter) }?;
         Some(String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
     }
 }
 
-/// Whether NVRTC refused functions for lacking `__device__`, and all of them are `constexpr`. Under
-/// nvcc a kernel may use those.
+/// Whether NVRTC rejected functions for lacking `__device__`, and all of those functions are
+/// `constexpr`. nvcc lets a kernel call such functions.
 fn is_only_host_code_constexpr(log: &str) -> bool {
     let with_code = log.lines().zip(log.lines().skip(1));
-    let mut refusals = with_code.filter(|(error, _)| error.contains("-default-device")).peekable();
-    refusals.peek().is_some()
-        && refusals.all(|(error, code)| error.contains("function") && code.contains("constexpr"))
+    let mut rejections =
+        with_code.filter(|(error, _)| error.contains("-default-device")).peekable();
+    rejections.peek().is_some()
+        && rejections.all(|(error, code)| error.contains("function") && code.contains("constexpr"))
 }
 
-/// C strings, and pointers that are good while those live.
-fn c_texts<'a>(texts: impl Iterator<Item = &'a str>) -> (Vec<CString>, Vec<Text>) {
+/// Converts to C strings. The pointers are valid for as long as the returned strings live.
+fn c_strings<'a>(texts: impl Iterator<Item = &'a str>) -> (Vec<CString>, Vec<CStrPtr>) {
     let owned: Vec<CString> = texts.map(|text| CString::new(text).unwrap_or_default()).collect();
     let pointers = owned.iter().map(|text| text.as_ptr()).collect();
     (owned, pointers)

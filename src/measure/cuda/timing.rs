@@ -7,36 +7,38 @@ use cudarc::driver::sys::{
     self, CUdevice_attribute::*, CUevent, CUevent_flags, CUresult, CUstream,
 };
 
-use super::driver::name_of;
-use super::executor::{Executor, word};
+use super::driver::error_name;
+use super::executor::{Executor, u64_argument};
 use super::launch::PreparedLaunch;
-use super::memory::Memory;
+use super::memory::DeviceMemory;
 use crate::evaluator::HOLD;
 use crate::evaluator::gpu::{Call, Launch, RunError, Timing, TimingMethod};
-use crate::measure::sampling::{Hold, Sample, Samples};
+use crate::measure::sampling::{HoldState, Sample, Samples};
 
 /// Long enough for the clocks to leave their idle state.
 const WARM_UP: Duration = Duration::from_millis(30);
-const LONGEST_PAUSE: Duration = Duration::from_micros(50);
+const MAX_PAUSE: Duration = Duration::from_micros(50);
 
+/// Repeats the launches of the executor's latest run until [`Samples`] has a stable timing.
 pub fn time(executor: &mut Executor, method: TimingMethod) -> Result<Timing, RunError> {
     let attribute = |attribute| executor.device.attribute(attribute).unwrap_or(0);
     let l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) as usize;
     let mut samples = Samples::new(f64::from(attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)) / 1e3);
-    let evictor =
-        (!method.warm_cache).then(|| Memory::new(l2_bytes, "emptying the L2 cache")).transpose()?;
+    let l2_flush_buffer = (!method.warm_cache)
+        .then(|| DeviceMemory::new(l2_bytes, "emptying the L2 cache"))
+        .transpose()?;
     let changed_buffers = method.refill.then(|| executor.changed_buffers()).transpose()?;
-    let watch = Stopwatch::new(executor)?;
+    let stopwatch = Stopwatch::new(executor)?;
     let mut sample = || {
         if let Some(buffers) = &changed_buffers {
             executor.fill(buffers)?;
         }
-        if let Some(evictor) = &evictor {
-            evictor.set(0)?;
+        if let Some(l2_flush_buffer) = &l2_flush_buffer {
+            l2_flush_buffer.set(0)?;
         }
-        let sample = watch.time(|stream| executor.queue_launches(stream));
+        let sample = stopwatch.time(|stream| executor.queue_launches(stream));
         sample.map_err(|fault| {
-            RunError::Fault(format!("{} while it was repeated for timing", name_of(fault)))
+            RunError::Fault(format!("{} while it was repeated for timing", error_name(fault)))
         })
     };
     let start = Instant::now();
@@ -52,20 +54,22 @@ pub fn time(executor: &mut Executor, method: TimingMethod) -> Result<Timing, Run
     }
 }
 
-/// On an H200, the times of a copy fall into two groups 1.5 µs apart, as from a periodic stall. Samples
-/// at even intervals can keep in step with it, which lowered a median by 1.3%.
+/// Waits for a random time, so that sampling cannot synchronize with a periodic stall of the GPU.
+/// On an H200, a copy's times form two clusters 1.5 µs apart, and evenly spaced samples can bias
+/// the median by 1.3%.
 fn pause_at_random() {
-    let end = Instant::now() + LONGEST_PAUSE.mul_f64(fastrand::f64());
-    // A sleep would last far longer than asked.
+    let end = Instant::now() + MAX_PAUSE.mul_f64(fastrand::f64());
+    // Spin, because a sleep would last far longer than requested.
     while Instant::now() < end {
         std::hint::spin_loop();
     }
 }
 
-/// The kernel of hold.cuh, and the host memory that it shares.
+/// The kernel in hold.cuh, which blocks its stream until the host releases it, and the mapped host
+/// memory that holds the kernel's state.
 struct HoldKernel {
     launch: PreparedLaunch,
-    state: *mut Hold,
+    state: *mut HoldState,
 }
 
 impl HoldKernel {
@@ -73,20 +77,24 @@ impl HoldKernel {
         let mut on_device = 0;
         // SAFETY: the memory is mapped for the device, as the second call requires.
         let state = unsafe {
-            let state = result::malloc_host(size_of::<Hold>(), sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
+            let state =
+                result::malloc_host(size_of::<HoldState>(), sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
             sys::cuMemHostGetDevicePointer_v2(&mut on_device, state, 0).result()?;
             state.cast()
         };
-        let call = Call { kernel: HOLD.to_owned(), arguments: vec![word(on_device)] };
+        let call = Call { kernel: HOLD.to_owned(), arguments: vec![u64_argument(on_device)] };
         let launch =
             executor.prepare(Launch { call, grid: [1; 3], block: [1; 3], ..Launch::default() })?;
         Ok(Self { launch, state })
     }
 
-    /// One that is queued `released` only reads the clock.
+    /// Queues the kernel. If `released` is set, the kernel only measures the SM clock.
     fn queue(&self, stream: CUstream, released: bool) -> Result<(), DriverError> {
         // SAFETY: the memory lives as long as `self`.
-        unsafe { self.state.write_volatile(Hold { released: released.into(), ..Hold::default() }) };
+        unsafe {
+            self.state
+                .write_volatile(HoldState { released: released.into(), ..HoldState::default() })
+        };
         self.launch.queue(stream)
     }
 
@@ -95,7 +103,7 @@ impl HoldKernel {
         unsafe { (&raw mut (*self.state).released).write_volatile(1) };
     }
 
-    fn state(&self) -> Hold {
+    fn state(&self) -> HoldState {
         // SAFETY: as above.
         unsafe { self.state.read_volatile() }
     }
@@ -103,13 +111,14 @@ impl HoldKernel {
 
 impl Drop for HoldKernel {
     fn drop(&mut self) {
-        // SAFETY: nothing else owns it.
+        // SAFETY: `self` is the only owner of the memory.
         let _ = unsafe { result::free_host(self.state.cast()) };
     }
 }
 
-/// Queues what nvbench queues, in its order. What stands next to an event moves its time: in the null
-/// stream and with no kernel on either side, every time is about 0.2 µs shorter.
+/// Takes samples with the same sequence of kernels and events as nvbench. Neighbouring launches
+/// shift an event's timestamp: in the null stream, with no kernel on either side, every sample is
+/// about 0.2 µs shorter.
 struct Stopwatch {
     stream: CUstream,
     hold: HoldKernel,
@@ -157,7 +166,7 @@ impl Stopwatch {
         let mut milliseconds = 0.0;
         // SAFETY: the events live as long as `self`, and the signature is that of cuda.h.
         unsafe {
-            // cudarc calls the `_v2` of this, which drivers before CUDA 12.8 do not have.
+            // cudarc calls `cuEventElapsedTime_v2`, which drivers before CUDA 12.8 lack.
             let elapsed = sys::culib().get::<Elapsed>("cuEventElapsedTime");
             elapsed
                 .map_or(CUresult::CUDA_ERROR_NOT_FOUND, |elapsed| {
@@ -171,7 +180,7 @@ impl Stopwatch {
 
 impl Drop for Stopwatch {
     fn drop(&mut self) {
-        // SAFETY: nothing else owns these.
+        // SAFETY: `self` is the only owner of the events.
         let _ = unsafe { (event::destroy(self.start), event::destroy(self.stop)) };
     }
 }

@@ -1,9 +1,9 @@
-//! What one command may reach from inside the sandbox.
+//! Describes the files that one command may access inside the sandbox.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// The files that a command gets in addition to the system's and the toolkit's.
+/// The files that a command may access in addition to those of the system and the toolkit.
 #[derive(Clone, Default)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub struct Access {
@@ -12,20 +12,21 @@ pub struct Access {
     pub writable: Vec<PathBuf>,
     /// An interpreter whose installation and packages are readable.
     pub python: Option<PathBuf>,
-    /// Commands of one book with the same key share a compile cache, which outlasts `measure`.
+    /// Commands of one book with the same key share a compile cache, which persists between runs.
     pub cache_key: Option<String>,
 }
 
 impl Access {
+    /// Grants write access to one scratch folder.
     pub fn writing(folder: &Path) -> Self {
         Self { writable: vec![folder.to_owned()], ..Self::default() }
     }
 }
 
-/// A tool, such as a profiler, that starts the program whose command line follows its own.
+/// A command prefix that runs a program under a tool, such as a profiler.
 pub struct Wrapper {
     /// The tool and its arguments.
-    pub words: Vec<OsString>,
+    pub argv: Vec<OsString>,
     /// The scratch folder in which the tool writes its report.
     pub folder: PathBuf,
 }

@@ -1,4 +1,4 @@
-//! Child processes, kept on one list so that Ctrl-C leaves none behind.
+//! Tracks every child process, so that Ctrl-C can kill them all.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -13,16 +13,17 @@ use shared_child::SharedChild;
 type Children = BTreeMap<u32, Arc<SharedChild>>;
 
 static CHILDREN: Mutex<Children> = Mutex::new(BTreeMap::new());
-/// Held for reading while a child starts, so that several can start at once and none is missed.
+/// Read-locked while a child is spawned. Children can start concurrently, and [`kill_all`] cannot
+/// miss one.
 static STARTING: RwLock<()> = RwLock::new(());
 
 fn children() -> MutexGuard<'static, Children> {
     CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Ends every child. The caller must then exit: any thread that goes on to start or to drop a
-/// child blocks for ever, and so reports nothing false.
-pub fn end_all() {
+/// Kills every child. The caller must then exit: any thread that later spawns or drops a child
+/// blocks forever, which keeps that thread from reporting the kill as a failure.
+pub fn kill_all() {
     std::mem::forget(STARTING.write());
     let children = children();
     children.values().for_each(|child| kill_group(child));
@@ -30,11 +31,12 @@ pub fn end_all() {
     std::mem::forget(children);
 }
 
-/// A process that is killed, with its process group, when this is dropped.
+/// A child process that is killed on drop, along with its process group.
 pub struct Child(Arc<SharedChild>);
 
 impl Child {
-    /// Takes the command, so that its ends of any pipes are closed.
+    /// Spawns the command in a new process group. Consuming the command closes this process's
+    /// copies of the child's pipe ends.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -44,7 +46,7 @@ impl Child {
         Ok(Self(child))
     }
 
-    /// `None` if the process is still running after `timeout`.
+    /// Waits for the process to exit. Returns `None` if it is still running after `timeout`.
     pub fn wait(&self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
         let (child, (sender, status)) = (Arc::clone(&self.0), mpsc::channel());
         std::thread::Builder::new().spawn(move || sender.send(child.wait()))?;
@@ -59,7 +61,7 @@ impl Drop for Child {
             children.remove(&self.0.id());
             kill_group(&self.0);
         }
-        // Freeing a GPU takes a while, in which the list should not be locked.
+        // Releasing a GPU is slow, so reap the group without holding the lock.
         reap_group(&self.0);
     }
 }
@@ -79,16 +81,17 @@ fn kill_group(child: &SharedChild) {
 
 fn reap_group(child: &SharedChild) {
     let _ = child.wait();
-    // This process adopts what is left of a sandbox, which may still hold the GPU.
+    // As a subreaper, this process adopts a sandbox's orphans, which may still hold the GPU.
     #[cfg(unix)]
     if let Some(group) = group_of(child) {
         while rustix::process::waitpgid(group, WaitOptions::empty()).is_ok() {}
     }
 }
 
-/// Has Linux end the child if this process is killed outright. Workers notice that for themselves.
+/// Makes Linux kill the child when this thread dies, even by `SIGKILL`. Workers do not need this,
+/// because they exit when their standard input closes.
 #[allow(unsafe_code)]
-pub fn tie_to_this_thread(_command: &mut Command) {
+pub fn kill_on_parent_death(_command: &mut Command) {
     // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
     #[cfg(target_os = "linux")]
     unsafe {

@@ -1,9 +1,10 @@
-//! The environment variables that a child gets: an allow-list, with or without the sandbox.
+//! The allow-list of environment variables that a child inherits, with or without the sandbox.
 
 use std::env;
 use std::process::Command;
 
-/// These choose a device, or say where a tool or its libraries are. A record names what they chose.
+/// Variables that select a device, or locate a tool or its libraries. A record names the device and
+/// the tools that were selected.
 const TOOL_VARIABLES: &[&str] = &[
     "CC",
     "CONDA_PREFIX",
@@ -23,7 +24,8 @@ const TOOL_VARIABLES: &[&str] = &[
     "VIRTUAL_ENV",
 ];
 
-/// Passed on only without the sandbox. They change no result, and name the user's own folders.
+/// Variables that are inherited only without the sandbox. They name the user's folders and do not
+/// affect results.
 pub const USER_VARIABLES: &[&str] = &[
     "CUDA_CACHE_DISABLE",
     "CUDA_CACHE_MAXSIZE",
@@ -38,7 +40,7 @@ pub const USER_VARIABLES: &[&str] = &[
     "XDG_CACHE_HOME",
 ];
 
-/// Windows and its compiler do not work without these.
+/// Variables that Windows and MSVC require.
 const WINDOWS_VARIABLES: &[&str] = &[
     "APPDATA",
     "COMSPEC",
@@ -71,20 +73,21 @@ pub fn restrict(command: &mut Command) {
     }
 }
 
-/// Passes on those of `names` that are set.
+/// Passes each variable in `names` to the command, if the variable is set.
 pub fn inherit(command: &mut Command, names: &[&str]) {
     command.envs(names.iter().filter_map(|name| Some((name, env::var_os(name)?))));
 }
 
-/// conda names nvcc's host compiler among flags, of which the rest must go.
+/// Extracts the host compiler from nvcc's flag variables, where conda sets it. The other flags in
+/// those variables are dropped.
 pub fn host_compiler() -> Option<String> {
     let variables = ["NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS"];
     variables.iter().find_map(|name| host_compiler_in(&env::var(name).ok()?))
 }
 
 fn host_compiler_in(flags: &str) -> Option<String> {
-    let words: Vec<&str> = flags.split([' ', '=']).filter(|word| !word.is_empty()).collect();
-    let pair = words.windows(2).rfind(|pair| matches!(pair[0], "-ccbin" | "--compiler-bindir"))?;
+    let argv: Vec<&str> = flags.split([' ', '=']).filter(|word| !word.is_empty()).collect();
+    let pair = argv.windows(2).rfind(|pair| matches!(pair[0], "-ccbin" | "--compiler-bindir"))?;
     Some(pair[1].to_owned())
 }
 

@@ -1,31 +1,32 @@
-//! Ctrl-C: ends every child, and never tears a record.
+//! Handles Ctrl-C: kills every child, and never leaves a record half written.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{child, scratch};
 
-/// The status of a process that Ctrl-C ended.
+/// The conventional exit status after Ctrl-C.
 const INTERRUPTED: i32 = 130;
 
 static WRITING: Mutex<()> = Mutex::new(());
 
-/// Ctrl-C waits until the guard is dropped.
+/// Defers the Ctrl-C handler until the returned guard is dropped.
 pub fn delay_interrupt() -> MutexGuard<'static, ()> {
     WRITING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// On Ctrl-C, cleans up, calls `announce` and exits.
+/// Installs a Ctrl-C handler that cleans up, calls `announce` and exits.
 pub fn exit_on_interrupt(announce: fn()) {
     on_interrupt(move || {
         let _guard = delay_interrupt();
-        child::end_all();
+        child::kill_all();
         scratch::remove_all();
         announce();
         std::process::exit(INTERRUPTED);
     });
 }
 
-/// Runs `handler` on Ctrl-C, termination or a hang-up, unless hang-ups are ignored, as under `nohup`.
+/// Runs `handler` on `SIGINT`, `SIGTERM` and `SIGHUP`. If `SIGHUP` was ignored, as under `nohup`,
+/// it stays ignored.
 #[allow(unsafe_code)]
 fn on_interrupt(handler: impl FnMut() + Send + 'static) {
     // SAFETY: ignoring a signal installs no handler.

@@ -1,4 +1,4 @@
-//! Makes the command of every process that `measure` starts.
+//! Builds the command for every process that `measure` starts.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -13,6 +13,7 @@ use crate::support::hinted::HintedError;
 const NO_SANDBOX_HELP: &str = "`--no-sandbox` would let the book's code read and change your files \
     and use the network; use it only for code that you trust";
 
+/// Builds commands with a restricted environment, inside the sandbox unless it is turned off.
 pub struct Launcher {
     /// The program and the arguments that start a worker.
     worker: Vec<OsString>,
@@ -21,16 +22,17 @@ pub struct Launcher {
     driver_started: Once,
 }
 
-/// Made for the first command, so that a `measure` that starts no process needs no sandbox.
+/// A sandbox that is created for the first command, so that a `measure` run that starts no process
+/// works without sandbox support.
 struct LazySandbox {
     book: Option<PathBuf>,
-    made: OnceLock<Result<Sandbox, String>>,
+    cell: OnceLock<Result<Sandbox, String>>,
 }
 
 impl Launcher {
     /// Runs every command in a sandbox that hides the folder `book`.
     pub fn sandboxed(book: Option<&Path>) -> io::Result<Self> {
-        let sandbox = LazySandbox { book: book.map(Path::to_owned), made: OnceLock::new() };
+        let sandbox = LazySandbox { book: book.map(Path::to_owned), cell: OnceLock::new() };
         Ok(Self { sandbox: Some(sandbox), ..Self::unsandboxed()? })
     }
 
@@ -39,7 +41,7 @@ impl Launcher {
         Ok(Self::with_worker(std::env::current_exe()?, &["measure", "--worker"]))
     }
 
-    /// Has no sandbox.
+    /// An unsandboxed launcher whose workers run `program` with `arguments`.
     pub fn with_worker(program: impl Into<OsString>, arguments: &[&str]) -> Self {
         Self {
             worker: [program.into()].into_iter().chain(arguments.iter().map(Into::into)).collect(),
@@ -49,9 +51,9 @@ impl Launcher {
     }
 
     fn sandbox(&self) -> Result<Option<&Sandbox>, HintedError> {
-        let Some(LazySandbox { book, made }) = &self.sandbox else { return Ok(None) };
-        let made = made.get_or_init(|| Sandbox::new(&self.worker, book.as_deref()));
-        made.as_ref().map(Some).map_err(|cause| {
+        let Some(LazySandbox { book, cell }) = &self.sandbox else { return Ok(None) };
+        let cell = cell.get_or_init(|| Sandbox::new(&self.worker, book.as_deref()));
+        cell.as_ref().map(Some).map_err(|cause| {
             HintedError::new(
                 format!("this machine cannot make a sandbox: {cause}"),
                 NO_SANDBOX_HELP,
@@ -64,7 +66,8 @@ impl Launcher {
         Ok(self.sandbox()?.map(Sandbox::name))
     }
 
-    /// The caller may add arguments and variables, and choose a working folder from `access`.
+    /// Builds a command for `program`. The caller may add arguments and variables, and may set the
+    /// working directory to a folder in `access`.
     pub fn command(
         &self,
         program: impl AsRef<OsStr>,
@@ -72,35 +75,37 @@ impl Launcher {
     ) -> Result<Command, HintedError> {
         let Some(sandbox) = self.sandbox()? else { return Ok(unsandboxed_command(program)) };
         sandbox.command(program.as_ref(), access).map_err(|error| {
-            let help = "free some space in the temporary folder, or set TMPDIR to another";
+            let help = "free some space in the temporary folder, or set TMPDIR to another folder";
             HintedError::new(format!("cannot get a sandbox: {error}"), help)
         })
     }
 
-    /// The command of a worker that uses the GPU, started by `wrapper` if there is one.
+    /// The command for a GPU worker, prefixed with `wrapper` if there is one.
     pub fn gpu_worker(&self, wrapper: Option<&Wrapper>) -> Result<Command, HintedError> {
         match wrapper {
-            Some(Wrapper { words, folder }) => self.worker(words, &Access::writing(folder)),
+            Some(Wrapper { argv, folder }) => self.worker(argv, &Access::writing(folder)),
             None => self.worker(&[], &Access::default()),
         }
     }
 
-    /// The command of an NVRTC worker, which serves many experiments and runs none of their code.
+    /// The command for an NVRTC worker. That worker can write to every scratch folder, because it
+    /// compiles many experiments and runs none of their code.
     pub fn compiler_worker(&self) -> Result<Command, HintedError> {
         let access = self.sandbox()?.map(|sandbox| Access::writing(sandbox.scratch_root()));
         self.worker(&[], &access.unwrap_or_default())
     }
 
     fn worker(&self, prefix: &[OsString], access: &Access) -> Result<Command, HintedError> {
-        let words = [prefix, &self.worker].concat();
-        let mut command = self.command(&words[0], access)?;
-        command.args(&words[1..]);
+        let argv = [prefix, &self.worker].concat();
+        let mut command = self.command(&argv[0], access)?;
+        command.args(&argv[1..]);
         Ok(command)
     }
 
-    /// The driver creates its device files on first use after boot, which takes a setuid helper
-    /// that no sandbox can run. If they are missing, this calls `start_driver` once with the command
-    /// of an unsandboxed worker, which must be given nothing from the book.
+    /// Makes sure that the driver's device files exist. The driver creates them on first use after
+    /// boot with a setuid helper, which cannot run in a sandbox. If the files are missing, this
+    /// calls `start_driver` once with the command for an unsandboxed worker, which must receive
+    /// nothing from the book.
     pub fn create_device_files(
         &self,
         start_driver: impl FnOnce(Command),

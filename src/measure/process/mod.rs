@@ -1,4 +1,4 @@
-//! Other processes: starting them, limiting their time and output, and leaving none behind.
+//! Child processes: spawning, sandboxing, time and output limits, and cleanup.
 
 mod access;
 mod child;
@@ -14,5 +14,5 @@ pub use access::{Access, Wrapper};
 pub use child::Child;
 pub use interrupt::{delay_interrupt, exit_on_interrupt};
 pub use launcher::Launcher;
-pub use run::{Deadline, Exited, run_to_end, run_to_end_into, wait_for};
-pub use scratch::Scratch;
+pub use run::{Deadline, ProcessOutput, run_to_completion, run_with_stdout_file, wait_for};
+pub use scratch::ScratchDir;

@@ -1,4 +1,4 @@
-//! Stands for the sandbox on systems other than Linux, where none can be made.
+//! A stub for systems other than Linux, where creating a sandbox always fails.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -11,7 +11,7 @@ pub enum Sandbox {}
 
 impl Sandbox {
     pub fn new(_worker: &[OsString], _book: Option<&Path>) -> Result<Self, String> {
-        Err("it needs Linux".to_owned())
+        Err("sandboxing needs Linux".to_owned())
     }
 
     pub fn name(&self) -> &'static str {

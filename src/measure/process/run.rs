@@ -1,4 +1,4 @@
-//! Runs a program to its end, with limits on its time and its output.
+//! Runs a program to completion, with limits on its time and output.
 
 use std::fs::File;
 use std::io::{self, PipeReader, Read};
@@ -9,30 +9,31 @@ use std::time::{Duration, Instant};
 use super::child::{self, Child};
 use crate::evaluator::gpu::{MAX_PRINTED_BYTES, RunError};
 
-/// How long after the deadline the last output may arrive.
-const LAST_OUTPUT: Duration = Duration::from_secs(1);
+/// How long after the deadline to wait for the remaining output.
+const OUTPUT_GRACE_PERIOD: Duration = Duration::from_secs(1);
 
-/// A time limit that is running.
+/// A time limit, counted from its creation.
 #[derive(Clone, Copy)]
 pub struct Deadline {
     start: Instant,
-    allowed: Duration,
+    limit: Duration,
 }
 
 impl Deadline {
-    pub fn after(allowed: Duration) -> Self {
-        Self { start: Instant::now(), allowed }
+    pub fn after(limit: Duration) -> Self {
+        Self { start: Instant::now(), limit }
     }
 
-    pub fn left(&self) -> Duration {
-        self.allowed.saturating_sub(self.start.elapsed())
+    pub fn remaining(&self) -> Duration {
+        self.limit.saturating_sub(self.start.elapsed())
     }
 
-    pub fn missed(&self) -> RunError {
-        RunError::Timeout(self.allowed.as_secs_f64())
+    /// The error to report when the deadline has passed.
+    pub fn timeout_error(&self) -> RunError {
+        RunError::Timeout(self.limit.as_secs_f64())
     }
 
-    /// Does `work`, and does not count its time.
+    /// Runs `work` without counting its time against the limit.
     pub fn pause_for<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let paused = Instant::now();
         let result = work();
@@ -41,24 +42,29 @@ impl Deadline {
     }
 }
 
-pub struct Exited {
+/// The exit status and captured output of a finished program.
+pub struct ProcessOutput {
     pub status: ExitStatus,
     pub stdout: String,
     pub stderr: String,
 }
 
-pub fn run_to_end(mut command: Command, deadline: Deadline) -> Result<Exited, RunError> {
+/// Runs the command and captures its output. Fails on a timeout or on excessive output.
+pub fn run_to_completion(
+    mut command: Command,
+    deadline: Deadline,
+) -> Result<ProcessOutput, RunError> {
     let (stdout, to_stdout) = io::pipe()?;
     command.stdout(to_stdout);
     run(command, Some(stdout), deadline)
 }
 
-/// Like [`run_to_end`], with its standard output going to a file.
-pub fn run_to_end_into(
+/// Like [`run_to_completion`], but redirects standard output to `file`.
+pub fn run_with_stdout_file(
     mut command: Command,
     file: File,
     deadline: Deadline,
-) -> Result<Exited, RunError> {
+) -> Result<ProcessOutput, RunError> {
     command.stdout(file);
     run(command, None, deadline)
 }
@@ -67,23 +73,23 @@ fn run(
     mut command: Command,
     stdout: Option<PipeReader>,
     deadline: Deadline,
-) -> Result<Exited, RunError> {
+) -> Result<ProcessOutput, RunError> {
     let (stderr, to_stderr) = io::pipe()?;
     command.stdin(Stdio::null()).stderr(to_stderr);
-    child::tie_to_this_thread(&mut command);
+    child::kill_on_parent_death(&mut command);
     let child = Child::spawn(command)?;
     let (stdout, stderr) = (stdout.map(collect).transpose()?, collect(stderr)?);
     let status = wait_for(&child, deadline)?;
-    // What the program left running would hold the pipes open.
+    // Kill any processes that the program left running, which would hold the pipes open.
     drop(child);
     let text = |collected: Receiver<Vec<u8>>| match collected
-        .recv_timeout(deadline.left() + LAST_OUTPUT)
+        .recv_timeout(deadline.remaining() + OUTPUT_GRACE_PERIOD)
     {
         Ok(bytes) if bytes.len() > MAX_PRINTED_BYTES => Err(RunError::TooMuchOutput),
         Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-        Err(_) => Err(deadline.missed()),
+        Err(_) => Err(deadline.timeout_error()),
     };
-    Ok(Exited {
+    Ok(ProcessOutput {
         status,
         stdout: stdout.map(text).transpose()?.unwrap_or_default(),
         stderr: text(stderr)?,
@@ -91,10 +97,11 @@ fn run(
 }
 
 pub fn wait_for(child: &Child, deadline: Deadline) -> Result<ExitStatus, RunError> {
-    child.wait(deadline.left())?.ok_or_else(|| deadline.missed())
+    child.wait(deadline.remaining())?.ok_or_else(|| deadline.timeout_error())
 }
 
-/// Closes the pipe once there is too much, which ends a program that would print for ever.
+/// Reads a pipe on a new thread. Closing the pipe at the output limit stops a program that prints
+/// forever.
 fn collect(pipe: PipeReader) -> io::Result<Receiver<Vec<u8>>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || {
@@ -110,11 +117,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_program_is_stopped_for_its_time_or_its_output() {
+    fn a_program_is_stopped_at_the_time_or_output_limit() {
         let run = |script: &str, seconds: f64| {
             let mut command = Command::new("sh");
             command.args(["-c", script]);
-            run_to_end(command, Deadline::after(Duration::from_secs_f64(seconds)))
+            run_to_completion(command, Deadline::after(Duration::from_secs_f64(seconds)))
         };
         assert!(matches!(run("sleep 30", 0.05), Err(RunError::Timeout(_))));
         assert!(matches!(run("yes", 30.0), Err(RunError::TooMuchOutput)));

@@ -1,4 +1,4 @@
-//! Scratch folders, all inside one private folder so that Ctrl-C can remove them.
+//! Temporary folders. They share one private parent folder, so that Ctrl-C can remove them all.
 
 use std::io;
 use std::path::Path;
@@ -8,7 +8,8 @@ use tempfile::TempDir;
 
 static ROOT: Mutex<Weak<TempDir>> = Mutex::new(Weak::new());
 
-/// Removes every scratch folder. The caller must then exit: making another blocks for ever.
+/// Removes every scratch folder. The caller must then exit, because creating another scratch folder
+/// blocks forever.
 pub fn remove_all() {
     let root = ROOT.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(folder) = root.upgrade() {
@@ -17,20 +18,20 @@ pub fn remove_all() {
     std::mem::forget(root);
 }
 
-/// A folder that is removed when this is dropped.
-pub struct Scratch {
+/// A temporary folder that is removed on drop.
+pub struct ScratchDir {
     folder: TempDir,
     root: Arc<TempDir>,
 }
 
-impl Scratch {
+impl ScratchDir {
     pub fn new() -> io::Result<Self> {
         let mut shared = ROOT.lock().unwrap_or_else(PoisonError::into_inner);
         let root = match shared.upgrade() {
             Some(root) => root,
             None => {
                 let mut temporary = std::env::temp_dir();
-                // The sandbox compares real paths.
+                // The sandbox compares canonical paths.
                 if cfg!(target_os = "linux") {
                     temporary = temporary.canonicalize()?;
                 }
@@ -45,13 +46,13 @@ impl Scratch {
         self.folder.path()
     }
 
-    /// The folder that holds every other scratch folder too, for as long as this one lives.
+    /// The parent of all scratch folders. It exists for at least as long as `self`.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn root(&self) -> &Path {
         self.root.path()
     }
 
-    /// Fails if the disk is full, in which case a tool may have lost output without saying so.
+    /// Fails if the disk is full, in which case a tool may have silently lost output.
     pub fn check_space(&self) -> io::Result<()> {
         io::Write::write_all(&mut tempfile::tempfile_in(self.root.path())?, &[1; 16 << 10])
     }

@@ -1,4 +1,5 @@
-//! Compiles each of a table's builds with NVRTC or nvcc, and reads what the table wants to know of it.
+//! Compiles each of a table's builds with NVRTC or nvcc, and extracts the compiler output that the
+//! table reads.
 
 use std::path::PathBuf;
 
@@ -8,7 +9,7 @@ use super::{CompileOrder, Compiled, Executable};
 use crate::evaluator::Plan;
 use crate::evaluator::evidence::CompilerOutput;
 use crate::evaluator::gpu::RunError;
-use crate::measure::process::Scratch;
+use crate::measure::process::ScratchDir;
 use crate::measure::tools::nvcc::Goal;
 use crate::measure::tools::nvcc_arguments::Arguments;
 use crate::measure::tools::target::{self, Builder, TargetMismatch};
@@ -18,25 +19,27 @@ use crate::spec::Build;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 
-type Problems = Vec<Diagnostic>;
+type Diagnostics = Vec<Diagnostic>;
 
-/// What the compiler made of every build: a `T` to run, and its output to read.
+/// The results of compiling every build of a table.
 pub struct Builds<T> {
+    /// The runnable artifact of each build.
     pub products: Vec<T>,
+    /// The diagnostics, listings and resource counts of each build.
     pub outputs: Vec<CompilerOutput>,
     compiler: &'static str,
     flags: Vec<Vec<String>>,
 }
 
-struct OneBuild<T> {
+struct BuildResult<T> {
     product: T,
     output: CompilerOutput,
     flags: Vec<String>,
 }
 
-/// What a compiler left behind, for [`CompileOrder::read_output`].
+/// The files and text that a compiler produced, as input to [`CompileOrder::read_output`].
 struct Artifacts<'a> {
-    folder: &'a Scratch,
+    folder: &'a ScratchDir,
     succeeded: bool,
     log: &'a str,
     ptx: &'a str,
@@ -44,11 +47,13 @@ struct Artifacts<'a> {
 }
 
 impl<T> Builds<T> {
+    /// Converts the builds to an [`Executable`], and records their flags and commands.
     pub fn into_compiled<'a, E: Executable + 'a>(
         self,
         executable: impl FnOnce(Self) -> E,
     ) -> Compiled<'a> {
-        // A compiler's log can quote any file, so it is stored only where `show` makes it a result.
+        // A compiler's log can quote any file, so the transcript holds only the commands. The log
+        // is stored only if `show` selects it.
         let command = |flags: &Vec<String>| format!("$ {} {}", self.compiler, flags.join(" "));
         let transcript = self.flags.iter().map(command).collect();
         let mut common = self.flags.first().cloned().unwrap_or_default();
@@ -58,9 +63,10 @@ impl<T> Builds<T> {
 }
 
 impl CompileOrder<'_> {
-    pub fn with_nvrtc(&self) -> Result<Builds<Image>, Problems> {
+    /// Compiles every build to a loadable image.
+    pub fn with_nvrtc(&self) -> Result<Builds<Image>, Diagnostics> {
         let nvrtc = self.machine.nvrtc().map_err(|error| self.missing(error))?;
-        self.each_build("nvrtc", |build, plan| {
+        self.compile_builds("nvrtc", |build, plan| {
             let builder = Builder::Nvrtc { has_fills_or_references: !plan.helpers.is_empty() };
             let flags = self.flags(build, builder, &nvrtc.compiler)?;
             let (folder, compilation) = nvrtc
@@ -80,14 +86,14 @@ impl CompileOrder<'_> {
                 .image
                 .ok_or_else(|| compiler_log::errors(&output.log, self.experiment, plan))?;
             output.symbols = image.symbols.clone();
-            Ok(OneBuild { product: image, output, flags })
+            Ok(BuildResult { product: image, output, flags })
         })
     }
 
-    /// Each product is the folder in which nvcc ran.
-    pub fn with_nvcc(&self, goal: Goal) -> Result<Builds<Scratch>, Problems> {
+    /// Compiles every build with nvcc. Each product is the folder in which nvcc ran.
+    pub fn with_nvcc(&self, goal: Goal) -> Result<Builds<ScratchDir>, Diagnostics> {
         let nvcc = self.machine.nvcc().map_err(|error| self.missing(error))?;
-        self.each_build("nvcc", |build, plan| {
+        self.compile_builds("nvcc", |build, plan| {
             let flags = self.flags(build, Builder::Nvcc, &nvcc.compiler)?;
             let inspected = self.plan.inspects_code.then_some(plan);
             let arguments = Arguments::new(&flags)
@@ -112,25 +118,25 @@ impl CompileOrder<'_> {
                 self.check_failure_is_expected(&output, plan)?;
             }
             let symbol = |(index, kernel): (usize, &String)| {
-                Some((kernel.clone(), assembly::address_taken(&ptx, index)?))
+                Some((kernel.clone(), assembly::mangled_name(&ptx, index)?))
             };
             output.symbols = plan.kernels.keys().enumerate().filter_map(symbol).collect();
-            Ok(OneBuild { product: built.folder, output, flags })
+            Ok(BuildResult { product: built.folder, output, flags })
         })
     }
 
-    fn each_build<T: Send>(
+    fn compile_builds<T: Send>(
         &self,
         compiler: &'static str,
-        compile: impl Fn(&Build, &Plan) -> Result<OneBuild<T>, Problems> + Sync,
-    ) -> Result<Builds<T>, Problems> {
+        compile: impl Fn(&Build, &Plan) -> Result<BuildResult<T>, Diagnostics> + Sync,
+    ) -> Result<Builds<T>, Diagnostics> {
         let plans: Vec<_> = self.plan.builds.iter().collect();
         let results: Vec<_> =
             plans.into_par_iter().map(|(build, plan)| compile(build, plan)).collect();
         let mut builds =
             Builds { products: Vec::new(), outputs: Vec::new(), compiler, flags: Vec::new() };
         for result in results {
-            let OneBuild { product, output, flags } = result?;
+            let BuildResult { product, output, flags } = result?;
             builds.products.push(product);
             builds.outputs.push(output);
             builds.flags.push(flags);
@@ -143,9 +149,9 @@ impl CompileOrder<'_> {
         build: &Build,
         builder: Builder,
         compiler: &Compiler,
-    ) -> Result<Vec<String>, Problems> {
+    ) -> Result<Vec<String>, Diagnostics> {
         let mut flags = self.experiment.compiler_flags(build, &self.target);
-        // `-G` has line information of its own.
+        // `-G` already includes line information.
         let has_line_info =
             flags.iter().any(|flag| ["-G", "--device-debug", "-lineinfo"].contains(&flag.as_str()));
         if self.plan.needs_line_info() && !has_line_info {
@@ -154,19 +160,28 @@ impl CompileOrder<'_> {
         if self.plan.inspects_code {
             flags.push("--ptxas-options=-v".to_owned());
         }
-        // Only kernels must suit this GPU. A program may exist to show what happens when it does not.
+        // Only kernels must be compatible with this GPU. A program may be meant to demonstrate what
+        // happens when it is incompatible.
         let is_deliberate = !self.experiment.kind.launches_kernels()
             && (build.target.is_some() || !build.flags.is_empty());
         let is_launched = !is_deliberate && self.experiment.kind.uses_gpu();
-        let card =
+        let gpu_arch =
             self.machine.device().filter(|_| is_launched).map(|device| device.architecture());
-        target::fit(flags, builder, compiler, card.as_deref()).map_err(|mismatch| match mismatch {
-            TargetMismatch::Entry(error) => vec![error.at(Code::Experiment, &self.experiment.at)],
-            TargetMismatch::Machine(error) => self.missing(error),
+        target::resolve_flags(flags, builder, compiler, gpu_arch.as_deref()).map_err(|mismatch| {
+            match mismatch {
+                TargetMismatch::Entry(error) => {
+                    vec![error.at(Code::Experiment, &self.experiment.at)]
+                }
+                TargetMismatch::Machine(error) => self.missing(error),
+            }
         })
     }
 
-    fn read_output(&self, plan: &Plan, artifacts: &Artifacts) -> Result<CompilerOutput, Problems> {
+    fn read_output(
+        &self,
+        plan: &Plan,
+        artifacts: &Artifacts,
+    ) -> Result<CompilerOutput, Diagnostics> {
         check_machine(artifacts.log, self.experiment).map_err(|error| self.failed(error))?;
         let mut output =
             CompilerOutput { succeeded: artifacts.succeeded, ..CompilerOutput::default() };
@@ -189,12 +204,13 @@ impl CompileOrder<'_> {
         Ok(output)
     }
 
-    /// A toolkit that is broken, or refuses a flag, has given no verdict on the code.
+    /// Accepts a failed compilation only if the row has `may_fail` and the errors are about the
+    /// code. A broken toolkit or a rejected flag says nothing about the code.
     fn check_failure_is_expected(
         &self,
         output: &CompilerOutput,
         plan: &Plan,
-    ) -> Result<(), Problems> {
+    ) -> Result<(), Diagnostics> {
         let is_about_code = output.messages.iter().any(|message| message.is_error)
             && !output.log.contains("nvcc fatal");
         if plan.may_fail && is_about_code {
@@ -202,16 +218,22 @@ impl CompileOrder<'_> {
         }
         let mut errors = compiler_log::errors(&output.log, self.experiment, plan);
         if is_about_code && !self.experiment.kind.uses_gpu() {
-            errors.iter_mut().for_each(|error| error.help = "correct the code or, if the error is the point, add `may_fail: true` to the row".to_owned());
+            errors.iter_mut().for_each(|error| {
+                error.help =
+                    "correct the code or, if the error is intended, add `may_fail: true` to the row"
+                        .to_owned()
+            });
         }
         Err(errors)
     }
 
-    pub fn missing(&self, error: HintedError) -> Problems {
+    /// Reports that the machine lacks something that this experiment needs.
+    pub fn missing(&self, error: HintedError) -> Diagnostics {
         vec![error.at(Code::MissingTool, &self.experiment.at)]
     }
 
-    pub fn failed(&self, error: RunError) -> Problems {
+    /// Reports that the compiler crashed, timed out or could not be run.
+    pub fn failed(&self, error: RunError) -> Diagnostics {
         compiler_failed(self.experiment, error)
     }
 }

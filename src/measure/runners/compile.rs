@@ -1,4 +1,4 @@
-//! `compile` experiments: nvcc compiles them, and nothing runs.
+//! Runs `compile` experiments, which nvcc compiles and nothing executes.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ struct CompiledCode<'a> {
 
 impl Runner for CompileRunner {
     fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
-        // Its record must be the same on every machine.
+        // Ignore the local GPU, so that the record is the same on every machine.
         let order = CompileOrder { target: DEFAULT_TARGET.to_owned(), ..order };
         Ok(order
             .with_nvcc(Goal::Object)?

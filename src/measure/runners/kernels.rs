@@ -1,4 +1,4 @@
-//! Kernel experiments: NVRTC compiles them, and a worker launches them.
+//! Runs kernel experiments, which NVRTC compiles and a worker launches.
 
 use std::time::Duration;
 
@@ -10,10 +10,10 @@ use crate::evaluator::evidence::{
     Finding, Findings, Instruments, KernelCounters, LaunchInstruments, Observers, Workload,
 };
 use crate::evaluator::gpu::{Gpu, LaunchStatus, MEMCPY, RunError, Setup};
-use crate::measure::tools::profiler::{self, Profile};
+use crate::measure::tools::profiler::{self, ProfileOptions};
 use crate::measure::tools::sanitizer;
-use crate::measure::worker::gpu::{GpuWorker, LoadedCode, run_watched};
-use crate::measure::worker::protocol::{Image, Watcher};
+use crate::measure::worker::gpu::{GpuWorker, LoadedCode, run_under_tool};
+use crate::measure::worker::protocol::{AttachedTool, Image};
 use crate::spec::Check;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::hinted::HintedError;
@@ -67,42 +67,42 @@ impl Observers for KernelInstruments<'_, '_> {
         let (machine, timeout) = (self.compiled.order.machine, self.timeout);
         let ncu = machine.profiler().map_err(RunError::Unavailable)?;
         let mut profiles = vec![Vec::new(); workloads.len()];
-        // One run of the profiler either empties the caches or leaves them.
+        // Cache control applies to a whole ncu run, so cold and warm workloads run separately.
         for warm_cache in [false, true] {
-            let (mut indices, mut watched) = (Vec::new(), Vec::new());
+            let (mut indices, mut profiled) = (Vec::new(), Vec::new());
             for (index, workload) in workloads.iter().enumerate() {
                 if let Workload::Launches { build, setup, warm_cache: is_warm } = workload
                     && *is_warm == warm_cache
                 {
                     indices.push(index);
-                    watched.push((
+                    profiled.push((
                         &self.compiled.builds.products[*build],
                         setup,
-                        Watcher::Profiler { warm_cache },
+                        AttachedTool::Profiler { warm_cache },
                     ));
                 }
             }
-            if watched.is_empty() {
+            if profiled.is_empty() {
                 continue;
             }
-            let kernels = self.loaded.lend_gpu(|gpu| {
+            let kernels = self.loaded.with_gpu_released(|gpu| {
                 profiler::profile(
                     ncu,
-                    &Profile { metrics, warm_cache, from_start: false },
+                    &ProfileOptions { metrics, warm_cache, from_start: false },
                     |wrapper| {
-                        run_watched(machine.launcher, wrapper, gpu, &watched, timeout).map(drop)
+                        run_under_tool(machine.launcher, wrapper, gpu, &profiled, timeout).map(drop)
                     },
                 )
             })?;
-            let launched: usize = watched.iter().map(|(_, setup, _)| kernel_count(setup)).sum();
+            let launched: usize = profiled.iter().map(|(_, setup, _)| kernel_count(setup)).sum();
             if kernels.len() != launched {
                 return Err(RunError::Broken(format!(
-                    "Nsight Compute saw {} of its {launched} launches",
+                    "Nsight Compute recorded {} of {launched} launches",
                     kernels.len()
                 )));
             }
             let mut kernels = kernels.into_iter();
-            for (index, (_, setup, _)) in indices.into_iter().zip(watched) {
+            for (index, (_, setup, _)) in indices.into_iter().zip(profiled) {
                 profiles[index] = kernels.by_ref().take(kernel_count(setup)).collect();
             }
         }
@@ -117,22 +117,24 @@ impl Observers for KernelInstruments<'_, '_> {
     ) -> Result<Findings, RunError> {
         let CompileOrder { experiment, machine, .. } = self.compiled.order;
         let Workload::Launches { build, setup, .. } = workload else {
-            return Err(RunError::Broken("it is no program".to_owned()));
+            return Err(RunError::Broken(
+                "a kernel experiment was given a program's workload".to_owned(),
+            ));
         };
         let tool = machine.sanitizer().map_err(RunError::Unavailable)?;
-        let watched = [(
+        let workloads = [(
             &self.compiled.builds.products[*build],
             setup,
-            Watcher::Sanitizer { is_initcheck: check == Check::Initcheck },
+            AttachedTool::Sanitizer { is_initcheck: check == Check::Initcheck },
         )];
         let (mut statuses, timeout) = (Vec::new(), self.timeout);
-        let mut findings = self.loaded.lend_gpu(|gpu| {
+        let mut findings = self.loaded.with_gpu_released(|gpu| {
             sanitizer::check(tool, (check, padding), experiment, |wrapper| {
-                statuses = run_watched(machine.launcher, wrapper, gpu, &watched, timeout)?;
+                statuses = run_under_tool(machine.launcher, wrapper, gpu, &workloads, timeout)?;
                 Ok(())
             })
         })?;
-        // What did not run to its end is not clean.
+        // A launch that was refused or that faulted must not be reported as clean.
         match statuses.pop() {
             Some(LaunchStatus::Refused(error)) => {
                 let message = format!("had its launch refused with {error} under {}", check.name());

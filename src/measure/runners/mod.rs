@@ -1,4 +1,4 @@
-//! One runner for each kind of experiment.
+//! Compiles and runs experiments, with one [`Runner`] for each kind.
 
 mod builds;
 mod compile;
@@ -17,9 +17,10 @@ use crate::evaluator::{RunOutput, TablePlan};
 use crate::spec::{Execution, Experiment, Language};
 use crate::support::diagnostic::{Code, Diagnostic};
 
-/// What code is compiled for when neither a GPU nor the user says.
+/// The target architecture when there is no GPU and the user names no target.
 pub const DEFAULT_TARGET: &str = "sm_90";
 
+/// Selects the runner for an experiment's kind and language.
 pub fn of(experiment: &Experiment) -> Box<dyn Runner + '_> {
     match (&experiment.execution, experiment.kind.language()) {
         (Execution::Launches, _) => Box::new(kernels::KernelRunner),
@@ -29,39 +30,45 @@ pub fn of(experiment: &Experiment) -> Box<dyn Runner + '_> {
     }
 }
 
+/// Compiles one kind of experiment.
 pub trait Runner: Sync {
-    /// Needs no GPU, and runs beside other experiments.
+    /// Compiles the experiment. This needs no GPU, and runs in parallel with other experiments.
     fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>>;
 }
 
+/// An experiment to compile, and the machine and target to compile it for.
 pub struct CompileOrder<'a> {
     pub experiment: &'a Experiment,
     pub plan: TablePlan,
     pub machine: &'a Machine<'a>,
-    /// Such as `sm_90`, for the builds that name none.
+    /// The architecture, such as `sm_90`, for builds that do not name a target.
     pub target: String,
-    /// Without this the code is only checked, and need not be disassembled.
+    /// If false, the code is only checked, and disassembly is skipped.
     pub will_run: bool,
 }
 
+/// An experiment that is ready to run.
 pub struct Compiled<'a> {
     pub executable: Box<dyn Executable + 'a>,
-    /// Those that all its builds have.
+    /// The compiler flags common to all builds.
     pub flags: String,
-    /// Each compile command.
+    /// The compile command of each build.
     pub transcript: Vec<String>,
 }
 
+/// Runs a compiled experiment.
 pub trait Executable: Send {
-    /// Has the GPU, if it uses one, to itself. It may be run again.
+    /// Runs the experiment with exclusive use of the GPU, if it needs one. May be called
+    /// repeatedly.
     fn run(&self, gpu: Option<&mut GpuWorker>, timeout: Duration) -> Result<Executed, Diagnostic>;
 }
 
+/// The results of one run, and the software versions that only running reveals.
 pub struct Executed {
     pub measurement: RunOutput,
-    /// The versions of the packages that it loaded.
+    /// The versions of the Python packages that the run imported.
     pub packages: BTreeMap<String, String>,
-    /// The CUDA version, where it is not the compiler's.
+    /// The CUDA version, if it differs from the compiler's.
     pub cuda: Option<String>,
 }
 
@@ -81,7 +88,7 @@ fn require_gpu<'g, 'a>(
             Code::MissingTool,
             &experiment.at,
             message(),
-            "measure it on a machine with one",
+            "measure the experiment on a machine with an NVIDIA GPU",
         )
     })
 }

@@ -1,4 +1,5 @@
-//! What programs of every language share: starting them, and watching them with tools.
+//! The runner logic that CUDA and Python programs share: running a program, on its own or under the
+//! profiler or the sanitizer.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -18,8 +19,10 @@ use crate::evaluator::evidence::{
     ProcessInstruments, ProgramRun, Workload,
 };
 use crate::evaluator::gpu::RunError;
-use crate::measure::process::{Access, Deadline, Exited, Scratch, Wrapper, run_to_end};
-use crate::measure::tools::profiler::{self, Profile};
+use crate::measure::process::{
+    Access, Deadline, ProcessOutput, ScratchDir, Wrapper, run_to_completion,
+};
+use crate::measure::tools::profiler::{self, ProfileOptions};
 use crate::measure::tools::{check_machine, host_timing, paths, sanitizer};
 use crate::measure::worker::gpu::GpuWorker;
 use crate::results::printed;
@@ -27,24 +30,25 @@ use crate::spec::{Check, Program};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::hinted::HintedError;
 
-/// A shell adds this to the number of the signal that ended a program.
+/// A shell reports death by a signal as this number plus the signal's number.
 #[cfg(unix)]
-const SIGNAL_STATUS: i32 = 128;
+const SIGNAL_STATUS_BASE: i32 = 128;
 
-/// What differs between the languages.
+/// The language-specific parts of running a program.
 pub trait Language {
-    /// The program and the first arguments that start one build.
-    fn words(&self, build: usize) -> Vec<OsString>;
-    /// What a sandboxed command needs in order to run one build.
+    /// The program and the leading arguments that start one build.
+    fn argv(&self, build: usize) -> Vec<OsString>;
+    /// The files that a sandboxed command needs in order to run one build.
     fn access(&self, build: usize) -> Access;
-    /// The start of the command, as a reader would type it.
-    fn typed(&self) -> String;
-    /// `folder` is for whatever the run should leave for [`Self::ending`].
+    /// The start of the command as a reader would type it, for the transcript.
+    fn display_command(&self) -> String;
+    /// Adjusts the command before it runs. The run may write files to `folder` for
+    /// [`Self::exit_details`].
     fn prepare(&self, command: &mut Command, folder: &Path, is_wrapped: bool);
-    /// Reads what the run left, and may rewrite what it printed.
-    fn ending(
+    /// Reads the files that the run wrote to `folder`. May rewrite the captured output.
+    fn exit_details(
         &self,
-        _exited: &mut Exited,
+        _output: &mut ProcessOutput,
         _folder: &Path,
         _invocation: &Invocation,
     ) -> Result<ExitDetails, RunError> {
@@ -52,14 +56,16 @@ pub trait Language {
     }
 }
 
+/// Information about a finished run beyond its status and output.
 #[derive(Default)]
 pub struct ExitDetails {
-    /// The exception that was expected, and raised.
+    /// The exception that the script raised, if the experiment expects it.
     pub exception: Option<String>,
     pub packages: BTreeMap<String, String>,
     pub cuda: Option<String>,
 }
 
+/// A compiled program experiment, in any language.
 pub struct Process<'a> {
     pub order: &'a CompileOrder<'a>,
     pub program: &'a Program,
@@ -67,6 +73,7 @@ pub struct Process<'a> {
     pub compiled: &'a [CompilerOutput],
 }
 
+/// Runs the program on the evaluator's request, and caches the result of each invocation.
 struct ProgramRuns<'a> {
     process: &'a Process<'a>,
     gpu: u32,
@@ -113,13 +120,13 @@ impl ProgramRuns<'_> {
         invocation.options.arguments.as_ref().unwrap_or(&self.process.program.arguments)
     }
 
-    /// Runs it in an empty folder inside `scratch`. Under a `wrapper` it times nothing.
+    /// Runs the program in an empty folder inside `scratch`. Timing is disabled under a `wrapper`.
     fn start(
         &self,
         invocation: &Invocation,
         wrapper: Option<&Wrapper>,
-        scratch: &Scratch,
-    ) -> Result<Exited, RunError> {
+        scratch: &ScratchDir,
+    ) -> Result<ProcessOutput, RunError> {
         let Process { order, language, .. } = self.process;
         let (folder, empty) = (scratch.path(), scratch.path().join("run"));
         std::fs::create_dir(&empty)?;
@@ -127,12 +134,12 @@ impl ProgramRuns<'_> {
         access.writable.push(folder.to_owned());
         access.writable.extend(wrapper.map(|wrapper| wrapper.folder.clone()));
         access.cache_key = Some(order.experiment.fingerprint.clone());
-        let prefix = wrapper.map_or(&[][..], |wrapper| &wrapper.words);
-        let words = [prefix, &language.words(invocation.build)].concat();
+        let prefix = wrapper.map_or(&[][..], |wrapper| &wrapper.argv);
+        let argv = [prefix, &language.argv(invocation.build)].concat();
         let mut command =
-            order.machine.launcher.command(&words[0], &access).map_err(RunError::Unavailable)?;
+            order.machine.launcher.command(&argv[0], &access).map_err(RunError::Unavailable)?;
         command
-            .args(&words[1..])
+            .args(&argv[1..])
             .args(self.arguments(invocation))
             .current_dir(&empty)
             .envs(&invocation.options.env);
@@ -140,81 +147,85 @@ impl ProgramRuns<'_> {
             visible_device(std::env::var("CUDA_VISIBLE_DEVICES").ok().as_deref(), self.gpu);
         command.env("CUDA_VISIBLE_DEVICES", visible);
         if wrapper.is_none() {
-            command.env(host_timing::VARIABLE, folder.join("samples"));
+            command.env(host_timing::SAMPLES_VARIABLE, folder.join("samples"));
         } else {
-            command.env_remove(host_timing::VARIABLE);
+            command.env_remove(host_timing::SAMPLES_VARIABLE);
         }
         language.prepare(&mut command, folder, wrapper.is_some());
-        let mut exited =
-            run_to_end(command, Deadline::after(self.timeout)).map_err(|error| match error {
+        let mut output = run_to_completion(command, Deadline::after(self.timeout)).map_err(
+            |error| match error {
                 RunError::TooMuchOutput => RunError::TooMuchProgramOutput,
                 other => other,
-            })?;
-        for text in [&mut exited.stdout, &mut exited.stderr] {
+            },
+        )?;
+        for text in [&mut output.stdout, &mut output.stderr] {
             *text = text.replace(&*empty.to_string_lossy(), ".");
             check_machine(text, order.experiment)?;
         }
-        check_not_killed(exited.status)?;
+        check_not_killed(output.status)?;
         scratch.check_space()?;
-        Ok(exited)
+        Ok(output)
     }
 
     fn run_once(&mut self, invocation: &Invocation) -> Result<ProgramRun, RunError> {
         let Process { order, program, language, .. } = self.process;
-        let folder = Scratch::new()?;
-        let mut exited = self.start(invocation, None, &folder)?;
-        let ending = language.ending(&mut exited, folder.path(), invocation)?;
-        exited.stderr = paths::relative(&exited.stderr, order.experiment);
-        if ending.exception.is_none() {
-            check_status(&exited, invocation.options.exit_status.unwrap_or(program.exit_status))?;
+        let folder = ScratchDir::new()?;
+        let mut output = self.start(invocation, None, &folder)?;
+        let details = language.exit_details(&mut output, folder.path(), invocation)?;
+        output.stderr = paths::relative(&output.stderr, order.experiment);
+        if details.exception.is_none() {
+            check_status(&output, invocation.options.exit_status.unwrap_or(program.exit_status))?;
         }
         let read = if program.runs_each_row { printed::row_of_one_run } else { printed::results };
-        let printed = read(&exited.stdout, program.output).map_err(|cause| {
-            let help = "print only the table, quote a CSV field that has a comma in it, and send all else to stderr";
+        let printed = read(&output.stdout, program.output).map_err(|cause| {
+            let help = "print only the table, quote a CSV field that has a comma in it, and send all other output to stderr";
             RunError::Program(HintedError::new(format!("printed no table: {cause}"), help))
         })?;
-        self.transcribe(invocation, &exited);
-        self.packages.extend(ending.packages);
-        self.cuda = ending.cuda.or(self.cuda.take());
+        self.transcribe(invocation, &output);
+        self.packages.extend(details.packages);
+        self.cuda = details.cuda.or(self.cuda.take());
         let timings = host_timing::read(&folder.path().join("samples"))?;
         Ok(ProgramRun {
-            stdout: exited.stdout,
-            stderr: exited.stderr,
-            exception: ending.exception,
+            stdout: output.stdout,
+            stderr: output.stderr,
+            exception: details.exception,
             printed,
             timings,
         })
     }
 
-    fn transcribe(&mut self, invocation: &Invocation, exited: &Exited) {
+    fn transcribe(&mut self, invocation: &Invocation, output: &ProcessOutput) {
         let variables: String =
             invocation.options.env.iter().map(|(name, value)| format!("{name}={value} ")).collect();
         let command = format!(
             "$ {variables}{} {}",
-            self.process.language.typed(),
+            self.process.language.display_command(),
             self.arguments(invocation).join(" ")
         );
         self.transcript.push(TranscribedRun {
             command,
-            stdout: printed::lines(&exited.stdout),
-            stderr: printed::lines(&exited.stderr),
-            status: shell_status(exited.status),
+            stdout: printed::lines(&output.stdout),
+            stderr: printed::lines(&output.stderr),
+            status: shell_status(output.status),
         });
     }
 
-    /// Under a tool, the program's own status says nothing: the tool may end it or change it.
-    fn watch(&self, workload: &Workload, wrapper: &Wrapper) -> Result<(), RunError> {
+    /// Runs the program under a tool. The exit status is ignored, because the tool may change it or
+    /// kill the program.
+    fn run_wrapped(&self, workload: &Workload, wrapper: &Wrapper) -> Result<(), RunError> {
         let Workload::Program(invocation) = workload else {
-            return Err(RunError::Broken("it is no kernel experiment".to_owned()));
+            return Err(RunError::Broken(
+                "a program was given a kernel experiment's workload".to_owned(),
+            ));
         };
-        self.start(invocation, Some(wrapper), &Scratch::new()?).map(drop)
+        self.start(invocation, Some(wrapper), &ScratchDir::new()?).map(drop)
     }
 }
 
 impl ProcessInstruments for ProgramRuns<'_> {
     fn execute(&mut self, invocation: &Invocation) -> Result<Rc<ProgramRun>, RunError> {
-        if let Some(known) = self.runs.get(invocation) {
-            return Ok(known.clone());
+        if let Some(cached) = self.runs.get(invocation) {
+            return Ok(cached.clone());
         }
         let run = Rc::new(self.run_once(invocation)?);
         self.runs.insert(invocation.clone(), run.clone());
@@ -229,11 +240,11 @@ impl Observers for ProgramRuns<'_> {
         metrics: &[String],
     ) -> Result<Vec<Vec<KernelCounters>>, RunError> {
         let ncu = self.process.order.machine.profiler().map_err(RunError::Unavailable)?;
-        let profile = Profile { metrics, warm_cache: false, from_start: true };
+        let profile = ProfileOptions { metrics, warm_cache: false, from_start: true };
         workloads
             .iter()
             .map(|workload| {
-                profiler::profile(ncu, &profile, |wrapper| self.watch(workload, wrapper))
+                profiler::profile(ncu, &profile, |wrapper| self.run_wrapped(workload, wrapper))
             })
             .collect()
     }
@@ -247,26 +258,30 @@ impl Observers for ProgramRuns<'_> {
         let CompileOrder { experiment, machine, .. } = self.process.order;
         let tool = machine.sanitizer().map_err(RunError::Unavailable)?;
         sanitizer::check(tool, (check, padding), experiment, |wrapper| {
-            self.watch(workload, wrapper)
+            self.run_wrapped(workload, wrapper)
         })
     }
 }
 
-fn check_status(Exited { status, stdout, stderr }: &Exited, expected: i32) -> Result<(), RunError> {
+fn check_status(
+    ProcessOutput { status, stdout, stderr }: &ProcessOutput,
+    expected: i32,
+) -> Result<(), RunError> {
     if shell_status(*status) == Some(expected) {
         return Ok(());
     }
     let last_words = printed::last_words(if stderr.trim().is_empty() { stdout } else { stderr });
     let help = match status.code() {
-        Some(_) => "mend it or, if that is the point, set `exit_status`",
+        Some(_) => "fix the program or, if this status is intended, set `exit_status`",
         None => {
-            "mend the crash: look for a failed `assert`, or for host code that reads a device pointer"
+            "fix the crash: look for a failed `assert`, or for host code that reads a device pointer"
         }
     };
     Err(RunError::Program(HintedError::new(format!("ended with {status}{last_words}"), help)))
 }
 
-/// The system sends these signals when memory or a limit runs out, so no `exit_status` expects them.
+/// Treats the signals for exhausted memory or resource limits as a machine failure, whatever
+/// `exit_status` expects.
 fn check_not_killed(_status: ExitStatus) -> Result<(), RunError> {
     #[cfg(unix)]
     if let Some(libc::SIGKILL | libc::SIGXCPU | libc::SIGXFSZ) =
@@ -280,12 +295,12 @@ fn check_not_killed(_status: ExitStatus) -> Result<(), RunError> {
 fn shell_status(status: ExitStatus) -> Option<i32> {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return Some(SIGNAL_STATUS + signal);
+        return Some(SIGNAL_STATUS_BASE + signal);
     }
     status.code()
 }
 
-/// The `CUDA_VISIBLE_DEVICES` under which `device`, as this process counts, is device 0.
+/// The value of `CUDA_VISIBLE_DEVICES` that makes this process's `device` a child's device 0.
 fn visible_device(visible: Option<&str>, device: u32) -> String {
     match visible {
         Some(list) => list.split(',').nth(device as usize).unwrap_or_default().trim().to_owned(),
@@ -298,7 +313,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_program_sees_the_chosen_device_alone() {
+    fn a_program_sees_only_the_chosen_device() {
         assert_eq!(visible_device(None, 2), "2");
         assert_eq!(visible_device(Some("3, 1"), 1), "1");
         assert_eq!(visible_device(Some("GPU-aa,GPU-bb"), 0), "GPU-aa");

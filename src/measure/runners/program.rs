@@ -1,4 +1,4 @@
-//! Program experiments: nvcc builds them, and each run is a process of its own.
+//! Runs program experiments, which nvcc builds. Each run is a separate process.
 
 use std::env;
 use std::ffi::OsString;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::builds::Builds;
 use super::process::{Language, Process};
 use super::{CompileOrder, Compiled, Executable, Executed, Runner};
-use crate::measure::process::{Access, Scratch};
+use crate::measure::process::{Access, ScratchDir};
 use crate::measure::tools::nvcc::{EXECUTABLE, Goal, Nvcc};
 use crate::measure::worker::gpu::GpuWorker;
 use crate::spec::Program;
@@ -22,7 +22,7 @@ pub struct ProgramRunner<'a>(pub &'a Program);
 struct BuiltProgram<'a> {
     order: CompileOrder<'a>,
     program: &'a Program,
-    builds: Builds<Scratch>,
+    builds: Builds<ScratchDir>,
 }
 
 impl Runner for ProgramRunner<'_> {
@@ -48,7 +48,7 @@ impl Executable for BuiltProgram<'_> {
 }
 
 impl Language for BuiltProgram<'_> {
-    fn words(&self, build: usize) -> Vec<OsString> {
+    fn argv(&self, build: usize) -> Vec<OsString> {
         vec![self.builds.products[build].path().join(EXECUTABLE).into()]
     }
 
@@ -59,14 +59,14 @@ impl Language for BuiltProgram<'_> {
         }
     }
 
-    fn typed(&self) -> String {
+    fn display_command(&self) -> String {
         format!("./{}", self.program.name)
     }
 
     fn prepare(&self, command: &mut Command, _: &Path, _is_wrapped: bool) {
         #[cfg(unix)]
         if !_is_wrapped {
-            std::os::unix::process::CommandExt::arg0(command, self.typed());
+            std::os::unix::process::CommandExt::arg0(command, self.display_command());
         }
         let inherited = env::var_os(LIBRARY_PATH).unwrap_or_default();
         let inherited = env::split_paths(&inherited).filter(|folder| folder.is_absolute());

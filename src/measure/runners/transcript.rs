@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::results::Results;
 use crate::spec::OutputKind;
 
+/// The command, output and exit status of one run.
 pub struct TranscribedRun {
     pub command: String,
     pub stdout: Vec<String>,
@@ -12,11 +13,11 @@ pub struct TranscribedRun {
     pub status: Option<i32>,
 }
 
-/// A transcript is published, and nobody reviews it. So it repeats only those printed lines that
-/// are among the `results`, which `measure` and the page show.
+/// Formats the runs. A transcript is published without review, so it includes only the printed
+/// lines that are also in `results`, which `measure` and the page display.
 pub fn lines(runs: &[TranscribedRun], results: &Results) -> Vec<String> {
     let shown = |kind: OutputKind| {
-        results.shown.values().filter_map(move |it| it.get(kind.name())).flatten()
+        results.shown.values().filter_map(move |texts| texts.get(kind.name())).flatten()
     };
     let shown_stdout: FxHashSet<&String> =
         shown(OutputKind::Output).chain(&results.output).collect();

@@ -1,4 +1,4 @@
-//! Turns a compiler's log into diagnostics on the book's own lines.
+//! Converts a compiler's log to diagnostics that point at the book's source lines.
 
 use std::path::Path;
 
@@ -12,7 +12,8 @@ const MAX_LINES: usize = 200;
 const HOST_CODE: &str = "in JIT mode";
 const OVERLOADED: &str = "which instance of overloaded";
 
-/// The log with no absolute path in it: the book's files by their own, and others by name alone.
+/// Removes absolute paths from the log. The book's files keep their relative paths, and other files
+/// keep only their names.
 pub fn without_paths(log: &str, scratch: &Path) -> String {
     let scratch = scratch.to_string_lossy();
     let log = log.replace(&format!("{scratch}/book/"), "").replace(&format!("{scratch}/"), "");
@@ -34,14 +35,15 @@ pub fn without_paths(log: &str, scratch: &Path) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-/// At least one error.
+/// Converts the log of a failed compilation to diagnostics. Always returns at least one.
 pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic> {
     let lines: Vec<&str> = log.lines().collect();
     let mut errors: Vec<Diagnostic> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let Some((origin, cause)) = split_error(line) else { continue };
         if let Some(line) = origin.strip_prefix(TYPE_CHECKS) {
-            // A check fails in other ways only if its kernel's name does, which has an error of its own.
+            // A type check fails without a static assertion only if the kernel's name is invalid,
+            // which is reported separately.
             let line = line
                 .trim_matches(['(', ')'])
                 .parse::<usize>()
@@ -61,23 +63,24 @@ pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic
             .clone()
             .find(|line| line.trim() == "^")
             .map(|line| line.len().saturating_sub(3) as u32);
-        let place = place(origin, caret, experiment, plan);
+        let location = parse_location(origin, caret, experiment, plan);
         let named = plan
             .kernels
             .iter()
             .find(|(name, _)| context.clone().any(|line| line.contains(name.as_str())));
-        let help = match place {
+        let help = match location {
             None if cause.contains(HOST_CODE) => {
                 "this header has host code: use `program:`, or for CUB in a kernel `<cub/cub.cuh>`"
             }
-            _ => remedy(cause, experiment),
+            _ => help_for(cause, experiment),
         };
-        let (at, message) = match (place, named) {
+        let (at, message) = match (location, named) {
             (Some(at), _) => (at, cause.to_owned()),
             (None, Some((name, at))) if origin.starts_with("__nv_name_map") => {
                 (at.clone(), format!("`{name}`: {cause}"))
             }
-            // One mistake inside a toolkit's header, or in the code that glossgen adds, brings many.
+            // One error in a toolkit header or in generated code causes many more, so keep the
+            // first.
             (None, _) if !errors.is_empty() && origin.ends_with(')') => continue,
             (None, _) => (experiment.at.clone(), line.trim().to_owned()),
         };
@@ -92,23 +95,23 @@ pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic
             Code::Compile,
             &experiment.at,
             message,
-            remedy("", experiment),
+            help_for("", experiment),
         ));
     }
     errors
 }
 
-/// Each warning and error, in order.
+/// Extracts each warning and error, in order.
 pub fn messages(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<CompilerMessage> {
     let mut messages = Vec::new();
     for line in log.lines() {
         let error = split_error(line);
         let Some((origin, text)) = error.or_else(|| split_warning(line)) else { continue };
-        let place =
-            place(origin, None, experiment, plan).map(|at| format!("{}:{}", at.file, at.line));
+        let place = parse_location(origin, None, experiment, plan)
+            .map(|at| format!("{}:{}", at.file, at.line));
         let message =
             CompilerMessage { is_error: error.is_some(), text: format!("{text:.500}"), place };
-        // nvcc reads the code once for the host and once for the GPU, and may say the same twice.
+        // nvcc compiles the code for both the host and the GPU, and may repeat a message.
         if !messages.contains(&message) {
             messages.push(message);
         }
@@ -119,7 +122,7 @@ pub fn messages(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Compiler
 fn split_warning(line: &str) -> Option<(&str, &str)> {
     let (origin, rest) = [": warning", " warning "]
         .iter()
-        .find_map(|mark| line.split_once(mark))
+        .find_map(|marker| line.split_once(marker))
         .filter(|_| !line.starts_with(' '))?;
     Some((origin, rest.split_once(": ")?.1.trim()))
 }
@@ -131,13 +134,13 @@ fn split_error(line: &str) -> Option<(&str, &str)> {
     if let Some(start) = line.find("undefined reference") {
         return Some(("", &line[start..]));
     }
-    let marks = [": error", ": catastrophic error", ": fatal error", " error  ", " fatal  "];
-    let (origin, rest) = marks.iter().find_map(|mark| line.split_once(mark))?;
+    let markers = [": error", ": catastrophic error", ": fatal error", " error  ", " fatal  "];
+    let (origin, rest) = markers.iter().find_map(|marker| line.split_once(marker))?;
     Some((origin, rest.split_once(": ").map_or(rest, |(_, cause)| cause).trim()))
 }
 
-/// The place in the book that `file(line)` or `file:line:column` stands for.
-fn place(
+/// Maps `file(line)` or `file:line:column` to a location in the book.
+fn parse_location(
     origin: &str,
     caret: Option<u32>,
     experiment: &Experiment,
@@ -163,7 +166,7 @@ fn place(
         .or_else(|| plan.helpers.values().find(|at| *at.file == *file && at.line == line).cloned())
 }
 
-fn remedy(cause: &str, experiment: &Experiment) -> &'static str {
+fn help_for(cause: &str, experiment: &Experiment) -> &'static str {
     let in_kernels = experiment.kind.launches_kernels();
     match cause {
         _ if in_kernels && cause.contains(HOST_CODE) => {
@@ -173,16 +176,16 @@ fn remedy(cause: &str, experiment: &Experiment) -> &'static str {
             "for CUDA's own headers, set CUDA_HOME to a whole toolkit; host headers need `program:`"
         }
         _ if in_kernels && cause.contains(OVERLOADED) => {
-            "a launch cannot choose among overloads: give each kernel a name of its own, or make them one template"
+            "a launch cannot choose among overloads: give each kernel a distinct name, or make them one template"
         }
         _ if cause.contains("--gpu-architecture") || cause.contains("gpu architecture") => {
-            "this toolkit does not know that target: name another, or set CUDA_HOME to a toolkit that does"
+            "this toolkit does not know that target: name another target, or set CUDA_HOME to a toolkit that supports it"
         }
         _ if in_kernels && cause.contains("unrecognized option") => {
             "NVRTC has only some of nvcc's flags: remove this one, or use `program:`"
         }
         _ if cause.contains("is undefined") => {
-            "check the spelling, and list every block that it needs under `code:` or `program:`"
+            "check the spelling, and list every block that the code needs under `code:` or `program:`"
         }
         _ => {
             "correct the code or its `flags`; `glossgen measure --compile-only` checks them without a GPU"
@@ -195,7 +198,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_log_names_no_folder_of_this_machine() {
+    fn absolute_paths_are_removed_from_a_log() {
         let log = "/scratch/x/book/entries/a.cuh(3): warning: at \"/home/ada/cuda/mma.h\" // a / b /* c */";
         assert_eq!(
             without_paths(log, Path::new("/scratch/x")),

@@ -1,4 +1,4 @@
-// Times host calls by the method of glossgen's kernel experiments. docs/programs.md describes it.
+// Times host calls by the same method as glossgen's kernel experiments. See docs/programs.md.
 
 #include <chrono>
 #include <cstdio>
@@ -10,11 +10,11 @@
 namespace glossgen {
 
 struct Options {
-    // Leaves the L2 cache as the last sample left it.
+    // Skips the L2 cache flush before each sample.
     bool warm_cache = false;
-    // Where the call queues its work.
+    // The stream in which the call queues its work.
     cudaStream_t stream = nullptr;
-    // Runs before each sample and is not timed, as to restore what the call overwrites.
+    // Runs untimed before each sample, for example to restore data that the call overwrites.
     std::function<void()> setup = nullptr;
 };
 
@@ -31,14 +31,14 @@ class Stopwatch {
         check(cudaEventCreate(&start));
         check(cudaEventCreate(&stop));
         check(cudaHostAlloc((void **)&hold, sizeof *hold, cudaHostAllocMapped));
-        if (!options.warm_cache) check(cudaMalloc(&evictor, attribute(cudaDevAttrL2CacheSize)));
+        if (!options.warm_cache) check(cudaMalloc(&l2_flush_buffer, attribute(cudaDevAttrL2CacheSize)));
     }
 
     ~Stopwatch() {
         cudaEventDestroy(start);
         cudaEventDestroy(stop);
         cudaFreeHost((void *)hold);
-        cudaFree(evictor);
+        cudaFree(l2_flush_buffer);
     }
 
     int attribute(cudaDeviceAttr which) {
@@ -47,14 +47,14 @@ class Stopwatch {
         return value;
     }
 
-    // With `is_held`, the GPU starts only when the whole call has been queued.
+    // Times one call. If `is_held`, the GPU starts only after the whole call has been queued.
     Sample sample(const std::function<void()> &work, bool is_held) {
         if (options.setup) options.setup();
         check(cudaDeviceSynchronize());
         pause_at_random();
-        if (evictor) check(cudaMemsetAsync(evictor, 0, attribute(cudaDevAttrL2CacheSize), options.stream));
+        if (l2_flush_buffer) check(cudaMemsetAsync(l2_flush_buffer, 0, attribute(cudaDevAttrL2CacheSize), options.stream));
         hold->gg_released = !is_held;
-        mark();
+        launch_hold();
         if (!is_held) check(cudaDeviceSynchronize());
         check(cudaEventRecord(start, options.stream));
         work();
@@ -66,13 +66,13 @@ class Stopwatch {
         return {milliseconds * 1000, hold->gg_mhz, hold->gg_expired != 0};
     }
 
-    void mark() {
+    void launch_hold() {
         gg_hold<<<1, 1, 0, options.stream>>>(hold);
         check(cudaSuccess);
     }
 
   private:
-    // Samples at even intervals can keep in step with a periodic stall of the card.
+    // Evenly spaced samples can synchronize with a periodic stall of the GPU.
     void pause_at_random() {
         Clock::time_point end = Clock::now() + std::chrono::nanoseconds(pauses() % 50000);
         while (Clock::now() < end) {}
@@ -90,27 +90,27 @@ class Stopwatch {
     int device = 0;
     cudaEvent_t start, stop;
     volatile gg_hold_state *hold = nullptr;
-    void *evictor = nullptr;
-    // Its own generator, so that the program's `rand` is left alone.
+    void *l2_flush_buffer = nullptr;
+    // A separate generator, so that the program's `rand` sequence is unaffected.
     std::minstd_rand pauses;
 };
 
-inline void write_text(std::FILE *file, const std::string &text) {
-    for (unsigned char letter : text) {
-        if (letter < ' ' || letter == '"' || letter == '\\') std::fprintf(file, "\\u%04x", letter);
-        else std::fputc(letter, file);
+inline void write_json_escaped(std::FILE *file, const std::string &text) {
+    for (unsigned char byte : text) {
+        if (byte < ' ' || byte == '"' || byte == '\\') std::fprintf(file, "\\u%04x", byte);
+        else std::fputc(byte, file);
     }
 }
 
 }  // namespace detail
 
-// Gives the row `name` the time that the GPU spends on what `work` queues.
+// Times the GPU work that `work` queues, and reports the result in the row `name`.
 inline void time(const std::string &name, const std::function<void()> &work, const Options &options = {}) {
     detail::Stopwatch watch(name, options);
-    // A first call loads modules and chooses algorithms, which may wait for the GPU.
+    // The first call loads modules and selects algorithms, which may synchronize with the GPU.
     watch.sample(work, false);
     const char *path = std::getenv("GLOSSGEN_SAMPLES");
-    if (!path) return watch.mark();
+    if (!path) return watch.launch_hold();
     bool blocks_host = watch.sample(work, true).late;
 
     using detail::Clock;
@@ -124,14 +124,14 @@ inline void time(const std::string &name, const std::function<void()> &work, con
         std::exit(1);
     }
     std::fputs("{\"name\": \"", file);
-    detail::write_text(file, name);
+    detail::write_json_escaped(file, name);
     std::fprintf(file, "\", \"warm_cache\": %s, \"blocks_host\": %s, \"top_mhz\": %d, \"samples\": [",
                  options.warm_cache ? "true" : "false", blocks_host ? "true" : "false",
                  watch.attribute(cudaDevAttrClockRate) / 1000);
     began = Clock::now();
     for (int count = 0; count < 5 || seconds() < (count < 100 ? 2 : 0.1); count++) {
         detail::Sample sample = watch.sample(work, !blocks_host);
-        // Whole nanoseconds need no decimal point, which a locale could change.
+        // Integer nanoseconds avoid the decimal point, which depends on the locale.
         std::fprintf(file, "%s[%llde-3, %d, %s]", count ? ", " : "", (long long)(sample.us * 1000.0),
                      sample.mhz, sample.late ? "true" : "false");
     }

@@ -1,4 +1,4 @@
-"""Times host calls by the method of glossgen's kernel experiments. docs/programs.md describes it."""
+"""Times host calls by the same method as glossgen's kernel experiments. See docs/programs.md."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Callable
 
 __all__ = ["time"]
 
-# hold.cuh, as PTX, so that no compiler is needed.
+# The kernel in hold.cuh, written in PTX so that timing needs no compiler.
 _HOLD = b"""
 .version 7.0
 .target sm_50
@@ -57,10 +57,10 @@ class _Stopwatch:
         self.driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
         self.stream = ctypes.c_void_p(stream)
         self.setup = setup
-        # Its own generator, so that the program's seed is left alone.
+        # A separate generator, so that the program's random sequence is unaffected.
         self.pauses = Random()
         self.call("cuInit", 0)
-        # The primary context is the one that PyTorch, Triton and CuPy use.
+        # PyTorch, Triton and CuPy all use the primary context.
         self.call("cuCtxSetCurrent", self.create("cuDevicePrimaryCtxRetain", 0))
         self.start = self.create("cuEventCreate", 0)
         self.stop = self.create("cuEventCreate", 0)
@@ -70,7 +70,7 @@ class _Stopwatch:
         self.hold_address = self.create("cuMemHostAlloc", size, _DEVICE_MAPPED)
         self.hold = ctypes.cast(self.hold_address, ctypes.POINTER(_Hold)).contents
         self.l2_bytes = ctypes.c_size_t(self.attribute(_L2_CACHE_SIZE))
-        self.evictor = None if warm_cache else self.create("cuMemAlloc_v2", self.l2_bytes)
+        self.l2_flush_buffer = None if warm_cache else self.create("cuMemAlloc_v2", self.l2_bytes)
 
     def call(self, function: str, *arguments: object) -> None:
         status = getattr(self.driver, function)(*arguments)
@@ -89,26 +89,26 @@ class _Stopwatch:
         self.call("cuDeviceGetAttribute", ctypes.byref(value), which, 0)
         return value.value
 
-    def mark(self) -> None:
+    def launch_hold(self) -> None:
         arguments = (ctypes.c_void_p * 1)(ctypes.addressof(self.hold_address))
         self.call("cuLaunchKernel", self.kernel, 1, 1, 1, 1, 1, 1, 0, self.stream, arguments, None)
 
     def pause_at_random(self) -> None:
-        """Samples at even intervals can keep in step with a periodic stall of the card."""
+        """Keeps the samples from synchronizing with a periodic stall of the GPU."""
         end = perf_counter() + self.pauses.uniform(0, 50e-6)
         while perf_counter() < end:
             pass
 
     def sample(self, work: Callable[[], object], is_held: bool) -> tuple[float, int, bool]:
-        """With `is_held`, the GPU starts only when the whole call has been queued."""
+        """Times one call. If `is_held`, the GPU starts only after the whole call has been queued."""
         if self.setup:
             self.setup()
         self.call("cuCtxSynchronize")
         self.pause_at_random()
-        if self.evictor:
-            self.call("cuMemsetD8Async", self.evictor, 0, self.l2_bytes, self.stream)
+        if self.l2_flush_buffer:
+            self.call("cuMemsetD8Async", self.l2_flush_buffer, 0, self.l2_bytes, self.stream)
         self.hold.released = not is_held
-        self.mark()
+        self.launch_hold()
         if not is_held:
             self.call("cuCtxSynchronize")
         self.call("cuEventRecord", self.start, self.stream)
@@ -126,8 +126,8 @@ class _Stopwatch:
         self.call("cuEventDestroy_v2", self.stop)
         self.call("cuMemFreeHost", self.hold_address)
         self.call("cuModuleUnload", self.module)
-        if self.evictor:
-            self.call("cuMemFree_v2", self.evictor)
+        if self.l2_flush_buffer:
+            self.call("cuMemFree_v2", self.l2_flush_buffer)
 
 
 def time(
@@ -138,11 +138,11 @@ def time(
     stream: int = 0,
     setup: Callable[[], object] | None = None,
 ) -> None:
-    """Gives the row `name` the time that the GPU spends on what `work` queues in `stream`.
+    """Times the GPU work that `work` queues in `stream`, and reports the result in the row `name`.
 
     `setup` runs before each sample and is not timed.
     """
-    # A first call compiles kernels and tunes them, which a profiler must not count.
+    # The first call compiles and autotunes kernels, which a profiler must not count.
     if setup:
         setup()
     work()
@@ -150,7 +150,7 @@ def time(
     path = os.environ.get("GLOSSGEN_SAMPLES")
     if path is None:
         watch.sample(work, is_held=False)
-        watch.mark()
+        watch.launch_hold()
         watch.close()
         return
     _, _, blocks_host = watch.sample(work, is_held=True)

@@ -1,4 +1,5 @@
-//! The helpers with which a program times its own calls. They take samples, which are summed up here.
+//! Provides the timing helpers glossgen.h and glossgen.py, and summarizes the samples that they
+//! write.
 
 use std::path::Path;
 
@@ -12,14 +13,16 @@ use crate::results::MAX_ROWS;
 use crate::support::hinted::HintedError;
 use crate::support::maps::IndexMap;
 
-/// The variable that names the file to which a helper adds a line for each timed call. Without it,
-/// as under a profiler, the helper makes the call once between two hold kernels.
-pub const VARIABLE: &str = "GLOSSGEN_SAMPLES";
+/// The environment variable with the path of the samples file, to which a helper appends one line
+/// for each timed call. If the variable is unset, as under a profiler, the helper makes the call
+/// once between two hold kernels.
+pub const SAMPLES_VARIABLE: &str = "GLOSSGEN_SAMPLES";
 pub const PYTHON_MODULE: &str = include_str!("glossgen.py");
 const MAX_SAMPLES: usize = 10_000;
 
+/// The source of `<glossgen.h>`, including the hold kernel.
 pub fn cpp_header() -> String {
-    // Several files of one program may include it.
+    // The kernel must be `static`, because several files of one program may include the header.
     let hold = HOLD_SOURCE.replace("extern \"C\"", "static");
     format!("#pragma once\n{hold}{}", include_str!("glossgen.h"))
 }
@@ -33,6 +36,7 @@ struct TimedCall {
     samples: Vec<Sample>,
 }
 
+/// Reads the samples file, and returns the timing of each call by name.
 pub fn read(path: &Path) -> Result<IndexMap<String, Timing>, RunError> {
     parse(&read_report(path)?)
 }
@@ -53,7 +57,7 @@ pub fn parse(lines: &str) -> Result<IndexMap<String, Timing>, RunError> {
             let message = format!("times two calls as `{:.200}`", call.name);
             return Err(RunError::Program(HintedError::new(
                 message,
-                "give each a name of its own",
+                "give each timed call a distinct name",
             )));
         }
     }

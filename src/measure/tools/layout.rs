@@ -4,24 +4,30 @@ use std::io;
 use std::path::Path;
 
 use crate::input::SpannedText;
-use crate::measure::process::Scratch;
+use crate::measure::process::ScratchDir;
 use crate::spec::Experiment;
 use crate::support::diagnostic::Location;
 
+/// An experiment's code, written to a scratch folder.
 pub struct Layout {
-    pub folder: Scratch,
-    /// The text of the file that joins the experiment's sources.
+    pub folder: ScratchDir,
+    /// The source of the main file, which includes each of the experiment's sources.
     pub main: String,
-    /// The paths in `folder` of the files that are compiled apart.
+    /// The paths, relative to `folder`, of the files that are compiled separately.
     pub linked: Vec<String>,
 }
 
-/// Writes the code where it stands in the book, so that `#include` finds the same files.
+/// Writes the code at the same relative paths as in the book, so that `#include` finds the same
+/// files.
 pub fn lay_out(experiment: &Experiment) -> io::Result<Layout> {
-    let mut layout = Layout { folder: Scratch::new()?, main: String::new(), linked: Vec::new() };
+    let mut layout = Layout { folder: ScratchDir::new()?, main: String::new(), linked: Vec::new() };
     for (index, code) in experiment.code().enumerate() {
         let path = path_of(code, index, "cu");
-        write(layout.folder.path(), &path, &format!("{}{}\n", line_mark(&code.at), code.text))?;
+        write(
+            layout.folder.path(),
+            &path,
+            &format!("{}{}\n", line_directive(&code.at), code.text),
+        )?;
         if index < experiment.sources.len() {
             layout.main += &format!("#include \"{path}\"\n");
         } else if index < experiment.sources.len() + experiment.linked.len() {
@@ -31,7 +37,7 @@ pub fn lay_out(experiment: &Experiment) -> io::Result<Layout> {
     Ok(layout)
 }
 
-/// Where a file of the book, or the experiment's block number `index`, goes in a scratch folder.
+/// The path in a scratch folder for a file of the book, or for the experiment's code block `index`.
 pub fn path_of(code: &SpannedText, index: usize, extension: &str) -> String {
     let is_whole_file = code.at.line == 1;
     let suffix = if is_whole_file { String::new() } else { format!(".{index}.{extension}") };
@@ -45,13 +51,14 @@ impl Layout {
     }
 }
 
+/// Writes `text` to `path` inside `folder`, creating parent folders as needed.
 pub fn write(folder: &Path, path: &str, text: &str) -> io::Result<()> {
-    let place = folder.join(path);
-    place.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    std::fs::write(place, text)
+    let destination = folder.join(path);
+    destination.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    std::fs::write(destination, text)
 }
 
-/// Makes the compiler count the next line as the book does.
-pub fn line_mark(at: &Location) -> String {
+/// A `#line` directive that gives the next line its file name and line number in the book.
+pub fn line_directive(at: &Location) -> String {
     format!("#line {} \"{}\"\n", at.line, at.file.replace('\\', "\\\\").replace('"', "\\\""))
 }

@@ -19,15 +19,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::evaluator::gpu::RunError;
-use crate::measure::process::{Access, Deadline, Launcher, run_to_end};
+use crate::measure::process::{Access, Deadline, Launcher, run_to_completion};
 use crate::spec::Experiment;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 use crate::support::machine_failure;
 
-const COMPILE_TIME: Duration = Duration::from_secs(300);
+const COMPILE_TIMEOUT: Duration = Duration::from_secs(300);
 
-/// For a compiler that gave no verdict on the code, because it crashed or ran out of time.
+/// Reports a compiler that crashed or timed out, and so neither accepted nor rejected the code.
 pub fn compiler_failed(experiment: &Experiment, error: impl Into<RunError>) -> Vec<Diagnostic> {
     let subject = format!("the compiler of `{}`", experiment.id);
     let problem = error.into().explain(&subject, &experiment.at);
@@ -38,8 +38,8 @@ pub fn compiler_failed(experiment: &Experiment, error: impl Into<RunError>) -> V
     vec![Diagnostic { code: Code::Compile, help, ..problem }]
 }
 
-/// Fails if `printed`, the text of a tool or of the experiment's program, reports a failure of the
-/// machine that the experiment does not expect.
+/// Fails if `printed`, the output of a tool or of the experiment's program, reports a machine
+/// failure that the experiment does not expect.
 pub fn check_machine(printed: &str, experiment: &Experiment) -> Result<(), RunError> {
     let code = experiment.code().map(|code| &*code.text);
     let sources: Vec<&str> = code.chain([&*experiment.written.yaml]).collect();
@@ -49,7 +49,7 @@ pub fn check_machine(printed: &str, experiment: &Experiment) -> Result<(), RunEr
     }
 }
 
-/// What a tool prints when it is asked for its version. Empty if it cannot be run.
+/// Runs a tool's version command and returns its output, which is empty if the tool cannot run.
 fn banner(
     launcher: &Launcher,
     program: &Path,
@@ -58,11 +58,11 @@ fn banner(
 ) -> Result<String, HintedError> {
     let mut command = launcher.command(program, access)?;
     command.args(arguments);
-    let exited = run_to_end(command, Deadline::after(COMPILE_TIME));
-    Ok(exited.map(|exited| exited.stdout).unwrap_or_default())
+    let output = run_to_completion(command, Deadline::after(COMPILE_TIMEOUT));
+    Ok(output.map(|output| output.stdout).unwrap_or_default())
 }
 
-/// A program of the toolkit other than nvcc.
+/// A toolkit program other than nvcc.
 #[derive(Clone)]
 pub struct Tool {
     pub name: &'static str,
@@ -71,7 +71,8 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// `arguments` make it print its version, and `package` is what brings it.
+    /// Locates the tool and reads its version. `arguments` make the tool print its version, and
+    /// `package` names the package to install if the tool is missing.
     fn find(
         launcher: &Launcher,
         name: &'static str,
@@ -82,20 +83,21 @@ impl Tool {
         let path = toolkit::program(name)
             .ok_or_else(|| HintedError::new(format!("{name} was not found"), &help))?;
         let banner = banner(launcher, &path, arguments, &Access::default())?;
-        let version = version_in(&banner).ok_or_else(|| {
+        let version = parse_version(&banner).ok_or_else(|| {
             HintedError::new(format!("`{} --version` gives no version", path.display()), help)
         })?;
         Ok(Self { name, path, version })
     }
 }
 
-/// Reads `Version 2025.3.1.0 (build ...)` or `release 13.0, V13.0.85`.
-fn version_in(banner: &str) -> Option<String> {
+/// Parses `Version 2025.3.1.0 (build ...)` or `release 13.0, V13.0.85`.
+fn parse_version(banner: &str) -> Option<String> {
     let (_, rest) = banner.split_once("Version ").or(banner.split_once(", V"))?;
     rest.split_whitespace().next().map(String::from)
 }
 
-/// The report that a tool wrote to a file. It is untrusted, so only so much of it is read.
+/// Reads a report file that a tool wrote. The file is untrusted, so its size is limited. A missing
+/// file reads as empty.
 fn read_report(path: &Path) -> Result<String, RunError> {
     const MAX_BYTES: u64 = 32 << 20;
     let mut bytes = Vec::new();
@@ -107,7 +109,7 @@ fn read_report(path: &Path) -> Result<String, RunError> {
     }
     if bytes.len() as u64 > MAX_BYTES {
         return Err(RunError::Program(HintedError::new(
-            "makes a tool report over 32 MiB",
+            "makes a tool write a report of over 32 MiB",
             "launch fewer kernels, or time fewer calls",
         )));
     }

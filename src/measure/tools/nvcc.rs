@@ -1,22 +1,22 @@
-//! Compiles with nvcc.
+//! Locates nvcc and compiles experiments with it.
 
 use std::path::{Path, PathBuf};
 
-use super::layout::{lay_out, line_mark, write};
-use super::nvcc_arguments::{Arguments, is_plain};
-use super::{COMPILE_TIME, assembly, banner, host_timing, toolkit};
+use super::layout::{lay_out, line_directive, write};
+use super::nvcc_arguments::{Arguments, is_shell_safe};
+use super::{COMPILE_TIMEOUT, assembly, banner, host_timing, toolkit};
 use crate::device;
 use crate::evaluator::Plan;
 use crate::evaluator::gpu::RunError;
-use crate::measure::process::{Access, Deadline, Launcher, Scratch, run_to_end};
+use crate::measure::process::{Access, Deadline, Launcher, ScratchDir, run_to_completion};
 use crate::measure::worker::protocol::Compiler;
 use crate::spec::Experiment;
 
 use crate::support::hinted::HintedError;
 
 pub const EXECUTABLE: &str = if cfg!(windows) { "program.exe" } else { "program" };
-const MAIN: &str = "experiment.cu";
-const KEPT: &str = "kept";
+const MAIN_FILE: &str = "experiment.cu";
+const KEEP_DIR: &str = "kept";
 const RESPONSE_FILE: &str = "host-arguments.rsp";
 const HELPER_HEADER: &str = "glossgen.h";
 
@@ -25,6 +25,7 @@ pub struct Nvcc {
     pub compiler: Compiler,
 }
 
+/// The kind of output that nvcc produces.
 #[derive(Clone, Copy)]
 pub enum Goal {
     Program,
@@ -32,18 +33,19 @@ pub enum Goal {
     Object,
 }
 
+/// The result of one nvcc run.
 pub struct NvccBuild {
-    pub folder: Scratch,
+    pub folder: ScratchDir,
     pub succeeded: bool,
-    /// It still has the folder's path.
+    /// nvcc's output, which still contains the scratch folder's path.
     pub log: String,
 }
 
 impl NvccBuild {
-    /// The intermediate files with this extension, if they were kept.
+    /// The intermediate files with this extension, if nvcc was told to keep them.
     pub fn kept(&self, extension: &str) -> Vec<PathBuf> {
-        let mut files = toolkit::items(&self.folder.path().join(KEPT));
-        files.retain(|file| file.extension().is_some_and(|own| own == extension));
+        let mut files = toolkit::list_dir(&self.folder.path().join(KEEP_DIR));
+        files.retain(|file| file.extension().is_some_and(|actual| actual == extension));
         files
     }
 }
@@ -53,7 +55,7 @@ impl Nvcc {
         let help = "install the CUDA toolkit, and put its `bin` on the PATH or set CUDA_HOME";
         let path = toolkit::nvcc().ok_or_else(|| HintedError::new("nvcc was not found", help))?;
         let banner = banner(launcher, &path, &["--version"], &Access::default())?;
-        let Some(compiler) = version_in(&banner) else {
+        let Some(compiler) = parse_version(&banner) else {
             return Err(HintedError::new(
                 format!("`{} --version` gives no version", path.display()),
                 help,
@@ -62,7 +64,8 @@ impl Nvcc {
         Ok(Self { path, compiler })
     }
 
-    /// `inspected` are the kernels whose PTX and machine code should be kept, if any should.
+    /// Compiles the experiment. If `inspected` is given, nvcc keeps the PTX and the cubins of that
+    /// plan's kernels.
     pub fn compile(
         &self,
         launcher: &Launcher,
@@ -76,9 +79,9 @@ impl Nvcc {
         let mut command = launcher
             .command(&self.path, &Access::writing(folder))
             .map_err(RunError::Unavailable)?;
-        command.arg(MAIN);
+        command.arg(MAIN_FILE);
         for (index, path) in layout.linked.iter().enumerate() {
-            command.arg(plainly_named(folder, path, index)?);
+            command.arg(shell_safe_name(folder, path, index)?);
         }
         arguments.add_include_flags(layout.include_flags(experiment));
         if !arguments.response.is_empty() {
@@ -94,24 +97,24 @@ impl Nvcc {
             Goal::Object => command.arg("-c"),
         };
         if let Some(plan) = inspected {
-            std::fs::create_dir(folder.join(KEPT))?;
-            command.args(["--keep", "--keep-dir", KEPT]);
+            std::fs::create_dir(folder.join(KEEP_DIR))?;
+            command.args(["--keep", "--keep-dir", KEEP_DIR]);
             for (index, (kernel, at)) in plan.kernels.iter().enumerate() {
-                layout.main += &(line_mark(at) + &assembly::take_address(kernel, index));
+                layout.main += &(line_directive(at) + &assembly::take_address(kernel, index));
             }
         }
-        write(folder, MAIN, &layout.main)?;
-        // Libraries among the flags must follow the code that uses them.
+        write(folder, MAIN_FILE, &layout.main)?;
+        // Library flags must follow the source files that use the libraries.
         command.args(arguments.direct).current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C");
-        let exited = run_to_end(command, Deadline::after(COMPILE_TIME))?;
+        let output = run_to_completion(command, Deadline::after(COMPILE_TIMEOUT))?;
         Ok(NvccBuild {
-            succeeded: exited.status.success(),
-            log: exited.stdout + &exited.stderr,
+            succeeded: output.status.success(),
+            log: output.stdout + &output.stderr,
             folder: layout.folder,
         })
     }
 
-    /// Libraries that are not on the loader's path, as in a conda environment, are beside nvcc.
+    /// The toolkit's library folders, which are not on the loader's path in a conda environment.
     pub fn library_folders(&self) -> Vec<PathBuf> {
         let root = self.path.parent().and_then(Path::parent);
         root.iter()
@@ -121,19 +124,21 @@ impl Nvcc {
     }
 }
 
-/// `path`, or if a shell would misread it, the name of a new file that includes it.
-fn plainly_named(folder: &Path, path: &str, index: usize) -> std::io::Result<String> {
-    if is_plain(path) {
+/// Returns `path` if it is safe in a shell command. Otherwise writes a file that includes `path`,
+/// and returns that file's name.
+fn shell_safe_name(folder: &Path, path: &str, index: usize) -> std::io::Result<String> {
+    if is_shell_safe(path) {
         return Ok(path.to_owned());
     }
-    let extension = path.rsplit('.').next().filter(|it| is_plain(it) && !it.contains('/'));
+    let extension =
+        path.rsplit('.').next().filter(|suffix| is_shell_safe(suffix) && !suffix.contains('/'));
     let name = format!("linked-{index}.{}", extension.unwrap_or("cu"));
     write(folder, &name, &format!("#include \"{path}\"\n"))?;
     Ok(name)
 }
 
-/// Reads `Cuda compilation tools, release 13.0, V13.0.88`.
-fn version_in(banner: &str) -> Option<Compiler> {
+/// Parses `Cuda compilation tools, release 13.0, V13.0.88`.
+fn parse_version(banner: &str) -> Option<Compiler> {
     let (_, rest) = banner.split_once("release ")?;
     let (cuda, full) = rest.lines().next()?.split_once(", V")?;
     device::version(cuda)?;

@@ -1,12 +1,12 @@
-//! Keeps what a book passes to nvcc away from the shell.
+//! Stops a book's nvcc flags from being interpreted by a shell.
 //!
-//! nvcc pastes its arguments into shell commands, with little or no quoting. So a macro or a folder
-//! with special characters goes to the host compiler, which does all the preprocessing, in a response
-//! file. Any other flag with such characters is refused.
+//! nvcc pastes its arguments into shell commands with little or no quoting. A macro or an include
+//! folder with special characters therefore goes in a response file for the host compiler, which
+//! does all the preprocessing. Any other flag with such characters is rejected.
 
 use crate::support::hinted::HintedError;
 
-/// The starts of the options of nvcc, the host compiler and the linker that name a program to run.
+/// Prefixes of the nvcc, host compiler and linker options that name a program to run.
 const OPTIONS_THAT_RUN_PROGRAMS: &[&str] = &[
     "-B",
     "-arbin",
@@ -28,7 +28,7 @@ const OPTIONS_THAT_RUN_PROGRAMS: &[&str] = &[
     "-wrapper",
 ];
 
-/// The book's flags and include folders, divided by how they reach the compiler.
+/// A book's flags and include folders, split by how they reach the compiler.
 #[derive(Debug, Default, PartialEq)]
 pub struct Arguments {
     /// For nvcc's command line.
@@ -37,32 +37,37 @@ pub struct Arguments {
     pub response: String,
 }
 
-/// Whether a shell and nvcc both leave `text` as it is.
-pub fn is_plain(text: &str) -> bool {
+/// Whether `text` passes through both nvcc and a shell unchanged.
+pub fn is_shell_safe(text: &str) -> bool {
     text.chars()
-        .all(|it| it.is_alphanumeric() || "_-+=./:".contains(it) || (cfg!(windows) && it == '\\'))
+        .all(|c| c.is_alphanumeric() || "_-+=./:".contains(c) || (cfg!(windows) && c == '\\'))
 }
 
 impl Arguments {
+    /// Splits `flags`. Fails on a flag that could run a command.
     pub fn new(flags: &[String]) -> Result<Self, HintedError> {
         let mut arguments = Self::default();
         let mut flags = flags.iter();
         while let Some(flag) = flags.next() {
             let definitions = match flag.as_str() {
                 "-D" | "--define-macro" => flags.next().map(String::as_str),
-                _ => ["-D=", "-D", "--define-macro="].iter().find_map(|it| flag.strip_prefix(it)),
+                _ => ["-D=", "-D", "--define-macro="]
+                    .iter()
+                    .find_map(|prefix| flag.strip_prefix(prefix)),
             };
             match definitions {
-                Some(list) => split_definitions(list).iter().for_each(|it| arguments.define(it)),
-                None => arguments.direct.push(checked(flag)?.to_owned()),
+                Some(list) => split_definitions(list)
+                    .iter()
+                    .for_each(|definition| arguments.define(definition)),
+                None => arguments.direct.push(validate_flag(flag)?.to_owned()),
             }
         }
         Ok(arguments)
     }
 
-    /// The flags all take the same way, which keeps their order.
+    /// Adds `-I` flags. They all go to the same destination, which preserves their order.
     pub fn add_include_flags(&mut self, flags: Vec<String>) {
-        if flags.iter().all(|flag| is_plain(flag)) {
+        if flags.iter().all(|flag| is_shell_safe(flag)) {
             self.direct.splice(..0, flags);
         } else {
             flags.iter().for_each(|flag| self.add_to_response(flag));
@@ -71,8 +76,8 @@ impl Arguments {
 
     fn define(&mut self, definition: &str) {
         let flag = format!("-D{definition}");
-        // Joined to `-D` in one word, the definition cannot be taken for another option.
-        if is_plain(definition) { self.direct.push(flag) } else { self.add_to_response(&flag) }
+        // Joining the definition to `-D` stops it from being parsed as another option.
+        if is_shell_safe(definition) { self.direct.push(flag) } else { self.add_to_response(&flag) }
     }
 
     fn add_to_response(&mut self, argument: &str) {
@@ -106,15 +111,16 @@ fn split_definitions(list: &str) -> Vec<String> {
     definitions
 }
 
-/// Quotes, brackets and commas are part of nvcc's own syntax, and cannot start a command.
-fn checked(flag: &str) -> Result<&str, HintedError> {
+/// Rejects a flag that has shell syntax or that runs a program. Quotes, brackets and commas are
+/// allowed: they are part of nvcc's own syntax, and cannot start a command.
+fn validate_flag(flag: &str) -> Result<&str, HintedError> {
     let unquoted = flag.replace(['"', '\'', '\\', '[', ']'], "");
     if let Some(special) =
-        unquoted.chars().find(|&it| it != ',' && !is_plain(it.encode_utf8(&mut [0; 4])))
+        unquoted.chars().find(|&c| c != ',' && !is_shell_safe(c.encode_utf8(&mut [0; 4])))
     {
         return Err(HintedError::new(
             format!("the flag `{flag}` contains `{special}`, which nvcc would pass to a shell"),
-            "remove it; only the value of a `-D` flag can have such characters",
+            "remove the character; only the value of a `-D` flag can have such characters",
         ));
     }
     let runs_program = |part: &str| {
@@ -126,7 +132,7 @@ fn checked(flag: &str) -> Result<&str, HintedError> {
     if unquoted.split(['=', ',']).any(runs_program) {
         return Err(HintedError::new(
             format!("the flag `{flag}` would make the compiler run another program"),
-            "remove it; the variable NVCC_CCBIN chooses a host compiler",
+            "remove the flag; the variable NVCC_CCBIN selects the host compiler",
         ));
     }
     Ok(flag)
@@ -141,11 +147,11 @@ mod tests {
     }
 
     #[test]
-    fn only_plain_macros_go_on_the_command_line() {
-        let divided = arguments(r#"-O3 -DA=1,B=$(x) -D C=f(a,b) -DD=\"a\n\" -DE=a\,b"#).unwrap();
-        assert_eq!(divided.direct, ["-O3", "-DA=1"]);
+    fn only_shell_safe_macros_go_on_the_command_line() {
+        let split = arguments(r#"-O3 -DA=1,B=$(x) -D C=f(a,b) -DD=\"a\n\" -DE=a\,b"#).unwrap();
+        assert_eq!(split.direct, ["-O3", "-DA=1"]);
         let lines = [r#""-DB=$(x)""#, r#""-DC=f(a,b)""#, r#""-DD=\"a\\n\"""#, r#""-DE=a,b""#];
-        assert_eq!(divided.response.lines().collect::<Vec<_>>(), lines);
+        assert_eq!(split.response.lines().collect::<Vec<_>>(), lines);
     }
 
     #[test]

@@ -1,20 +1,22 @@
-//! A pool of workers that run NVRTC. Threads of one process would take turns in its front end.
+//! A pool of NVRTC worker processes. Threads would not compile in parallel, because NVRTC's front
+//! end is serialized within a process.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-use super::COMPILE_TIME;
-use super::layout::{lay_out, line_mark};
+use super::COMPILE_TIMEOUT;
+use super::layout::{lay_out, line_directive};
 use crate::evaluator::Plan;
 use crate::evaluator::gpu::RunError;
-use crate::measure::process::{Deadline, Launcher, Scratch};
+use crate::measure::process::{Deadline, Launcher, ScratchDir};
 use crate::measure::worker::client::Worker;
 use crate::measure::worker::protocol::{Compilation, Compiler, Request};
 use crate::spec::Experiment;
 
 use crate::support::hinted::HintedError;
 
+/// The NVRTC workers, and the version of NVRTC that they use.
 pub struct NvrtcPool {
     pub compiler: Compiler,
     idle: Mutex<Vec<NvrtcWorker>>,
@@ -22,12 +24,12 @@ pub struct NvrtcPool {
 
 struct NvrtcWorker {
     worker: Worker,
-    /// Known once the worker has loaded the library.
+    /// `None` until the worker has loaded the library.
     compiler: Option<Compiler>,
 }
 
 impl NvrtcWorker {
-    /// Returns at once, while the worker loads the library.
+    /// Starts a worker without waiting for it to load the library.
     fn start(launcher: &Launcher) -> Result<Self, HintedError> {
         let mut worker = Worker::start(launcher.compiler_worker()?)?;
         worker.send(&Request::FindCompiler);
@@ -38,7 +40,7 @@ impl NvrtcWorker {
         if let Some(compiler) = &self.compiler {
             return Ok(compiler.clone());
         }
-        let compiler = self.worker.receive_start_of("NVRTC")?;
+        let compiler = self.worker.receive_startup("NVRTC")?;
         Ok(self.compiler.insert(compiler).clone())
     }
 }
@@ -59,38 +61,39 @@ impl NvrtcPool {
         Ok(Self { compiler, idle: Mutex::new(idle) })
     }
 
-    /// The folder of the code, and what came of it. The log still has that folder's path.
+    /// Compiles one build. Returns the scratch folder with the code, and the result, whose log
+    /// still contains that folder's path.
     pub fn compile(
         &self,
         launcher: &Launcher,
         experiment: &Experiment,
         plan: &Plan,
         flags: &[String],
-    ) -> Result<(Scratch, Compilation), RunError> {
+    ) -> Result<(ScratchDir, Compilation), RunError> {
         let layout = lay_out(experiment)?;
         let request = Request::Compile {
             folder: layout.folder.path().to_owned(),
-            source: layout.main.clone() + &plan.source(line_mark),
+            source: layout.main.clone() + &plan.source(line_directive),
             flags: [flags, &layout.include_flags(experiment)].concat(),
             kernels: plan.kernels.keys().cloned().collect(),
         };
-        Ok((layout.folder, self.ask(launcher, &request)?))
+        Ok((layout.folder, self.request(launcher, &request)?))
     }
 
-    /// Each worker takes milliseconds to free its memory, so they all end at once.
-    pub fn end_workers(&self) {
+    /// Stops the workers in parallel, because each takes milliseconds to free its memory.
+    pub fn stop_workers(&self) {
         let workers = std::mem::take(&mut *self.idle());
         workers.into_par_iter().for_each(drop);
     }
 
-    /// A worker that crashes or hangs does not go back to the pool.
-    fn ask(&self, launcher: &Launcher, request: &Request) -> Result<Compilation, RunError> {
+    /// Sends the request to an idle or new worker. A worker that crashes or hangs is discarded.
+    fn request(&self, launcher: &Launcher, request: &Request) -> Result<Compilation, RunError> {
         let broken = |error: HintedError| RunError::Broken(error.message);
         let idle = self.idle().pop();
         let mut nvrtc = idle.map_or_else(|| NvrtcWorker::start(launcher), Ok).map_err(broken)?;
         nvrtc.wait().map_err(broken)?;
         nvrtc.worker.send(request);
-        let reply = nvrtc.worker.receive(Deadline::after(COMPILE_TIME))?;
+        let reply = nvrtc.worker.receive(Deadline::after(COMPILE_TIMEOUT))?;
         self.idle().push(nvrtc);
         reply.answer
     }

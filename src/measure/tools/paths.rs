@@ -1,11 +1,11 @@
-//! Takes the paths of this machine out of what tools print.
+//! Removes machine-specific paths from the output of tools.
 
 use crate::input::SpannedText;
 use crate::spec::Experiment;
 
-/// The book's own `file:line`, if `path` is a file of the experiment and the line is in its code.
-pub fn place_in_book(path: &str, line: u32, experiment: &Experiment) -> Option<String> {
-    let is_here = |code: &&SpannedText| {
+/// Formats `file:line` relative to the book, if the line is part of the experiment's code.
+pub fn location_in_book(path: &str, line: u32, experiment: &Experiment) -> Option<String> {
+    let contains_line = |code: &&SpannedText| {
         let is_file = path
             .strip_suffix(&*code.at.file)
             .is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']));
@@ -13,12 +13,12 @@ pub fn place_in_book(path: &str, line: u32, experiment: &Experiment) -> Option<S
             && line >= code.at.line
             && ((line - code.at.line) as usize) < code.text.lines().count()
     };
-    let code = experiment.code().filter(is_here).max_by_key(|code| code.at.file.len())?;
+    let code = experiment.code().filter(contains_line).max_by_key(|code| code.at.file.len())?;
     Some(format!("{}:{line}", code.at.file))
 }
 
-/// `text` with the book's files by their own paths, Python packages' from the package on, and all
-/// other files by name alone.
+/// Shortens the absolute paths in `text`. The book's files become relative to the book, files of
+/// Python packages start at the package, and all other files keep only their names.
 pub fn relative(text: &str, experiment: &Experiment) -> String {
     let is_boundary = |character: char| character.is_whitespace() || "\"'`(=[".contains(character);
     let (mut cleaned, mut rest) = (String::new(), text);
@@ -28,7 +28,7 @@ pub fn relative(text: &str, experiment: &Experiment) -> String {
         let starts_path = cleaned.chars().next_back().is_none_or(is_boundary)
             && rest[1..]
                 .starts_with(|next: char| next.is_alphanumeric() || next == '.' || next == '_');
-        let dropped = if starts_path { folders_to_drop(rest, experiment) } else { 0 };
+        let dropped = if starts_path { machine_prefix_len(rest, experiment) } else { 0 };
         if dropped == 0 {
             cleaned.push('/');
         }
@@ -37,8 +37,8 @@ pub fn relative(text: &str, experiment: &Experiment) -> String {
     cleaned + rest
 }
 
-/// The length of the part of the absolute path at the start of `text` that names this machine.
-fn folders_to_drop(text: &str, experiment: &Experiment) -> usize {
+/// The length of the machine-specific prefix of the absolute path at the start of `text`.
+fn machine_prefix_len(text: &str, experiment: &Experiment) -> usize {
     let path = text
         .split(|next: char| next.is_whitespace() || "\"'`),".contains(next))
         .next()

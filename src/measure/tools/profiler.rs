@@ -1,4 +1,4 @@
-//! Hardware counters, through Nsight Compute.
+//! Reads hardware counters with Nsight Compute (ncu).
 
 use std::ffi::OsString;
 
@@ -6,35 +6,36 @@ use super::{Tool, read_report};
 use crate::evaluator::evidence::KernelCounters;
 use crate::evaluator::gpu::RunError;
 use crate::expr::value::Value;
-use crate::measure::process::{Launcher, Scratch, Wrapper};
+use crate::measure::process::{Launcher, ScratchDir, Wrapper};
 use crate::support::hinted::HintedError;
 
-/// By default it would lock the card's clocks, for everyone who uses it.
-const LEAVE_CLOCKS: [&str; 2] = ["--clock-control", "none"];
+/// By default, ncu would lock the GPU's clocks for every user of the machine.
+const NO_CLOCK_CONTROL: [&str; 2] = ["--clock-control", "none"];
 
 pub fn find(launcher: &Launcher) -> Result<Tool, HintedError> {
-    Tool::find(launcher, "ncu", &[&LEAVE_CLOCKS[..], &["--version"]].concat(), "Nsight Compute")
+    Tool::find(launcher, "ncu", &[&NO_CLOCK_CONTROL[..], &["--version"]].concat(), "Nsight Compute")
 }
 
-pub struct Profile<'a> {
+/// The settings of one ncu run.
+pub struct ProfileOptions<'a> {
     pub metrics: &'a [String],
     pub warm_cache: bool,
-    /// Otherwise only what is between the program's own `cuProfilerStart` and `cuProfilerStop`.
+    /// If false, ncu profiles only between the program's `cuProfilerStart` and `cuProfilerStop`.
     pub from_start: bool,
 }
 
 /// Calls `run` with the ncu command prefix. Returns each kernel's counters.
 pub fn profile(
     ncu: &Tool,
-    profile: &Profile,
+    profile: &ProfileOptions,
     run: impl FnOnce(&Wrapper) -> Result<(), RunError>,
 ) -> Result<Vec<KernelCounters>, RunError> {
-    let folder = Scratch::new()?;
+    let folder = ScratchDir::new()?;
     let log = folder.path().join("counters.csv");
     let metrics = profile.metrics.join(",");
     let options = [
-        LEAVE_CLOCKS,
-        // A configuration file of the user's could change any of these.
+        NO_CLOCK_CONTROL,
+        // The user's configuration file could override any of these options.
         ["--config-file", "off"],
         ["--target-processes", "all"],
         ["--cache-control", if profile.warm_cache { "none" } else { "all" }],
@@ -43,16 +44,17 @@ pub fn profile(
         ["--metrics", &metrics],
         ["--csv", "--log-file"],
     ];
-    let mut words = vec![ncu.path.clone().into_os_string()];
-    words.extend(options.into_iter().flatten().map(OsString::from));
-    words.push(log.clone().into());
-    let ran = run(&Wrapper { words, folder: folder.path().to_owned() });
+    let mut argv = vec![ncu.path.clone().into_os_string()];
+    argv.extend(options.into_iter().flatten().map(OsString::from));
+    argv.push(log.clone().into());
+    let outcome = run(&Wrapper { argv, folder: folder.path().to_owned() });
     folder.check_space()?;
-    // Its own complaint says more than the failure of what it started.
+    // Report ncu's error first, because it says more than the failure of the profiled program.
     let kernels = parse(&read_report(&log)?)?;
-    ran.map(|()| kernels)
+    outcome.map(|()| kernels)
 }
 
+/// Parses ncu's CSV log, and turns ncu's errors into diagnostics.
 pub fn parse(log: &str) -> Result<Vec<KernelCounters>, RunError> {
     if log.contains("ERR_NVGPUCTRPERM") {
         return Err(RunError::Unavailable(HintedError::new(
@@ -60,9 +62,9 @@ pub fn parse(log: &str) -> Result<Vec<KernelCounters>, RunError> {
             "run as root, or load the driver with `NVreg_RestrictProfilingToAdminUsers=0`; a container needs `--cap-add PERFMON`; before driver 565, root needs `--no-sandbox` too",
         )));
     }
-    let is_own_error = |error: &&str| !error.contains("application returned an error code");
+    let is_profiler_error = |error: &&str| !error.contains("application returned an error code");
     if let Some(error) =
-        log.lines().filter_map(|line| line.strip_prefix("==ERROR== ")).find(is_own_error)
+        log.lines().filter_map(|line| line.strip_prefix("==ERROR== ")).find(is_profiler_error)
     {
         let message = format!("cannot be profiled: Nsight Compute says `{error:.200}`");
         if error.contains("LaunchFailed") {

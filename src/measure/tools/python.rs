@@ -1,4 +1,5 @@
-//! Finds Python, lays out a script for it, and reads how the script ended.
+//! Locates Python, writes an experiment's script to a scratch folder, and reads the script's exit
+//! report.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -7,18 +8,20 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::layout::{path_of, write};
-use super::{COMPILE_TIME, banner, host_timing, read_report, toolkit};
+use super::{COMPILE_TIMEOUT, banner, host_timing, read_report, toolkit};
 use crate::evaluator::gpu::RunError;
-use crate::measure::process::{Access, Deadline, Launcher, Scratch, run_to_end};
+use crate::measure::process::{Access, Deadline, Launcher, ScratchDir, run_to_completion};
 use crate::measure::worker::protocol::Compiler;
 use crate::spec::Experiment;
 use crate::support::hinted::HintedError;
 
-/// The variable that names the file to which run_python.py writes its [`Report`].
+/// The environment variable with the path to which run_python.py writes its [`Report`].
 pub const REPORT_VARIABLE: &str = "GLOSSGEN_REPORT";
+/// The environment variable that makes run_python.py check syntax and run nothing.
 pub const SYNTAX_ONLY_VARIABLE: &str = "GLOSSGEN_SYNTAX_ONLY";
 const RUNNER: &str = "run_python.py";
-/// The files in the user's home, and the variables, from which pyenv, asdf and mise choose a version.
+/// The files in the user's home, and the variables, that pyenv, asdf and mise use to select a
+/// version.
 const SHIM_FILES: [&str; 5] =
     [".python-version", ".tool-versions", ".asdf", ".asdfrc", ".config/mise"];
 const SHIM_VARIABLES: [&str; 6] = [
@@ -35,6 +38,7 @@ pub struct Python {
     pub compiler: Compiler,
 }
 
+/// The package versions and the uncaught exception that run_python.py reports.
 #[derive(Default, Deserialize)]
 pub struct Report {
     pub packages: BTreeMap<String, String>,
@@ -42,24 +46,26 @@ pub struct Report {
     pub exception: Option<Exception>,
 }
 
+/// An uncaught Python exception.
 #[derive(Deserialize)]
 pub struct Exception {
-    /// Its class, and then those that that inherits from.
+    /// The exception's class, followed by its base classes.
     pub classes: Vec<String>,
     pub message: String,
     pub missing_module: Option<String>,
-    /// The place of a syntax error.
+    /// The location of a syntax error.
     pub file: Option<String>,
     pub line: Option<u32>,
 }
 
 impl Python {
-    /// `cuda` stands for the version of a script whose packages name none.
+    /// Locates the interpreter. `cuda` is the CUDA version to record for a script whose packages
+    /// report none.
     pub fn find(launcher: &Launcher, cuda: &str) -> Result<Self, HintedError> {
         let help = "install Python 3, or activate the environment that has the book's packages";
         let found = toolkit::on_path("python3").or_else(|| toolkit::on_path("python"));
         let found = found.ok_or_else(|| HintedError::new("Python was not found", help))?;
-        let path = behind_shim(launcher, &found)?.unwrap_or(found);
+        let path = resolve_shim(launcher, &found)?.unwrap_or(found);
         let banner = banner(launcher, &path, &["--version"], &access_to(&path))?;
         let Some(name) = banner.lines().find(|line| line.starts_with("Python 3")) else {
             return Err(HintedError::new(format!("`{}` is not Python 3", path.display()), help));
@@ -70,18 +76,19 @@ impl Python {
         })
     }
 
-    /// What a sandboxed command needs in order to run this interpreter.
+    /// The files that a sandboxed command needs in order to run this interpreter.
     pub fn access(&self) -> Access {
         access_to(&self.path)
     }
 
-    /// The folder with the script, and the words that run it.
-    pub fn lay_out(&self, experiment: &Experiment) -> std::io::Result<(Scratch, Vec<OsString>)> {
-        let folder = Scratch::new()?;
+    /// Writes the script to a scratch folder. Returns the folder and the command line that runs the
+    /// script.
+    pub fn lay_out(&self, experiment: &Experiment) -> std::io::Result<(ScratchDir, Vec<OsString>)> {
+        let folder = ScratchDir::new()?;
         let mut scripts = Vec::new();
         for (index, code) in experiment.code().enumerate() {
             let path = path_of(code, index, "py");
-            // Blank lines make a traceback count lines as the entry does.
+            // Leading blank lines make a traceback's line numbers match the entry's.
             write(folder.path(), &path, &("\n".repeat(code.at.line as usize - 1) + &code.text))?;
             if index < experiment.sources.len() {
                 scripts.push(folder.path().join(path));
@@ -89,12 +96,12 @@ impl Python {
         }
         write(folder.path(), RUNNER, include_str!("run_python.py"))?;
         write(folder.path(), "glossgen.py", host_timing::PYTHON_MODULE)?;
-        let words = vec![
+        let argv = vec![
             self.path.clone().into(),
             folder.path().join(RUNNER).into(),
             serde_json::to_string(&scripts)?.into(),
         ];
-        Ok((folder, words))
+        Ok((folder, argv))
     }
 }
 
@@ -102,10 +109,11 @@ fn access_to(interpreter: &Path) -> Access {
     Access { python: Some(interpreter.to_owned()), ..Access::default() }
 }
 
-/// The interpreter that `program` starts, if `program` is the shim of a version manager such as
-/// pyenv. A shim needs the manager's files and settings, which a book's code does not get.
-fn behind_shim(launcher: &Launcher, program: &Path) -> Result<Option<PathBuf>, HintedError> {
-    let Some(shims) = program.parent().filter(|folder| toolkit::name_of(folder) == "shims") else {
+/// Resolves `program` to the real interpreter, if `program` is a shim of a version manager such as
+/// pyenv. A shim needs the manager's files and settings, which a book's code cannot access.
+fn resolve_shim(launcher: &Launcher, program: &Path) -> Result<Option<PathBuf>, HintedError> {
+    let Some(shims) = program.parent().filter(|folder| toolkit::file_name_of(folder) == "shims")
+    else {
         return Ok(None);
     };
     let home = std::env::home_dir().unwrap_or_default();
@@ -114,13 +122,14 @@ fn behind_shim(launcher: &Launcher, program: &Path) -> Result<Option<PathBuf>, H
     access.readable.extend(SHIM_FILES.map(|name| home.join(name)));
     let mut command = launcher.command(program, &access)?;
     command.envs(SHIM_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-    // In the book's folder, a stranger's files would choose the interpreter.
+    // Avoid the book's folder, where untrusted files could select the interpreter.
     command.args(["-I", "-c", "import sys; print(sys.executable)"]).current_dir(shims);
-    let printed = run_to_end(command, Deadline::after(COMPILE_TIME)).map(|exited| exited.stdout);
+    let printed =
+        run_to_completion(command, Deadline::after(COMPILE_TIMEOUT)).map(|output| output.stdout);
     Ok(Some(PathBuf::from(printed.unwrap_or_default().trim_end())).filter(|path| path.is_file()))
 }
 
-/// `text` with each block's scratch file called by its entry's name.
+/// Replaces the name of each code block's scratch file with the name of the block's entry.
 pub fn with_entry_names(text: &str, experiment: &Experiment) -> String {
     let blocks = experiment.sources.iter().enumerate();
     blocks.fold(text.to_owned(), |text, (index, code)| {
@@ -129,7 +138,7 @@ pub fn with_entry_names(text: &str, experiment: &Experiment) -> String {
 }
 
 impl Report {
-    /// A script that was killed, or that called `os._exit`, leaves none.
+    /// Reads the report, which is empty if the script was killed or called `os._exit`.
     pub fn read(path: &Path) -> Result<Self, RunError> {
         Ok(serde_json::from_str(&read_report(path)?).unwrap_or_default())
     }

@@ -1,7 +1,7 @@
-"""Runs a Python experiment's blocks as one script, and reports how it ended and what it used.
+"""Runs a Python experiment's blocks as one script, and reports its exception and package versions.
 
-Usage: run_python.py FILES_AS_JSON [ARGUMENT...]. Under GLOSSGEN_SYNTAX_ONLY nothing is run,
-and the book's modules that it imports are checked too.
+Usage: run_python.py FILES_AS_JSON [ARGUMENT...]. If GLOSSGEN_SYNTAX_ONLY is set, nothing runs:
+only the syntax of the blocks, and of the book's modules that they import, is checked.
 """
 
 from __future__ import annotations
@@ -27,10 +27,10 @@ def versions() -> dict[str, str]:
 
 
 def cuda_version() -> str | None:
-    """The CUDA that the packages were built with, if one of them says."""
-    of_torch = getattr(getattr(sys.modules.get("torch"), "version", None), "cuda", None)
-    if of_torch:
-        return str(of_torch)
+    """The CUDA version that PyTorch or CuPy was built with, if either is imported."""
+    torch_cuda = getattr(getattr(sys.modules.get("torch"), "version", None), "cuda", None)
+    if torch_cuda:
+        return str(torch_cuda)
     if "cupy" in sys.modules:
         number = sys.modules["cupy"].cuda.runtime.runtimeGetVersion()
         return f"{number // 1000}.{number % 1000 // 10}"
@@ -55,9 +55,9 @@ def report(error: BaseException | None) -> None:
 
 
 def keep_bytecode_in(cache: str) -> None:
-    """Caches the bytecode of packages that have none installed, since the sandbox cannot write beside them.
+    """Redirects new bytecode to `cache`, because the sandbox cannot write to a package's folder.
 
-    `sys.pycache_prefix` would also ignore the bytecode that is installed.
+    `sys.pycache_prefix` is unsuitable: it also ignores bytecode that is already installed.
     """
     read, write = SourceFileLoader.get_data, SourceFileLoader.set_data
     scratch = os.path.dirname(__file__)
@@ -84,7 +84,7 @@ def main() -> None:
     sys.path.insert(0, os.path.dirname(paths[0]))
     script = types.ModuleType("__main__")
     script.__file__ = paths[-1]
-    # Replacing this module would otherwise empty it while it runs.
+    # Keep a reference to this module, or replacing `__main__` would clear its globals while it runs.
     sys.modules["__glossgen_runner__"] = sys.modules["__main__"]
     sys.modules["__main__"] = script
     is_syntax_only = "GLOSSGEN_SYNTAX_ONLY" in os.environ
@@ -101,7 +101,7 @@ def main() -> None:
         report(error)
         sys.stdout.flush()
         sys.stderr.flush()
-        # After a fault on the GPU, a package's own clean-up may crash.
+        # Skip exit handlers, because a package's cleanup may crash after a GPU fault.
         os._exit(1)
     finally:
         report(None)

@@ -1,12 +1,12 @@
-//! Verdicts of compute-sanitizer.
+//! Runs compute-sanitizer and parses its reports.
 
 use std::ffi::OsString;
 
-use super::paths::{self, place_in_book};
+use super::paths::{self, location_in_book};
 use super::{Tool, check_machine, read_report};
 use crate::evaluator::evidence::{Finding, Findings};
 use crate::evaluator::gpu::RunError;
-use crate::measure::process::{Launcher, Scratch, Wrapper};
+use crate::measure::process::{Launcher, ScratchDir, Wrapper};
 use crate::results::printed;
 use crate::spec::{Check, Experiment};
 use crate::support::hinted::HintedError;
@@ -18,14 +18,14 @@ pub fn find(launcher: &Launcher) -> Result<Tool, HintedError> {
     Tool::find(launcher, "compute-sanitizer", &["--version"], "the toolkit's `cuda-sanitizer-api`")
 }
 
-/// Calls `run` with the compute-sanitizer command prefix.
+/// Calls `run` with the compute-sanitizer command prefix, and returns the sanitizer's findings.
 pub fn check(
     sanitizer: &Tool,
     (check, padding): (Check, u64),
     experiment: &Experiment,
     run: impl FnOnce(&Wrapper) -> Result<(), RunError>,
 ) -> Result<Findings, RunError> {
-    let folder = Scratch::new()?;
+    let folder = ScratchDir::new()?;
     let log = folder.path().join("report.txt");
     let padding = padding.to_string();
     let mut options = vec![
@@ -33,23 +33,24 @@ pub fn check(
         ["--show-backtrace", "device"],
         ["--strip-paths", "no"],
         ["--print-limit", "1000"],
-        // The worker counts a kernel's parameters by asking until the driver refuses.
+        // The worker counts a kernel's parameters by querying until the driver returns an error.
         ["--report-api-errors", "no"],
     ];
     options.extend((check == Check::Memcheck).then_some(["--padding", padding.as_str()]));
-    let mut words = vec![sanitizer.path.clone().into_os_string()];
-    words.extend(options.into_iter().flatten().map(OsString::from));
-    words.extend(["--log-file".into(), log.clone().into()]);
-    let ran = run(&Wrapper { words, folder: folder.path().to_owned() });
+    let mut argv = vec![sanitizer.path.clone().into_os_string()];
+    argv.extend(options.into_iter().flatten().map(OsString::from));
+    argv.extend(["--log-file".into(), log.clone().into()]);
+    let outcome = run(&Wrapper { argv, folder: folder.path().to_owned() });
     folder.check_space()?;
     let log = read_report(&log)?;
     check_machine(&log, experiment)?;
-    match (parse(&log, experiment), ran) {
+    match (parse(&log, experiment), outcome) {
         (Err(unavailable @ RunError::Unavailable(_)), _) => Err(unavailable),
-        (findings, ran) => ran.and(findings),
+        (findings, outcome) => outcome.and(findings),
     }
 }
 
+/// Parses a sanitizer log. The first finding is the one with the lowest block and thread.
 pub fn parse(log: &str, experiment: &Experiment) -> Result<Findings, RunError> {
     let lines: Vec<&str> = log
         .lines()
@@ -59,7 +60,7 @@ pub fn parse(log: &str, experiment: &Experiment) -> Result<Findings, RunError> {
     let cannot_check =
         ["Device not supported", "Failed to initialize", "Internal Sanitizer Error", "Unable to"];
     if let Some(line) = lines.iter().find(|line| {
-        !line.starts_with(' ') && cannot_check.iter().any(|words| line.contains(words))
+        !line.starts_with(' ') && cannot_check.iter().any(|phrase| line.contains(phrase))
     }) {
         let message = format!("cannot be checked: compute-sanitizer says `{line:.200}`");
         return Err(RunError::Unavailable(HintedError::new(
@@ -67,21 +68,21 @@ pub fn parse(log: &str, experiment: &Experiment) -> Result<Findings, RunError> {
             "use a GPU and a driver that this toolkit's sanitizer supports",
         )));
     }
-    let Some((summary, count)) = lines.iter().find_map(|line| Some((*line, count_in(line)?)))
+    let Some((summary, count)) = lines.iter().find_map(|line| Some((*line, parse_summary(line)?)))
     else {
         return Err(RunError::Broken(format!(
             "compute-sanitizer gave no summary{}",
             printed::last_words(&paths::relative(&lines.join("\n"), experiment))
         )));
     };
-    // A finding is a line with indented ones below it.
+    // A finding is a headline followed by indented lines.
     let blocks = lines.chunk_by(|_, next| next.starts_with(' ')).filter(|block| block.len() > 1);
     let found = blocks.map(|block| (finding(block, experiment), block));
     let order = |index: Option<[u32; 3]>| index.map(|[x, y, z]| [z, y, x]);
     let first = found.min_by_key(|(finding, _)| (order(finding.block), order(finding.thread)));
     if first.is_none() && count > 0 {
         return Err(RunError::Broken(format!(
-            "compute-sanitizer says `{summary:.200}`, and names no place"
+            "compute-sanitizer says `{summary:.200}`, but reports no location"
         )));
     }
     let first_lines = first.iter().flat_map(|(_, block)| block.iter().take(MAX_REPORTED_LINES));
@@ -95,8 +96,9 @@ pub fn parse(log: &str, experiment: &Experiment) -> Result<Findings, RunError> {
     })
 }
 
-/// Reads `ERROR SUMMARY: 3 errors` or `RACECHECK SUMMARY: 1 hazard displayed (1 error, 2 warnings)`.
-fn count_in(line: &str) -> Option<u64> {
+/// Parses `ERROR SUMMARY: 3 errors` or `RACECHECK SUMMARY: 1 hazard displayed (1 error, 2
+/// warnings)`.
+fn parse_summary(line: &str) -> Option<u64> {
     let first_number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
     if let Some(rest) = line.strip_prefix("RACECHECK SUMMARY: ") {
         return rest.split_once('(')?.1.split(',').map(first_number).sum();
@@ -111,9 +113,9 @@ fn finding(block: &[&str], experiment: &Experiment) -> Finding {
     } else {
         headline.trim_end_matches('.')
     };
-    let place = |line: &&str| {
+    let location = |line: &&str| {
         let (path, rest) = line.split_once(" in ")?.1.rsplit_once(':')?;
-        place_in_book(path, rest.split(' ').next()?.parse().ok()?, experiment)
+        location_in_book(path, rest.split(' ').next()?.parse().ok()?, experiment)
     };
     let index_after = |word: &str| {
         let text = block.iter().find_map(|line| line.split_once(word))?.1.split(')').next()?;
@@ -125,13 +127,13 @@ fn finding(block: &[&str], experiment: &Experiment) -> Finding {
     };
     Finding {
         kind: format!("{:.200}", without_addresses(&paths::relative(kind, experiment))),
-        place: block.iter().find_map(place),
+        place: block.iter().find_map(location),
         thread: index_after("by thread ("),
         block: index_after("in block ("),
     }
 }
 
-/// Addresses differ from run to run.
+/// Masks addresses, which differ between runs.
 fn without_addresses(line: &str) -> String {
     let is_address = |word: &str| word.starts_with("0x") && word.len() > "0xffffffff".len();
     line.split(' ')

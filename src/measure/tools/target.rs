@@ -1,11 +1,12 @@
-//! Whether a compiler can honour an experiment's flags, and whether the card can run the result.
+//! Checks an experiment's flags against the compiler and the GPU, and selects the target
+//! architecture.
 
 use crate::device;
 use crate::measure::worker::protocol::Compiler;
 use crate::support::hinted::HintedError;
 
-/// The first toolkit for each architecture that CUDA 12.0 lacks.
-const ADDED: &[(u32, (u32, u32))] = &[
+/// Each architecture that CUDA 12.0 lacks, and the first toolkit version that supports it.
+const FIRST_TOOLKIT: &[(u32, (u32, u32))] = &[
     (88, (13, 0)),
     (100, (12, 8)),
     (101, (12, 8)),
@@ -14,17 +15,18 @@ const ADDED: &[(u32, (u32, u32))] = &[
     (120, (12, 8)),
     (121, (12, 9)),
 ];
-/// A later toolkit may know architectures that are not listed here.
+/// The newest toolkit that these tables cover. A later toolkit may support unlisted architectures.
 const NEWEST_LISTED: (u32, u32) = (13, 0);
 const IN_CUDA_12: &[u32] = &[50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90];
 const OLDEST_IN_CUDA_13: u32 = 75;
 
 const ARCH: [&str; 2] = ["-arch", "--gpu-architecture"];
 const GENCODE: [&str; 2] = ["-gencode", "--generate-code"];
-/// nvcc also takes the values of these as a word of their own.
-const WITH_VALUE: &[&str] = &["-std", "--std", "-maxrregcount", "--maxrregcount", "-Xptxas"];
-/// These set what NVRTC does anyway, or concern host code alone.
-const NOT_FOR_NVRTC: &[&str] = &[
+/// Other options whose value nvcc also accepts as a separate argument.
+const OPTIONS_WITH_VALUE: &[&str] =
+    &["-std", "--std", "-maxrregcount", "--maxrregcount", "-Xptxas"];
+/// nvcc flags that are dropped for NVRTC, because they are its defaults or affect only host code.
+const IGNORED_BY_NVRTC: &[&str] = &[
     "-O",
     "-O0",
     "-O1",
@@ -37,8 +39,8 @@ const NOT_FOR_NVRTC: &[&str] = &[
     "--extended-lambda",
     "--expt-extended-lambda",
 ];
-/// The code that these give must be linked before it can run.
-const NEED_A_LINKER: &[&str] = &[
+/// Flags that produce code which must be linked before it can run.
+const LINKER_FLAGS: &[&str] = &[
     "-dc",
     "--device-c",
     "-dlto",
@@ -47,29 +49,30 @@ const NEED_A_LINKER: &[&str] = &[
     "--relocatable-device-code=true",
 ];
 
-/// How an experiment's code is built.
+/// The compiler that builds an experiment's code.
 #[derive(Clone, Copy)]
 pub enum Builder {
     Nvrtc { has_fills_or_references: bool },
     Nvcc,
 }
 
+/// The reason that an experiment's flags cannot be used.
 #[derive(Debug)]
 pub enum TargetMismatch {
-    /// No machine could do what the entry asks.
+    /// The entry is at fault: no machine could use these flags.
     Entry(HintedError),
-    /// Another card or toolkit could.
+    /// The machine is at fault: another GPU or toolkit could use these flags.
     Machine(HintedError),
 }
 
-/// Such as `sm_90a` or `compute_80`.
+/// A target architecture, such as `sm_90a` or `compute_80`.
 #[derive(Clone, Copy)]
 struct Target<'a> {
     name: &'a str,
-    /// Whether it stands for PTX, which the driver compiles for the card.
+    /// Whether the target is PTX, which the driver compiles for the GPU.
     is_virtual: bool,
     number: u32,
-    /// `a` for this very architecture, `f` for its family, or nothing.
+    /// `a` for architecture-specific code, `f` for family-specific code, or empty.
     suffix: &'a str,
 }
 
@@ -82,30 +85,30 @@ impl<'a> Target<'a> {
         (is_virtual || kind == "sm").then_some(Self { name, is_virtual, number, suffix })
     }
 
-    fn runs_on(self, card: u32) -> bool {
+    fn runs_on(self, gpu: u32) -> bool {
         match self.suffix {
-            "a" => card == self.number,
-            "" if self.is_virtual => card >= self.number,
-            _ => card >= self.number && card / 10 == self.number / 10,
+            "a" => gpu == self.number,
+            "" if self.is_virtual => gpu >= self.number,
+            _ => gpu >= self.number && gpu / 10 == self.number / 10,
         }
     }
 
-    /// nvcc's `-arch=sm_80` adds the PTX of `compute_80`.
+    /// The matching virtual target. nvcc's `-arch=sm_80` also embeds PTX for `compute_80`.
     fn as_ptx(self) -> Self {
         Self { is_virtual: true, ..self }
     }
 }
 
-/// The flags to compile with, or why there are none. `card`, such as `sm_90`, is the GPU that will
-/// run the code, if one will.
-pub fn fit(
+/// Validates `flags` and adapts them to the GPU. `gpu`, such as `sm_90`, is the architecture that
+/// will run the code, or `None` if the code is only compiled.
+pub fn resolve_flags(
     flags: Vec<String>,
     builder: Builder,
     compiler: &Compiler,
-    card: Option<&str>,
+    gpu: Option<&str>,
 ) -> Result<Vec<String>, TargetMismatch> {
-    let words = joined(flags.clone());
-    let card = card.and_then(Target::parse);
+    let words = join_values(flags.clone());
+    let gpu = gpu.and_then(Target::parse);
     let is_nvrtc = matches!(builder, Builder::Nvrtc { .. });
     if let Builder::Nvrtc { has_fills_or_references } = builder {
         check_for_nvrtc(&words, has_fills_or_references).map_err(TargetMismatch::Entry)?;
@@ -114,32 +117,32 @@ pub fn fit(
     for &target in &targets {
         check_is_known(target, compiler).map_err(TargetMismatch::Machine)?;
     }
-    let Some(card) = card else { return Ok(flags) };
-    let arch = value_of(&words, &ARCH).and_then(Target::parse);
+    let Some(gpu) = gpu else { return Ok(flags) };
+    let arch = last_value(&words, &ARCH).and_then(Target::parse);
     let choice = match (is_nvrtc, arch) {
-        _ if targets.is_empty() => card.name.to_owned(),
-        _ if let Some(fitting) = targets.iter().find(|target| target.runs_on(card.number)) => {
-            fitting.name.to_owned()
+        _ if targets.is_empty() => gpu.name.to_owned(),
+        _ if let Some(compatible) = targets.iter().find(|target| target.runs_on(gpu.number)) => {
+            compatible.name.to_owned()
         }
-        (_, Some(arch)) if arch.as_ptx().runs_on(card.number) => format!("compute_{}", arch.number),
-        _ => return Err(TargetMismatch::Machine(cannot_run(&targets, card))),
+        (_, Some(arch)) if arch.as_ptx().runs_on(gpu.number) => format!("compute_{}", arch.number),
+        _ => return Err(TargetMismatch::Machine(cannot_run(&targets, gpu))),
     };
-    // nvcc makes all the targets, and the driver chooses. NVRTC makes one.
+    // nvcc compiles every target and lets the driver choose, but NVRTC compiles only one.
     if !is_nvrtc || arch.is_some_and(|arch| arch.name == choice) {
         return Ok(flags);
     }
-    let others = words.into_iter().filter(|word| !names_a_target(word));
+    let others = words.into_iter().filter(|word| !is_target_flag(word));
     Ok([format!("-arch={choice}")].into_iter().chain(others).collect())
 }
 
 fn check_for_nvrtc(words: &[String], has_fills_or_references: bool) -> Result<(), HintedError> {
-    if let Some(flag) = words.iter().find(|word| NEED_A_LINKER.contains(&word.as_str())) {
+    if let Some(flag) = words.iter().find(|word| LINKER_FLAGS.contains(&word.as_str())) {
         return Err(HintedError::new(
             format!("`{flag}` makes code for a linker, and a kernel experiment has none"),
-            "remove it, since the blocks of `code:` are compiled as one file, or use `program:`",
+            "remove the flag, since the blocks of `code:` are compiled as one file, or use `program:`",
         ));
     }
-    match value_of(words, &["-std", "--std"]) {
+    match last_value(words, &["-std", "--std"]) {
         Some(old @ ("c++03" | "c++11")) if has_fills_or_references || old == "c++03" => {
             Err(HintedError::new(
                 format!("`-std={old}` is too old for the code that fills and checks buffers"),
@@ -152,12 +155,13 @@ fn check_for_nvrtc(words: &[String], has_fills_or_references: bool) -> Result<()
 
 fn check_is_known(target: Target, compiler: &Compiler) -> Result<(), HintedError> {
     let Some(cuda) = device::version(&compiler.cuda) else { return Ok(()) };
-    let added = ADDED.iter().find(|(number, _)| *number == target.number).map(|added| added.1);
+    let added =
+        FIRST_TOOLKIT.iter().find(|(number, _)| *number == target.number).map(|added| added.1);
     let needed = match added {
         Some((major, minor)) if cuda < (major, minor) => format!("CUDA {major}.{minor} or later"),
         None if target.number < OLDEST_IN_CUDA_13 && cuda.0 >= 13 => "CUDA 12".to_owned(),
         None if !IN_CUDA_12.contains(&target.number) && cuda <= NEWEST_LISTED => {
-            "a toolkit that does, if there is such a GPU".to_owned()
+            "a toolkit that supports this target, if the target exists".to_owned()
         }
         _ => return Ok(()),
     };
@@ -167,40 +171,42 @@ fn check_is_known(target: Target, compiler: &Compiler) -> Result<(), HintedError
     ))
 }
 
-fn cannot_run(targets: &[Target], card: Target) -> HintedError {
+fn cannot_run(targets: &[Target], gpu: Target) -> HintedError {
     let names: Vec<&str> = targets.iter().map(|target| target.name).collect();
     HintedError::new(
-        format!("code for {} cannot run on this GPU, which is {}", names.join(" or "), card.name),
-        "leave the target out, and the card's own is used; or say with `needs` which GPUs it is for",
+        format!("code for {} cannot run on this GPU, which is {}", names.join(" or "), gpu.name),
+        "remove the target to compile for this GPU, or use `needs` to say which GPUs the experiment is for",
     )
 }
 
-/// The flags as NVRTC takes them.
-pub fn spelled_for_nvrtc(flags: Vec<String>) -> Vec<String> {
-    let mut words = joined(flags);
-    words.retain(|word| !NOT_FOR_NVRTC.contains(&word.as_str()));
-    // Where there is no card to choose by, any one of several targets shows that the code compiles.
+/// Translates nvcc flags to the form that NVRTC accepts.
+pub fn to_nvrtc_flags(flags: Vec<String>) -> Vec<String> {
+    let mut words = join_values(flags);
+    words.retain(|word| !IGNORED_BY_NVRTC.contains(&word.as_str()));
+    // Without a GPU to select a target, the first target is enough to check that the code compiles.
     if words.iter().any(|word| value(word, &GENCODE).is_some())
-        && let Some(arch) = targets(&words).first().map(|it| format!("-arch={}", it.name))
+        && let Some(arch) = targets(&words).first().map(|target| format!("-arch={}", target.name))
     {
-        words.retain(|word| !names_a_target(word));
+        words.retain(|word| !is_target_flag(word));
         words.push(arch);
     }
     words
 }
 
-/// Whether NVRTC stops at PTX under these flags.
+/// Whether these flags make NVRTC emit only PTX.
 pub fn is_virtual(flags: &[String]) -> bool {
-    value_of(flags, &ARCH).and_then(Target::parse).is_some_and(|target| target.is_virtual)
+    last_value(flags, &ARCH).and_then(Target::parse).is_some_and(|target| target.is_virtual)
 }
 
-/// Makes one word of `-arch sm_80`, and of `-D N=4`.
-fn joined(flags: Vec<String>) -> Vec<String> {
+/// Joins each option to its value, as in `-arch sm_80` and `-D N=4`.
+fn join_values(flags: Vec<String>) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     for flag in flags {
         match words.last_mut() {
             Some(last) if matches!(last.as_str(), "-D" | "-U") => *last += &flag,
-            Some(last) if [&ARCH, &GENCODE, WITH_VALUE, &["-rdc"]].concat().contains(&&**last) => {
+            Some(last)
+                if [&ARCH, &GENCODE, OPTIONS_WITH_VALUE, &["-rdc"]].concat().contains(&&**last) =>
+            {
                 *last += &format!("={flag}");
             }
             _ => words.push(flag),
@@ -213,20 +219,20 @@ fn value<'a>(word: &'a str, names: &[&str]) -> Option<&'a str> {
     word.split_once('=').filter(|(name, _)| names.contains(name)).map(|(_, value)| value)
 }
 
-/// The last one counts.
-fn value_of<'a>(words: &'a [String], names: &[&str]) -> Option<&'a str> {
+/// The value of the last occurrence of an option.
+fn last_value<'a>(words: &'a [String], names: &[&str]) -> Option<&'a str> {
     words.iter().rev().find_map(|word| value(word, names))
 }
 
-fn names_a_target(word: &str) -> bool {
+fn is_target_flag(word: &str) -> bool {
     value(word, &ARCH).or(value(word, &GENCODE)).is_some()
 }
 
-/// What the flags ask to be made. `-arch=native` and its like name none.
+/// The targets that the flags name. Values such as `-arch=native` name none.
 fn targets(words: &[String]) -> Vec<Target<'_>> {
     let codes = words.iter().filter_map(|word| Some(value(word, &GENCODE)?.split_once("code=")?.1));
     let names = codes.flat_map(|list| list.split([',', '[', ']', '"']));
-    value_of(words, &ARCH).into_iter().chain(names).filter_map(Target::parse).collect()
+    last_value(words, &ARCH).into_iter().chain(names).filter_map(Target::parse).collect()
 }
 
 #[cfg(test)]
@@ -239,9 +245,14 @@ mod tests {
         flags.split(' ').map(String::from).collect()
     }
 
-    fn outcome(flags: &str, builder: Builder, cuda: &str, card: &str) -> String {
+    fn outcome(flags: &str, builder: Builder, cuda: &str, gpu: &str) -> String {
         let compiler = Compiler { name: format!("CUDA {cuda}"), cuda: cuda.to_owned() };
-        match fit(words(flags), builder, &compiler, Some(card).filter(|card| !card.is_empty())) {
+        match resolve_flags(
+            words(flags),
+            builder,
+            &compiler,
+            Some(gpu).filter(|gpu| !gpu.is_empty()),
+        ) {
             Ok(flags) => flags.join(" "),
             Err(TargetMismatch::Entry(error)) => format!("entry: {}", error.message),
             Err(TargetMismatch::Machine(error)) => {
@@ -251,7 +262,7 @@ mod tests {
     }
 
     #[test]
-    fn a_kernel_is_compiled_for_a_target_that_the_card_can_run() {
+    fn a_kernel_is_compiled_for_a_target_that_the_gpu_can_run() {
         let both = "-gencode arch=compute_75,code=sm_75 -gencode=arch=compute_90a,code=sm_90a -G";
         let cases = [
             ("-std=c++17 -arch=sm_90", "sm_90", "-std=c++17 -arch=sm_90"),
@@ -263,14 +274,14 @@ mod tests {
             (both, "sm_90", "-arch=sm_90a -G"),
             (both, "sm_75", "-arch=sm_75 -G"),
         ];
-        for (flags, card, fitted) in cases {
-            assert_eq!(outcome(flags, NVRTC, "13.0", card), fitted);
-            assert_eq!(outcome(flags, Builder::Nvcc, "13.0", card), flags);
+        for (flags, gpu, expected) in cases {
+            assert_eq!(outcome(flags, NVRTC, "13.0", gpu), expected);
+            assert_eq!(outcome(flags, Builder::Nvcc, "13.0", gpu), flags);
         }
     }
 
     #[test]
-    fn what_a_machine_lacks_is_not_blamed_on_the_entry() {
+    fn an_unsupported_target_is_a_machine_error() {
         let cases = [
             ("-arch=sm_120", "12.6", "sm_120", "does not know sm_120; set CUDA_HOME to CUDA 12.8"),
             ("-arch=sm_70", "13.0", "sm_70", "does not know sm_70; set CUDA_HOME to CUDA 12"),
@@ -279,17 +290,17 @@ mod tests {
             ("-arch=sm_90a", "13.0", "sm_100", "code for sm_90a cannot run"),
             ("-gencode=arch=compute_80,code=sm_80", "13.0", "sm_90", "code for sm_80 cannot run"),
         ];
-        for (flags, cuda, card, cause) in cases {
+        for (flags, cuda, gpu, cause) in cases {
             for builder in [NVRTC, Builder::Nvcc] {
-                let said = outcome(flags, builder, cuda, card);
-                assert!(said.starts_with("machine: ") && said.contains(cause), "{said}");
+                let message = outcome(flags, builder, cuda, gpu);
+                assert!(message.starts_with("machine: ") && message.contains(cause), "{message}");
             }
         }
         assert_eq!(outcome("-arch=sm_130", NVRTC, "14.0", "sm_130"), "-arch=sm_130");
     }
 
     #[test]
-    fn a_flag_that_only_a_program_can_have_is_named() {
+    fn a_program_only_flag_is_an_entry_error_under_nvrtc() {
         for flag in ["-dlto", "-rdc=true", "-std=c++11"] {
             assert!(outcome(flag, NVRTC, "13.0", "").starts_with(&format!("entry: `{flag}`")));
             assert_eq!(outcome(flag, Builder::Nvcc, "13.0", ""), flag);
@@ -299,8 +310,8 @@ mod tests {
     }
 
     #[test]
-    fn flags_are_respelled_for_nvrtc() {
+    fn flags_are_translated_for_nvrtc() {
         let flags = "-O3 -D N=4 -Xptxas -v -gencode arch=compute_90a,code=[sm_90a,compute_90a]";
-        assert_eq!(spelled_for_nvrtc(words(flags)), words("-DN=4 -Xptxas=-v -arch=sm_90a"));
+        assert_eq!(to_nvrtc_flags(words(flags)), words("-DN=4 -Xptxas=-v -arch=sm_90a"));
     }
 }

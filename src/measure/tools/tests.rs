@@ -1,4 +1,4 @@
-//! The parsers, on what the real tools printed. tests/fixtures/tools/README.md says where it is from.
+//! Tests the parsers on real tool output. tests/fixtures/tools/README.md gives its origin.
 
 use super::*;
 use crate::code::Snippet;
@@ -15,7 +15,7 @@ fn fixture(name: &str) -> String {
     .unwrap()
 }
 
-/// An experiment whose code is 30 lines of `file`, from `first_line` on.
+/// An experiment whose code is 30 lines of `file`, starting at `first_line`.
 fn experiment(file: &str, first_line: u32) -> Experiment {
     let at = Location::new(file, first_line, 1);
     let snippet = Snippet::written("k", SpannedText::new("int a;\n".repeat(30), at.clone()));
@@ -30,9 +30,9 @@ fn experiment(file: &str, first_line: u32) -> Experiment {
 }
 
 #[test]
-fn each_tool_tells_its_version() {
+fn each_tools_version_is_parsed() {
     let versions = ["ncu", "sanitizer", "nvdisasm"]
-        .map(|tool| version_in(&fixture(&format!("{tool}-version.txt"))).unwrap());
+        .map(|tool| parse_version(&fixture(&format!("{tool}-version.txt"))).unwrap());
     assert_eq!(versions, ["2025.3.1.0", "2025.3.1.0", "13.0.85"]);
 }
 
@@ -55,8 +55,8 @@ fn counters_are_read_for_each_kernel() {
 }
 
 #[test]
-fn a_gpu_that_denies_counters_is_the_machines_lack() {
-    // Made up around the code that NVIDIA documents, since no card at hand denies them.
+fn denied_counter_access_is_a_machine_error() {
+    // This log is synthetic, built around the error code that NVIDIA documents.
     let Err(RunError::Unavailable(error)) =
         profiler::parse("==ERROR== ERR_NVGPUCTRPERM - denied\n")
     else {
@@ -66,7 +66,7 @@ fn a_gpu_that_denies_counters_is_the_machines_lack() {
 }
 
 #[test]
-fn each_sanitizer_gives_a_kind_a_count_and_the_books_own_line() {
+fn each_sanitizer_report_gives_a_kind_a_count_and_a_source_line() {
     let experiment = experiment("k.cu", 1);
     let cases = [
         ("memcheck", "Invalid __global__ write of size 4 bytes", 33, "k.cu:4", Some((224, 7))),
@@ -78,7 +78,7 @@ fn each_sanitizer_gives_a_kind_a_count_and_the_books_own_line() {
             "k.cu:8",
             Some((0, 0)),
         ),
-        // Its own line is in a header of the toolkit.
+        // The innermost location of this finding is in a toolkit header.
         ("synccheck", "Barrier error detected. Invalid arguments", 17, "k.cu:9", Some((0, 0))),
     ];
     for (check, kind, count, place, indices) in cases {
@@ -123,13 +123,13 @@ fn a_kernels_report_and_listings_are_tied_to_the_entrys_lines() {
     assert_eq!(
         messages
             .iter()
-            .map(|one| (one.is_error, &*one.text, one.place.as_deref()))
+            .map(|message| (message.is_error, &*message.text, message.place.as_deref()))
             .collect::<Vec<_>>(),
         [warning]
     );
 
     assert_eq!(kernels.len(), 1);
-    let kernel = &kernels[&assembly::address_taken(&ptx, 0).unwrap()];
+    let kernel = &kernels[&assembly::mangled_name(&ptx, 0).unwrap()];
     assert_eq!(
         (kernel.registers, kernel.shared_bytes, kernel.spill_stores, kernel.ptxas_report.len()),
         (22, 128, 0, 4)
@@ -151,7 +151,7 @@ fn a_kernels_report_and_listings_are_tied_to_the_entrys_lines() {
 }
 
 #[test]
-fn no_path_of_the_machine_is_left() {
+fn machine_paths_are_removed() {
     let text = "File \"/scratch/x/book/entries/a.md\", line 3; /env/lib/python3.12/site-packages/torch/nn.py:2 \
                 (/build/Loss.cu:245) a / b, 1/2, https://example.org/x // c";
     let cleaned = paths::relative(text, &experiment("entries/a.md", 1));
@@ -162,7 +162,7 @@ fn no_path_of_the_machine_is_left() {
 }
 
 #[test]
-fn a_helpers_samples_get_the_same_summary_as_a_kernels() {
+fn host_call_samples_are_summarized_like_kernel_samples() {
     let samples = "[98000e-3, 1980, false], [99, 1980, false], [100, 1980, false], [101, 1980, false], [500, 1980, false], [900, 600, false]";
     let line = format!(
         "{{\"name\": \"a\", \"warm_cache\": true, \"blocks_host\": false, \"top_mhz\": 1980, \"samples\": [{samples}]}}\n"

@@ -3,10 +3,11 @@
 use std::env::{self, consts::EXE_SUFFIX};
 use std::path::{Path, PathBuf};
 
-/// The folders that may hold a toolkit, best first. `CUDA_HOME` or `CUDA_PATH` rules out all others.
+/// The folders that may hold a toolkit, in search order. `CUDA_HOME` or `CUDA_PATH` excludes all
+/// others.
 fn roots() -> Vec<PathBuf> {
-    if let Some(chosen) = chosen() {
-        return vec![chosen];
+    if let Some(configured_root) = configured_root() {
+        return vec![configured_root];
     }
     let mut roots: Vec<PathBuf> = on_path("nvcc")
         .and_then(|nvcc| prefix_of(&nvcc.canonicalize().ok()?))
@@ -14,21 +15,22 @@ fn roots() -> Vec<PathBuf> {
         .collect();
     let environments = ["CONDA_PREFIX", "VIRTUAL_ENV"].into_iter().filter_map(variable);
     let python = on_path("python3").and_then(|python| prefix_of(&python));
-    // pip and pipx put glossgen's wheel beside NVRTC's, in an environment that need not be active.
-    let own = env::current_exe().and_then(|own| own.canonicalize()).ok();
+    // pip and pipx install glossgen and NVRTC into one environment, which need not be active.
+    let executable = env::current_exe().and_then(|executable| executable.canonicalize()).ok();
     roots.extend(environments.chain(["/usr/local/cuda".into()]));
-    roots.extend(own.as_deref().and_then(prefix_of).into_iter().chain(python));
+    roots.extend(executable.as_deref().and_then(prefix_of).into_iter().chain(python));
     roots.push("/usr/local".into());
     roots.extend(pip_user_folder());
     roots
 }
 
-/// Where `pip install --user` installs.
+/// The prefix that `pip install --user` installs into.
 pub fn pip_user_folder() -> Option<PathBuf> {
     variable("PYTHONUSERBASE").or_else(|| Some(env::home_dir()?.join(".local")))
 }
 
-pub fn chosen() -> Option<PathBuf> {
+/// The toolkit folder that `CUDA_HOME` or `CUDA_PATH` names.
+pub fn configured_root() -> Option<PathBuf> {
     ["CUDA_HOME", "CUDA_PATH"].into_iter().find_map(variable)
 }
 
@@ -38,6 +40,7 @@ fn variable(name: &str) -> Option<PathBuf> {
         .and_then(|value| std::path::absolute(value).ok())
 }
 
+/// Searches the `PATH` for a program, and returns its absolute path.
 pub fn on_path(program: &str) -> Option<PathBuf> {
     std::path::absolute(which::which(program).ok()?).ok()
 }
@@ -46,31 +49,34 @@ fn prefix_of(program: &Path) -> Option<PathBuf> {
     Some(program.parent()?.parent()?.to_owned())
 }
 
-/// The folders at or under `root` that have their own `bin`, `lib` and `include`.
+/// The folders at or under `root` that may have `bin`, `lib` and `include` subfolders.
 fn prefixes(root: &Path) -> Vec<PathBuf> {
-    let pythons =
-        items(&root.join("lib")).into_iter().filter(|folder| name_of(folder).starts_with("python"));
+    let pythons = list_dir(&root.join("lib"))
+        .into_iter()
+        .filter(|folder| file_name_of(folder).starts_with("python"));
     let packages = pythons
         .chain([root.join("Lib")])
         .flat_map(|python| ["site-packages", "dist-packages"].map(|name| python.join(name)));
     let wheels =
-        packages.chain([root.to_owned()]).flat_map(|packages| items(&packages.join("nvidia")));
+        packages.chain([root.to_owned()]).flat_map(|packages| list_dir(&packages.join("nvidia")));
     [root.to_owned(), root.join("Library")]
         .into_iter()
-        .chain(items(&root.join("targets")))
+        .chain(list_dir(&root.join("targets")))
         .chain(wheels)
         .collect()
 }
 
-/// In reverse order of name, which puts the newest version first.
-pub fn items(folder: &Path) -> Vec<PathBuf> {
-    let mut items: Vec<PathBuf> =
+/// Lists a folder in reverse name order, which puts the newest version first. A folder that cannot
+/// be read is empty.
+pub fn list_dir(folder: &Path) -> Vec<PathBuf> {
+    let mut list_dir: Vec<PathBuf> =
         folder.read_dir().into_iter().flatten().flatten().map(|item| item.path()).collect();
-    items.sort_unstable_by(|a, b| b.cmp(a));
-    items
+    list_dir.sort_unstable_by(|a, b| b.cmp(a));
+    list_dir
 }
 
-pub fn name_of(path: &Path) -> &str {
+/// The last component of `path`, or an empty string if there is none or it is not UTF-8.
+pub fn file_name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
@@ -78,7 +84,7 @@ pub fn nvcc() -> Option<PathBuf> {
     program("nvcc")
 }
 
-/// One of the toolkit's programs, such as `nvdisasm`.
+/// Locates a toolkit program, such as `nvdisasm`.
 pub fn program(name: &str) -> Option<PathBuf> {
     let installed = || {
         roots()
@@ -87,23 +93,24 @@ pub fn program(name: &str) -> Option<PathBuf> {
             .map(|prefix| prefix.join("bin").join(format!("{name}{EXE_SUFFIX}")))
             .find(|program| program.is_file())
     };
-    // A toolkit with NVRTC alone can be chosen beside the usual nvcc.
-    if chosen().is_some() {
+    // The configured toolkit may hold only NVRTC, so fall back to the `PATH`.
+    if configured_root().is_some() {
         installed().or_else(|| on_path(name))
     } else {
         on_path(name).or_else(installed)
     }
 }
 
+/// The libraries and include folders of one NVRTC installation.
 #[derive(Debug, PartialEq)]
 pub struct NvrtcFiles {
     pub library: PathBuf,
-    /// NVRTC asks the system for this by name, so it must be loaded first.
+    /// The builtins library. NVRTC loads it by name only, so it must already be loaded.
     pub builtins: Option<PathBuf>,
     pub includes: Vec<PathBuf>,
 }
 
-/// The copies of NVRTC to try, ending with those that the system's loader may know.
+/// The NVRTC installations to try, in order. The last ones are bare names for the system's loader.
 pub fn nvrtc_candidates() -> Vec<NvrtcFiles> {
     let roots = roots();
     let mut candidates: Vec<NvrtcFiles> = roots.iter().filter_map(|root| nvrtc_in(root)).collect();
@@ -129,12 +136,12 @@ fn nvrtc_in(root: &Path) -> Option<NvrtcFiles> {
     let folders = prefixes(root)
         .into_iter()
         .flat_map(|prefix| ["lib64", "lib", "bin/x64", "bin"].map(|name| prefix.join(name)));
-    folders.map(|folder| items(&folder)).find_map(|files| {
-        let find = |starts: [&str; 2]| {
+    folders.map(|folder| list_dir(&folder)).find_map(|files| {
+        let find = |prefixes: [&str; 2]| {
             let is_wanted = |name: &str| {
-                starts.iter().any(|start| name.starts_with(start)) && !name.contains(".alt")
+                prefixes.iter().any(|start| name.starts_with(start)) && !name.contains(".alt")
             };
-            files.iter().find(|file| is_wanted(name_of(file))).cloned()
+            files.iter().find(|file| is_wanted(file_name_of(file))).cloned()
         };
         let library = find(["libnvrtc.so", "nvrtc64_"])?;
         Some(NvrtcFiles {
@@ -152,7 +159,7 @@ fn includes_in(root: &Path) -> Vec<PathBuf> {
     let is_cuda = |folder: &PathBuf| {
         ["cuda_fp16.h", "cuda/std", "crt/host_defines.h"]
             .iter()
-            .any(|mark| folder.join(mark).exists())
+            .any(|marker| folder.join(marker).exists())
     };
     folders.filter(is_cuda).collect()
 }

@@ -1,4 +1,4 @@
-//! This process's side of a worker: asking, and waiting for the reply with a deadline.
+//! The parent's side of the worker protocol: sends requests, and waits for replies with a deadline.
 
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::process::Command;
@@ -7,26 +7,28 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::protocol::{REPLY, Request};
+use super::protocol::{REPLY_PREFIX, Request};
 use crate::evaluator::gpu::{MAX_PRINTED_BYTES, RunError};
 use crate::measure::process::{Child, Deadline, wait_for};
 use crate::support::hinted::HintedError;
 
 /// How long the driver or NVRTC may take to start.
-const STARTUP: Duration = Duration::from_secs(120);
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_LINE_BYTES: u64 = 1 << 30;
-/// So much of what a crashed worker printed goes in the message.
-const CRASH_BYTES: usize = 500;
+/// The most bytes of a crashed worker's output to quote in the error message.
+const MAX_CRASH_OUTPUT_BYTES: usize = 500;
 
+/// A worker's answer to one request.
 pub struct Reply<T> {
     pub answer: T,
-    /// What was printed since the last reply.
+    /// The output that the worker printed since its previous reply.
     pub printed: Vec<u8>,
 }
 
+/// A handle to a worker process, which is killed on drop.
 pub struct Worker {
     requests: PipeWriter,
-    /// Each answer is JSON, or empty if the worker has ended.
+    /// Each answer is JSON, or empty if the worker has exited.
     replies: Receiver<Reply<Vec<u8>>>,
     process: Child,
 }
@@ -44,11 +46,11 @@ impl Worker {
         command.stdin(input).stdout(output.try_clone()?).stderr(output);
         let (sender, replies) = mpsc::channel();
         let process = Child::spawn(command)?;
-        std::thread::Builder::new().spawn(move || listen(from_worker, &sender))?;
+        std::thread::Builder::new().spawn(move || read_replies(from_worker, &sender))?;
         Ok(Self { requests, replies, process })
     }
 
-    /// A worker that has died is noticed by [`Self::receive`].
+    /// Sends a request. Write errors are ignored, because [`Self::receive`] detects a dead worker.
     pub fn send(&mut self, request: &Request) {
         let mut line = serde_json::to_vec(request).unwrap_or_default();
         line.push(b'\n');
@@ -59,24 +61,25 @@ impl Worker {
         &mut self,
         deadline: Deadline,
     ) -> Result<Reply<T>, RunError> {
-        let Reply { answer, printed } = match self.replies.recv_timeout(deadline.left()) {
+        let Reply { answer, printed } = match self.replies.recv_timeout(deadline.remaining()) {
             Ok(reply) => reply,
-            Err(RecvTimeoutError::Timeout) => return Err(deadline.missed()),
+            Err(RecvTimeoutError::Timeout) => return Err(deadline.timeout_error()),
             Err(RecvTimeoutError::Disconnected) => {
                 return Err(RunError::Broken("its worker process ended".to_owned()));
             }
         };
         let Ok(answer) = serde_json::from_slice(&answer) else {
-            let last_words =
-                String::from_utf8_lossy(&printed[printed.len().saturating_sub(CRASH_BYTES)..]);
-            let cause = format!("its worker process crashed {}", last_words.trim());
+            let tail = String::from_utf8_lossy(
+                &printed[printed.len().saturating_sub(MAX_CRASH_OUTPUT_BYTES)..],
+            );
+            let cause = format!("its worker process crashed {}", tail.trim());
             return Err(RunError::Broken(cause.trim().to_owned()));
         };
         Ok(Reply { answer, printed })
     }
 
     /// Sends a request that the worker answers with a `T` or a [`RunError`].
-    pub fn ask<T: DeserializeOwned>(
+    pub fn request<T: DeserializeOwned>(
         &mut self,
         request: &Request,
         deadline: Deadline,
@@ -86,25 +89,32 @@ impl Worker {
         Ok(Reply { answer: answer?, printed })
     }
 
-    /// Has the worker exit, and waits for the tool around it.
+    /// Tells the worker to exit, and waits for the tool that wraps it.
     pub fn finish(mut self, deadline: Deadline) -> Result<(), RunError> {
         self.send(&Request::Exit);
         wait_for(&self.process, deadline).map(drop)
     }
 
-    /// The reply to a request that starts `what`.
-    pub fn receive_start_of<T: DeserializeOwned>(&mut self, what: &str) -> Result<T, HintedError> {
-        let cause = match self.receive(Deadline::after(STARTUP)) {
+    /// Receives the reply to a request that initializes `component`, which error messages name.
+    pub fn receive_startup<T: DeserializeOwned>(
+        &mut self,
+        component: &str,
+    ) -> Result<T, HintedError> {
+        let cause = match self.receive(Deadline::after(STARTUP_TIMEOUT)) {
             Ok(reply) => return reply.answer,
             Err(RunError::Broken(cause)) => cause,
-            Err(_) => "it hangs".to_owned(),
+            Err(_) => "timed out".to_owned(),
         };
-        Err(HintedError::new(format!("{what} did not start: {cause}"), "check its installation"))
+        Err(HintedError::new(
+            format!("{component} did not start: {cause}"),
+            "check its installation",
+        ))
     }
 }
 
-/// Keeps one byte more of the printed text than is allowed, so that an excess shows.
-fn listen(from_worker: PipeReader, replies: &Sender<Reply<Vec<u8>>>) {
+/// Reads the worker's output, and separates replies from printed text. Keeps one byte more than the
+/// output limit, so that the caller can detect excess output.
+fn read_replies(from_worker: PipeReader, replies: &Sender<Reply<Vec<u8>>>) {
     let mut reader = BufReader::new(from_worker);
     let mut printed = Vec::new();
     loop {
@@ -113,11 +123,11 @@ fn listen(from_worker: PipeReader, replies: &Sender<Reply<Vec<u8>>>) {
             let _ = replies.send(Reply { answer: Vec::new(), printed });
             return;
         }
-        let reply_start = memchr::memmem::find(&line, REPLY);
+        let reply_start = memchr::memmem::find(&line, REPLY_PREFIX);
         printed.extend(&line[..reply_start.unwrap_or(line.len())]);
         printed.truncate(MAX_PRINTED_BYTES + 1);
         if let Some(start) = reply_start {
-            let answer = line.split_off(start + REPLY.len());
+            let answer = line.split_off(start + REPLY_PREFIX.len());
             let _ = replies.send(Reply { answer, printed: std::mem::take(&mut printed) });
         }
     }

@@ -1,11 +1,12 @@
-//! The worker that holds the GPU: keeping it while it is healthy, and replacing it when it is not.
+//! Manages the worker that owns the GPU: reuses it while it is healthy, and replaces it after a
+//! failure.
 
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
 use super::client::{Reply, Worker};
-use super::protocol::{Image, OpenedDevice, Request, Watcher};
+use super::protocol::{AttachedTool, Image, OpenedDevice, Request};
 use crate::evaluator::gpu::{
     BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, Resources, RunError,
     Setup, Timing, TimingMethod,
@@ -15,14 +16,16 @@ use crate::measure::process::{Deadline, Launcher, Wrapper};
 use crate::support::hinted::HintedError;
 use crate::support::machine_failure;
 
-/// The driver keeps each call of `printf` in a slot of this size, and overwrites the oldest in silence.
+/// The driver stores each `printf` call in a slot of this size, and silently overwrites the oldest.
 const PRINTF_SLOT_BYTES: usize = 256;
-/// So many calls fit in the smallest default buffer, 1 MiB. Fewer bytes than this cannot have filled it.
-const SURELY_WHOLE_BYTES: usize = (1 << 20) / PRINTF_SLOT_BYTES;
-/// Output that fills this is over the limit, even at one byte a call.
-const LARGE_PRINTF_BUFFER: usize = (MAX_PRINTED_BYTES + SURELY_WHOLE_BYTES) * PRINTF_SLOT_BYTES;
+/// The number of calls that fit in the smallest default buffer, 1 MiB. Output with fewer bytes than
+/// this cannot have overflowed the buffer.
+const DEFAULT_PRINTF_SLOTS: usize = (1 << 20) / PRINTF_SLOT_BYTES;
+/// A buffer so large that any output which fills it exceeds the output limit, even at one byte a
+/// call.
+const LARGE_PRINTF_BUFFER: usize = (MAX_PRINTED_BYTES + DEFAULT_PRINTF_SLOTS) * PRINTF_SLOT_BYTES;
 
-/// A worker that is starting the driver.
+/// A worker that is still initializing the driver.
 pub struct StartingGpu<'a> {
     launcher: &'a Launcher,
     index: u32,
@@ -30,7 +33,8 @@ pub struct StartingGpu<'a> {
 }
 
 impl<'a> StartingGpu<'a> {
-    /// Returns at once. With `create_context`, the worker goes straight on to make one.
+    /// Starts the worker without waiting for it. With `create_context`, the worker also creates a
+    /// context.
     pub fn start(
         launcher: &'a Launcher,
         index: u32,
@@ -38,10 +42,10 @@ impl<'a> StartingGpu<'a> {
         create_context: bool,
     ) -> Result<Self, HintedError> {
         launcher.create_device_files(|command| {
-            // Whatever goes wrong here goes wrong again below, and is reported there.
+            // Ignore errors here: the sandboxed worker below hits the same error and reports it.
             if let Ok(mut worker) = Worker::start(command) {
                 worker.send(&Request::Open { device: index, check_if_busy: false });
-                let _ = worker.receive_start_of::<OpenedDevice>("the driver");
+                let _ = worker.receive_startup::<OpenedDevice>("the driver");
             }
         })?;
         let mut worker = Worker::start(launcher.gpu_worker(None)?)?;
@@ -52,38 +56,39 @@ impl<'a> StartingGpu<'a> {
         Ok(Self { launcher, index, worker })
     }
 
+    /// Waits until the worker has opened the device.
     pub fn wait(self) -> Result<(OpenedDevice, GpuWorker<'a>), HintedError> {
         let Self { launcher, index, mut worker } = self;
-        let opened = worker.receive_start_of("the driver")?;
+        let opened = worker.receive_startup("the driver")?;
         Ok((opened, GpuWorker { launcher, index, worker: Some(worker), has_context: false }))
     }
 }
 
-/// Runs each workload in one new worker, which the command `wrapper` starts and watches.
-pub fn run_watched(
+/// Runs all the workloads in one new worker, under the profiler or sanitizer in `wrapper`.
+pub fn run_under_tool(
     launcher: &Launcher,
     wrapper: &Wrapper,
     index: u32,
-    workloads: &[(&Image, &Setup, Watcher)],
+    workloads: &[(&Image, &Setup, AttachedTool)],
     timeout: Duration,
 ) -> Result<Vec<LaunchStatus>, RunError> {
     let broken = |error: HintedError| RunError::Broken(error.message);
     let mut worker = launcher.gpu_worker(Some(wrapper)).and_then(Worker::start).map_err(broken)?;
     worker.send(&Request::Open { device: index, check_if_busy: false });
     worker.send(&Request::CreateContext);
-    worker.receive_start_of::<OpenedDevice>("the driver").map_err(broken)?;
-    worker.receive_start_of::<()>("the GPU").map_err(broken)?;
+    worker.receive_startup::<OpenedDevice>("the driver").map_err(broken)?;
+    worker.receive_startup::<()>("the GPU").map_err(broken)?;
     let deadline = Deadline::after(timeout);
     let mut statuses = Vec::new();
-    for &(image, setup, watcher) in workloads {
-        worker.ask::<()>(&Request::Load(image.clone()), deadline)?;
-        statuses.push(worker.ask(&Request::Watch(setup.clone(), watcher), deadline)?.answer);
+    for &(image, setup, tool) in workloads {
+        worker.request::<()>(&Request::Load(image.clone()), deadline)?;
+        statuses.push(worker.request(&Request::Watch(setup.clone(), tool), deadline)?.answer);
     }
     worker.finish(deadline)?;
     Ok(statuses)
 }
 
-/// One worker serves many experiments, since a context takes long to make.
+/// The GPU worker. One worker serves many experiments, because creating a context is slow.
 pub struct GpuWorker<'a> {
     launcher: &'a Launcher,
     index: u32,
@@ -96,62 +101,66 @@ impl<'a> GpuWorker<'a> {
         self.index
     }
 
-    /// Waits for the worker's context, after starting another worker if the last one was released.
+    /// Returns the worker once its context exists. Starts a new worker if the last one was
+    /// released.
     pub fn ready(&mut self) -> Result<&mut Worker, HintedError> {
         let Some(mut worker) = self.worker.take() else {
             (_, *self) = StartingGpu::start(self.launcher, self.index, false, true)?.wait()?;
             return self.ready();
         };
         if !self.has_context {
-            worker.receive_start_of::<()>("the GPU")?;
+            worker.receive_startup::<()>("the GPU")?;
             self.has_context = true;
         }
         Ok(self.worker.insert(worker))
     }
 
-    /// Ends the worker, which frees the GPU.
+    /// Kills the worker, which frees the GPU.
     pub fn release(&mut self) {
         self.worker = None;
     }
 
-    /// `images` are an experiment's builds.
+    /// Prepares to run an experiment. `images` holds one image for each build.
     pub fn load<'g>(&'g mut self, images: &'g [Image], timeout: Duration) -> LoadedCode<'g, 'a> {
         LoadedCode {
             gpu: self,
             images,
             build: 0,
             is_loaded: false,
-            prints_much: false,
+            needs_large_printf_buffer: false,
             deadline: Deadline::after(timeout),
         }
     }
 }
 
-/// The GPU with one experiment's code on it.
+/// The [`Gpu`] for one experiment. Loads the selected build into the worker on demand.
 pub struct LoadedCode<'g, 'a> {
     gpu: &'g mut GpuWorker<'a>,
     images: &'g [Image],
     build: usize,
     is_loaded: bool,
-    /// Whether it needs the large `printf` buffer, which is too slow to give to every experiment.
-    prints_much: bool,
+    /// Whether the experiment needs the large `printf` buffer, which is too slow to allocate by
+    /// default.
+    needs_large_printf_buffer: bool,
     deadline: Deadline,
 }
 
 impl LoadedCode<'_, '_> {
+    /// Selects the build that later requests use.
     pub fn select(&mut self, build: usize) {
         self.is_loaded &= build == self.build;
         self.build = build;
     }
 
-    /// Frees the GPU for `work`, which is given its index and has a time limit of its own.
-    pub fn lend_gpu<T>(&mut self, work: impl FnOnce(u32) -> T) -> T {
+    /// Releases the GPU and calls `work` with the device index. The experiment's deadline is
+    /// paused, so `work` must enforce its own.
+    pub fn with_gpu_released<T>(&mut self, work: impl FnOnce(u32) -> T) -> T {
         self.replace_worker();
         self.deadline.pause_for(|| work(self.gpu.index))
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply<T>, RunError> {
-        let reply = self.load_and_ask(request);
+    fn request<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply<T>, RunError> {
+        let reply = self.load_and_request(request);
         let is_worker_healthy = matches!(
             reply,
             Ok(_) | Err(RunError::Arguments(_) | RunError::OutOfMemory(_) | RunError::OutOfRange)
@@ -162,22 +171,23 @@ impl LoadedCode<'_, '_> {
         reply
     }
 
-    fn load_and_ask<T: DeserializeOwned>(
+    fn load_and_request<T: DeserializeOwned>(
         &mut self,
         request: &Request,
     ) -> Result<Reply<T>, RunError> {
-        // Starting a worker is not the experiment's time.
+        // Starting a worker does not count against the experiment's time limit.
         let gpu = &mut *self.gpu;
         let worker = self.deadline.pause_for(move || gpu.ready());
         let worker = worker.map_err(|error| RunError::Broken(error.message))?;
         if !self.is_loaded {
-            if self.prints_much {
-                worker.ask::<()>(&Request::SetPrintfBuffer(LARGE_PRINTF_BUFFER), self.deadline)?;
+            if self.needs_large_printf_buffer {
+                worker
+                    .request::<()>(&Request::SetPrintfBuffer(LARGE_PRINTF_BUFFER), self.deadline)?;
             }
-            worker.ask::<()>(&Request::Load(self.images[self.build].clone()), self.deadline)?;
+            worker.request::<()>(&Request::Load(self.images[self.build].clone()), self.deadline)?;
             self.is_loaded = true;
         }
-        worker.ask(request, self.deadline)
+        worker.request(request, self.deadline)
     }
 
     fn replace_worker(&mut self) {
@@ -188,7 +198,7 @@ impl LoadedCode<'_, '_> {
 
 impl Drop for LoadedCode<'_, '_> {
     fn drop(&mut self) {
-        if self.prints_much {
+        if self.needs_large_printf_buffer {
             self.gpu.release();
         }
     }
@@ -196,7 +206,7 @@ impl Drop for LoadedCode<'_, '_> {
 
 impl Gpu for LoadedCode<'_, '_> {
     fn run(&mut self, setup: &Setup) -> Result<LaunchResult, RunError> {
-        let Reply { answer: status, printed } = self.ask(&Request::Run(setup.clone()))?;
+        let Reply { answer: status, printed } = self.request(&Request::Run(setup.clone()))?;
         if let LaunchStatus::Fault(_) = status {
             self.replace_worker();
         }
@@ -208,9 +218,9 @@ impl Gpu for LoadedCode<'_, '_> {
         if printed.len() > MAX_PRINTED_BYTES {
             return Err(RunError::TooMuchOutput);
         }
-        // Lines may have been overwritten, so run it again with the large buffer.
-        if printed.len() >= SURELY_WHOLE_BYTES && !self.prints_much {
-            self.prints_much = true;
+        // The default buffer may have overflowed, so run again with the large buffer.
+        if printed.len() >= DEFAULT_PRINTF_SLOTS && !self.needs_large_printf_buffer {
+            self.needs_large_printf_buffer = true;
             self.replace_worker();
             return self.run(setup);
         }
@@ -218,14 +228,14 @@ impl Gpu for LoadedCode<'_, '_> {
     }
 
     fn read(&mut self, buffer: usize, query: &BufferQuery) -> Result<Value, RunError> {
-        Ok(self.ask(&Request::Read(buffer, query.clone()))?.answer)
+        Ok(self.request(&Request::Read(buffer, query.clone()))?.answer)
     }
 
     fn time(&mut self, method: TimingMethod) -> Result<Timing, RunError> {
-        Ok(self.ask(&Request::Time(method))?.answer)
+        Ok(self.request(&Request::Time(method))?.answer)
     }
 
     fn resources(&mut self, launch: &Launch) -> Result<Resources, RunError> {
-        Ok(self.ask(&Request::Resources(launch.clone()))?.answer)
+        Ok(self.request(&Request::Resources(launch.clone()))?.answer)
     }
 }

@@ -1,5 +1,5 @@
-//! Worker processes: what is said to them, this process's side, and the parts of their own side
-//! that do not call CUDA.
+//! The protocol between glossgen and its worker processes: the messages, the client, and the parts
+//! of the server that do not call CUDA.
 
 pub mod client;
 pub mod gpu;

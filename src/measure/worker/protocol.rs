@@ -1,6 +1,7 @@
-//! What is said to a worker: a line of JSON for each request, and one for each reply.
+//! The worker protocol. Each request and each reply is one line of JSON.
 //!
-//! Replies share the worker's output with what kernels print, and start with [`REPLY`].
+//! Replies share the worker's standard output with kernel `printf` output, and start with
+//! [`REPLY_PREFIX`].
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,74 +11,82 @@ use serde::{Deserialize, Serialize};
 use crate::device::Device;
 use crate::evaluator::gpu::{BufferQuery, Launch, Setup, TimingMethod};
 
-pub const REPLY: &[u8] = b"\0glossgen-reply ";
+/// Marks the start of a reply in the worker's output.
+pub const REPLY_PREFIX: &[u8] = b"\0glossgen-reply ";
 
-/// Each is answered with a `Result` of the type that it names.
+/// A request to a worker. The reply is a `Result` of the two types that each variant lists.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// [`Compiler`] or `HintedError`.
+    /// Loads NVRTC. Replies with [`Compiler`] or `HintedError`.
     FindCompiler,
-    /// [`Compilation`] or `RunError`.
+    /// Compiles source code. Replies with [`Compilation`] or `RunError`.
     Compile { folder: PathBuf, source: String, flags: Vec<String>, kernels: Vec<String> },
-    /// [`OpenedDevice`] or `HintedError`.
+    /// Initializes the driver and opens a device. Replies with [`OpenedDevice`] or `HintedError`.
     Open { device: u32, check_if_busy: bool },
-    /// `()` or `HintedError`.
+    /// Creates a context on the open device. Replies with `()` or `HintedError`.
     CreateContext,
-    /// `()` or `RunError`.
+    /// Sets the size of the `printf` buffer in bytes. Replies with `()` or `RunError`.
     SetPrintfBuffer(usize),
-    /// `()` or `RunError`.
+    /// Loads a module. Replies with `()` or `RunError`.
     Load(Image),
-    /// `LaunchStatus` or `RunError`.
+    /// Fills the buffers and runs the launches. Replies with `LaunchStatus` or `RunError`.
     Run(Setup),
-    /// `Value` or `RunError`.
+    /// Queries a buffer of the last run. Replies with `Value` or `RunError`.
     Read(usize, BufferQuery),
-    /// `Timing` or `RunError`.
+    /// Times the launches of the last run. Replies with `Timing` or `RunError`.
     Time(TimingMethod),
-    /// `Resources` or `RunError`.
+    /// Queries a kernel's resource use. Replies with `Resources` or `RunError`.
     Resources(Launch),
-    /// `LaunchStatus` or `RunError`.
-    Watch(Setup, Watcher),
-    /// No reply. The worker ends in the usual way, so that a tool around it can report.
+    /// Like `Run`, in a worker that runs under a tool. Replies with `LaunchStatus` or `RunError`.
+    Watch(Setup, AttachedTool),
+    /// Exits normally, so that a tool that wraps the worker can write its report. There is no
+    /// reply.
     Exit,
 }
 
-/// The tool around a worker.
+/// The tool that a worker runs under.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Watcher {
+pub enum AttachedTool {
     Profiler { warm_cache: bool },
     Sanitizer { is_initcheck: bool },
 }
 
+/// The name and version of a compiler or an interpreter.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiler {
-    /// Such as `NVRTC 13.0`.
+    /// The name with the version, such as `NVRTC 13.0`.
     pub name: String,
+    /// The CUDA version, such as `13.0`.
     pub cuda: String,
 }
 
+/// The result of an NVRTC compilation.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Compilation {
+    /// `None` if the code does not compile.
     pub image: Option<Image>,
     /// Empty if the code does not compile.
     pub ptx: String,
     pub log: String,
 }
 
+/// A module that the driver can load.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Image {
-    /// Or PTX and a zero, if the target is one such as `compute_90`.
+    /// The cubin, or NUL-terminated PTX for a virtual target such as `compute_90`.
     pub cubin: Vec<u8>,
     /// The mangled name of each kernel.
     pub symbols: BTreeMap<String, String>,
 }
 
+/// A device's description, and the state of its driver.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct OpenedDevice {
     pub device: Device,
     /// The newest CUDA major version that the driver can run.
     pub newest_cuda: u32,
-    /// The CUDA version that the driver came with, such as `13.0`.
+    /// The CUDA version of the driver, such as `13.0`.
     pub driver_cuda: String,
-    /// The percent of the time in which others were using the GPU, if they were.
+    /// The GPU's utilization in percent, if other processes are keeping it busy.
     pub busy: Option<u32>,
 }

@@ -1,4 +1,5 @@
-//! Reads a buffer's elements on the host, so that sums add up in the same order on every GPU.
+//! Reduces a buffer's elements on the host, so that a sum has the same order of additions on every
+//! GPU.
 
 use std::cmp::Ordering;
 
@@ -11,25 +12,27 @@ use crate::expr::value::Value;
 const CHUNK_BYTES: usize = 16 << 20;
 const MAX_DISTINCT: usize = 1 << 24;
 
-/// Copies up to `length` bytes of a buffer from `start` on.
+/// Copies bytes from a buffer, given the start offset and the maximum length.
 type ReadBytes<'a> = &'a dyn Fn(usize, usize) -> Result<Vec<u8>, RunError>;
 
+/// A buffer's description, and a function that reads its bytes.
 pub struct Contents<'a> {
     pub buffer: &'a Buffer,
     pub read: ReadBytes<'a>,
 }
 
 impl Contents<'_> {
+    /// Evaluates a query. `Count` and `First` are errors here, because they run on the GPU.
     pub fn answer(&self, query: &BufferQuery) -> Result<Value, RunError> {
         match query {
             BufferQuery::Element(index) => self.element(*index),
             BufferQuery::List(count) => self.list(*count),
             BufferQuery::Sum => self.sum(),
-            BufferQuery::Min => self.extreme(Ordering::Less),
-            BufferQuery::Max => self.extreme(Ordering::Greater),
+            BufferQuery::Min => self.extremum(Ordering::Less),
+            BufferQuery::Max => self.extremum(Ordering::Greater),
             BufferQuery::Distinct => self.distinct(),
             BufferQuery::Count(_) | BufferQuery::First(_) => {
-                Err(RunError::Broken("a test of elements runs on the GPU".to_owned()))
+                Err(RunError::Broken("an element predicate must run on the GPU".to_owned()))
             }
         }
     }
@@ -64,28 +67,28 @@ impl Contents<'_> {
     }
 
     fn sum(&self) -> Result<Value, RunError> {
-        let (scalar, mut whole, mut real) = (self.buffer.scalar, 0, 0.0);
+        let (scalar, mut integer, mut real) = (self.buffer.scalar, 0, 0.0);
         self.for_each(|element| match scalar.decode(element) {
             Value::Real(term) => real += term,
-            term => whole += term.as_integer().unwrap_or(0),
+            term => integer += term.as_integer().unwrap_or(0),
         })?;
         if scalar.is_float() {
             return Ok(Value::Real(real));
         }
-        Value::checked_integer(whole).ok_or_else(|| RunError::Overflow(self.buffer.name.clone()))
+        Value::checked_integer(integer).ok_or_else(|| RunError::Overflow(self.buffer.name.clone()))
     }
 
-    /// The least or the greatest element. A NaN among them is the answer to both.
-    fn extreme(&self, wanted: Ordering) -> Result<Value, RunError> {
+    /// The minimum or the maximum. Both are NaN if any element is NaN.
+    fn extremum(&self, ordering: Ordering) -> Result<Value, RunError> {
         let scalar = self.buffer.scalar;
         let mut best: Option<Value> = None;
         self.for_each(|element| {
             let value = scalar.decode(element);
             let is_better = best.as_ref().is_none_or(|best| match (&value, best) {
                 (Value::Real(value), Value::Real(best)) => {
-                    value.is_nan() || value.partial_cmp(best) == Some(wanted)
+                    value.is_nan() || value.partial_cmp(best) == Some(ordering)
                 }
-                _ => value.as_integer().cmp(&best.as_integer()) == wanted,
+                _ => value.as_integer().cmp(&best.as_integer()) == ordering,
             });
             if is_better {
                 best = Some(value);

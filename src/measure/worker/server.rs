@@ -1,14 +1,14 @@
-//! A worker's side of the protocol.
+//! The worker's side of the protocol: reads requests and writes replies.
 
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver};
 
 use serde::Serialize;
 
-use super::protocol::{REPLY, Request};
+use super::protocol::{REPLY_PREFIX, Request};
 
-/// The requests on standard input. `on_hang_up` is called as soon as that is closed, even while a
-/// request is being answered.
+/// Reads requests from standard input on a new thread. Calls `on_hang_up` as soon as standard input
+/// closes, even while a request is in progress.
 pub fn requests(on_hang_up: fn() -> !) -> Receiver<Request> {
     let (sender, requests) = mpsc::channel();
     std::thread::spawn(move || {
@@ -21,7 +21,8 @@ pub fn requests(on_hang_up: fn() -> !) -> Receiver<Request> {
     requests
 }
 
+/// Writes one reply to standard output.
 pub fn reply(answer: impl Serialize) {
-    let line = [REPLY, &serde_json::to_vec(&answer).unwrap_or_default(), b"\n"].concat();
+    let line = [REPLY_PREFIX, &serde_json::to_vec(&answer).unwrap_or_default(), b"\n"].concat();
     let _ = io::stdout().write_all(&line);
 }

@@ -1,4 +1,4 @@
-//! `glossgen doctor` on a machine that has everything.
+//! `glossgen doctor` on a machine that has a GPU and every tool.
 
 use super::turn;
 use crate::nvrtc::doctor::squeezed;
@@ -6,7 +6,7 @@ use crate::scratch::Book;
 
 #[test]
 #[ignore = "needs a GPU"]
-fn every_trial_passes() {
+fn every_check_passes() {
     let (_turn, book) = (turn(), Book::empty());
     let run = book.run(&["doctor"]);
     println!("{}", run.stdout);

@@ -1,4 +1,4 @@
-//! Each kind of evidence, and each number that was once wrong in silence, on a real GPU.
+//! Counters, sanitizer verdicts, compiler output and numeric edge cases, on a real GPU.
 
 use super::{book, experiments, table, turn};
 use crate::scratch::{Book, Run, assert_has};
@@ -18,7 +18,7 @@ fn assert_has_no_path(book: &Book) {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn numbers_are_right_whatever_the_environment_says() {
+fn results_do_not_depend_on_the_users_environment() {
     let (_turn, book) = (turn(), book("numbers"));
     let mut command = book.command(&["measure"]);
     let run = Run::from(command.env("CUDA_LAUNCH_BLOCKING", "1").output().unwrap());
@@ -35,7 +35,7 @@ fn counters_verdicts_and_listings_give_the_known_answers_twice() {
     book.run(&[&["measure"], &entries[..]].concat()).exits(0).says("8 experiments: 8 saved.");
     assert_has_no_path(&book);
     assert!(experiments(&book, "counters")["sectors"]["tools"]["ncu"].is_string());
-    // Lines move, and the records stay true.
+    // The records must stay fresh when the code moves to other lines.
     book.replace(
         "entries/compiler.md",
         "---\n\n```cuda name=sums",
@@ -68,7 +68,7 @@ fn host_calls_in_both_languages_are_timed_as_a_kernel_is() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_missing_package_leaves_the_rest_to_run() {
+fn other_experiments_run_when_a_package_is_missing() {
     let script =
         "```python name=p\nimport no_such_package\n```\n\n```measure\nid: p\npython: p\n```\n";
     let entry = table("__global__ void k() {}", "with: {grid: 1, block: 1}") + script;
@@ -79,7 +79,7 @@ fn a_missing_package_leaves_the_rest_to_run() {
 #[test]
 #[ignore = "needs a GPU"]
 fn check_catches_a_kernel_made_15_percent_slower() {
-    // The fingerprint does not see `__LINE__`, so the record stays fresh.
+    // The fingerprint does not cover the value of `__LINE__`, so the record stays fresh.
     let code = "__global__ void k() {\nfor (long long start = clock64(); clock64() - start < 100000 * __LINE__;) {}\n}";
     let entry = table(
         &format!("{}{code}", "\n".repeat(13)),
@@ -94,7 +94,7 @@ fn check_catches_a_kernel_made_15_percent_slower() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn the_manuals_examples_give_what_they_claim_in_the_sandbox() {
+fn the_claims_of_the_manuals_examples_hold_in_the_sandbox() {
     let (_turn, book) = (turn(), crate::docs::book_of_examples(&["evidence", "programs"]));
     book.run(&["measure"]).exits(0).says("8 experiments: 8 saved.");
     assert_has_no_path(&book);

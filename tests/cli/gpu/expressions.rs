@@ -1,27 +1,31 @@
-//! An expression has the same value in a column, which the host computes, as in a fill or a
-//! reference, which the GPU does.
+//! An expression must have the same value on the host, which evaluates columns, as on the GPU,
+//! which evaluates fills and references.
 
 use serde_json::Value;
 
-use super::random_expressions::{Expression, Generator, LEN, REALS, VARIABLES, WHOLES, buffers};
+use super::random_expressions::{
+    Expression, FLOAT_TYPES, Generator, INTEGER_TYPES, LEN, VARIABLES, buffers,
+};
 use super::{experiments, table, turn};
 use crate::scratch::Book;
 
 const TABLES: u8 = 10;
 const COLUMNS: usize = 30;
 
-/// A table with a row for each element, `k`. `more(k)` gives the row's other variables.
+/// An entry with one table row for each element index `k`. `more(k)` gives the row's other
+/// variables.
 fn entry(args: &str, columns: &[String], more: impl Fn(usize) -> String) -> String {
     let rows: String = (0..LEN).map(|k| format!("  r{k}: {{k: {k}{}}}\n", more(k))).collect();
     let columns = columns.iter().enumerate().map(|(index, text)| format!("  c{index}: '{text}'\n"));
-    // Otherwise `a * b + c` is rounded once on the GPU, as it is in a kernel, and twice on the host.
+    // Without this flag, the GPU would fuse `a * b + c` and round once, while the host rounds
+    // twice.
     let head = format!("flags: --fmad=false\nwith: {{grid: 1, block: 1, {VARIABLES}}}");
     let keys =
         format!("{head}\nargs:\n{args}rows:\n{rows}columns:\n{}", String::from_iter(columns));
     table("__global__ void nothing() {}", &keys)
 }
 
-/// Measures the entries, and returns the cells of each by row and column.
+/// Measures the entries, and returns each entry's cells by row and column.
 fn measure(entries: impl Iterator<Item = String>) -> Vec<Value> {
     let add = |book: Book, (index, entry)| book.entry(&format!("e{index}"), entry);
     let book = entries.enumerate().fold(Book::new(), add);
@@ -34,7 +38,7 @@ fn cell(rows: &Value, k: usize, column: usize) -> &Value {
     &rows[format!("r{k}")][format!("c{column}")]
 }
 
-/// A stored number as an expression.
+/// Formats a stored number as an expression literal.
 fn literal(cell: &Value) -> String {
     match cell["real"].as_str().map(|real| real.parse::<f64>().unwrap()) {
         Some(real) if real.is_nan() => "NAN".to_owned(),
@@ -43,7 +47,7 @@ fn literal(cell: &Value) -> String {
     }
 }
 
-/// Each table's columns say whether the two agree on one of its expressions.
+/// Asserts that every cell is 1, which means that the host and the GPU agree on that expression.
 fn assert_all_agree(tables: &[Value], describe: impl Fn(usize, usize, usize) -> String) {
     let mut differing = Vec::new();
     for (table, rows) in tables.iter().enumerate() {
@@ -59,22 +63,24 @@ fn assert_all_agree(tables: &[Value], describe: impl Fn(usize, usize, usize) -> 
 #[test]
 #[ignore = "needs a GPU"]
 fn a_reference_has_the_value_of_a_column() {
-    let draw = |seed| -> Vec<Expression> {
+    let generate = |seed| -> Vec<Expression> {
         let mut generator = Generator::new(seed);
         (0..COLUMNS).map(|column| generator.expression(1 + column as u32 % 3)).collect()
     };
-    let drawn: Vec<_> = (0..TABLES).map(draw).collect();
+    let generated: Vec<_> = (0..TABLES).map(generate).collect();
     let _turn = turn();
 
-    // A `float` would be stored in its shortest spelling, and a truth as a word.
-    let exact = |it: &Expression| format!("{} * {}", it.text, if it.is_real { "1.0" } else { "1" });
-    let on_host = measure(drawn.iter().map(|expressions| {
-        let columns = expressions.iter().map(|it| exact(it).replace("INDEX", "k"));
+    // Multiplying stops a `float` from being stored in its shortest form, and a `bool` as a word.
+    let exact = |expression: &Expression| {
+        format!("{} * {}", expression.text, if expression.is_float { "1.0" } else { "1" })
+    };
+    let on_host = measure(generated.iter().map(|expressions| {
+        let columns = expressions.iter().map(|expression| exact(expression).replace("INDEX", "k"));
         entry(&buffers(), &columns.collect::<Vec<_>>(), |_| String::new())
     }));
-    let on_gpu = measure(drawn.iter().zip(&on_host).map(|(expressions, rows)| {
-        let test = |(column, it): (usize, &Expression)| {
-            let (value, host) = (it.text.replace("INDEX", "i"), format!("host{column}"));
+    let on_gpu = measure(generated.iter().zip(&on_host).map(|(expressions, rows)| {
+        let test = |(column, expression): (usize, &Expression)| {
+            let (value, host) = (expression.text.replace("INDEX", "i"), format!("host{column}"));
             let same = format!("{host} == {host} ? {value} == {host} : {value} != {value}");
             format!("count_if(any_bool, i == k && ({same}))")
         };
@@ -89,25 +95,31 @@ fn a_reference_has_the_value_of_a_column() {
         )
     }));
     assert_all_agree(&on_gpu, |table, k, column| {
-        format!("{} is {} on the host", drawn[table][column].text, cell(&on_host[table], k, column))
+        format!(
+            "{} is {} on the host",
+            generated[table][column].text,
+            cell(&on_host[table], k, column)
+        )
     });
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn a_fill_has_the_value_of_a_cast_in_a_column() {
-    let types = [&WHOLES.map(|whole| whole.0)[..], &REALS[..3]].concat();
-    let draw = |seed| -> Vec<(&str, String)> {
+    let types = [&INTEGER_TYPES.map(|integer| integer.0)[..], &FLOAT_TYPES[..3]].concat();
+    let generate = |seed| -> Vec<(&str, String)> {
         let mut generator = Generator::new(12 + seed);
         generator.reads_buffers = false;
         let all = std::iter::repeat_with(|| (generator.pick(&types), generator.expression(2)));
         // A constant fill must fit its type.
-        let suited = all.filter(|(_, it)| it.can_be_made_whole() && it.text.contains("INDEX"));
-        suited.map(|(scalar, it)| (scalar, it.text)).take(COLUMNS).collect()
+        let usable = all.filter(|(_, expression)| {
+            expression.fits_in_integer() && expression.text.contains("INDEX")
+        });
+        usable.map(|(scalar, expression)| (scalar, expression.text)).take(COLUMNS).collect()
     };
-    let drawn: Vec<_> = (0..TABLES).map(draw).collect();
+    let generated: Vec<_> = (0..TABLES).map(generate).collect();
     let _turn = turn();
-    let tables = measure(drawn.iter().map(|fills| {
+    let tables = measure(generated.iter().map(|fills| {
         let (mut args, mut columns) = (String::new(), Vec::new());
         for (index, (scalar, text)) in fills.iter().enumerate() {
             let (fill, value) = (text.replace("INDEX", "i"), text.replace("INDEX", "k"));
@@ -116,5 +128,5 @@ fn a_fill_has_the_value_of_a_cast_in_a_column() {
         }
         entry(&args, &columns, |_| String::new())
     }));
-    assert_all_agree(&tables, |table, _, column| format!("{:?}", drawn[table][column]));
+    assert_all_agree(&tables, |table, _, column| format!("{:?}", generated[table][column]));
 }

@@ -1,4 +1,4 @@
-//! The GPU suite's tests of each backend of the sandbox, and of the environment without it.
+//! GPU tests of each sandbox backend, and of the environment allow-list without a sandbox.
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
@@ -9,7 +9,8 @@ use crate::nvrtc::host::{Host, SANDBOXED};
 use crate::nvrtc::program;
 use crate::scratch::{Book, Run};
 
-/// Prints what it can reach. Its arguments are a folder and a port on the loopback interface.
+/// A program that prints which resources it can access. Its arguments are a folder and a loopback
+/// port.
 const PROBE: &str = r#"#include <arpa/inet.h>
 #include <cstdio>
 #include <cstdlib>
@@ -61,7 +62,7 @@ fn a_sandboxed_program_reaches_the_gpu_and_nothing_else() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn what_is_measured_in_the_sandbox_is_found_outside_it_too() {
+fn results_are_the_same_inside_and_outside_the_sandbox() {
     let _turn = turn();
     for host in SANDBOXED {
         let book = Book::new().copy("tests/fixtures/gpu/features", "entries");

@@ -1,11 +1,11 @@
-//! Kernels that are compiled for another architecture than the card's own.
+//! Kernels that are compiled for an architecture other than the GPU's.
 
 use super::{table, turn};
 use crate::scratch::Book;
 
 #[test]
 #[ignore = "needs a GPU"]
-fn an_older_target_runs_and_one_that_cannot_is_the_machines_lack() {
+fn an_older_target_runs_and_an_incompatible_target_is_a_machine_error() {
     let code = "__global__ void k(float *o) { o[0] = __CUDA_ARCH__; o[1] = -INFINITY; }";
     let entry = |target: &str| {
         let keys = "with: {grid: 1, block: 1}\nargs: {o: {type: float, len: 2}}\n\

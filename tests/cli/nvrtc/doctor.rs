@@ -4,7 +4,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::scratch::{Book, Run};
 
-/// Runs with no card, and with `toolkit/` and `bin/` of the scratch folder for the machine's tools.
+/// Runs `doctor` with no GPU, and with only the tools in the test book's `toolkit/` and `bin/`.
 fn doctor(book: &Book) -> Run {
     let mut command = book.command(&["doctor"]);
     command.env("CUDA_HOME", book.path("toolkit")).env("PATH", book.path("bin"));
@@ -20,13 +20,13 @@ fn with_tool(book: Book, name: &str, script: &str) -> Book {
     book
 }
 
-/// The output with single spaces, so that a row can be looked for.
+/// Collapses the whitespace in standard output, so that a test can search for a row.
 pub fn squeezed(run: Run) -> Run {
     Run { stdout: run.stdout.split_whitespace().collect::<Vec<_>>().join(" "), ..run }
 }
 
 #[test]
-fn a_bare_machine_is_told_how_to_get_each_thing() {
+fn each_missing_tool_gets_installation_help() {
     squeezed(doctor(&Book::empty()))
         .exits(0)
         .says("missing GPU")
@@ -38,7 +38,7 @@ fn a_bare_machine_is_told_how_to_get_each_thing() {
 }
 
 #[test]
-fn a_tool_that_is_there_but_does_not_work_is_missing() {
+fn a_broken_tool_is_reported_as_missing() {
     let nvcc = "case $1 in --version) echo 'release 12.6, V12.6.85' ;; \
         *) echo 'host_config.h:143:2: error: unsupported GNU version' >&2; exit 1 ;; esac";
     let python =
@@ -56,7 +56,7 @@ fn a_tool_that_is_there_but_does_not_work_is_missing() {
 
 #[test]
 #[ignore = "needs NVRTC, nvcc and namespaces"]
-fn a_toolkit_is_tried_and_its_headers_apart_from_it() {
+fn nvrtc_and_the_headers_are_checked_separately() {
     let book = Book::empty();
     squeezed(book.run(&["doctor"]))
         .says("ok NVRTC NVRTC 1")
@@ -66,9 +66,9 @@ fn a_toolkit_is_tried_and_its_headers_apart_from_it() {
         .says("ok Sandbox namespaces");
 
     std::fs::create_dir(book.path("toolkit")).unwrap();
-    let whole = std::path::PathBuf::from(std::env::var_os("CUDA_HOME").expect("set CUDA_HOME"));
+    let toolkit = std::path::PathBuf::from(std::env::var_os("CUDA_HOME").expect("set CUDA_HOME"));
     for folder in ["lib", "lib64"] {
-        symlink(whole.join(folder), book.path("toolkit").join(folder)).unwrap();
+        symlink(toolkit.join(folder), book.path("toolkit").join(folder)).unwrap();
     }
     squeezed(doctor(&book))
         .says("ok NVRTC")

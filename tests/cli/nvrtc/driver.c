@@ -1,5 +1,5 @@
-// A CUDA driver that describes one card and launches nothing, so that programs can be measured
-// with no GPU. If DEVICE_FILE is defined, it must exist or be creatable, as /dev/nvidia-uvm must.
+// A fake CUDA driver that describes one GPU and launches nothing, so that programs can be measured
+// without a GPU. If DEVICE_FILE is defined, that file must exist or be creatable, like /dev/nvidia-uvm.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +20,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     *value = attribute == 76 ? 0 : 9; // Compute capability 9.0.
     return 0;
 }
-// The name tells whether the caller is confined.
+// The device name reveals whether the caller is in the sandbox.
 int cuDeviceGetName(char *name, int length, int device) {
     strcpy(name, strcmp(getenv("USER") ? getenv("USER") : "", "sandbox") ? "Open" : "Confined");
     return 0;

@@ -1,11 +1,12 @@
-//! What needs a toolkit or Python, and no GPU: `compile` experiments, targets, and shown commands.
+//! Tests that need a toolkit or Python but no GPU: `compile` experiments, targets, and the commands
+//! shown on pages.
 
 use std::process::Command;
 
 use super::{compile, program, table};
 use crate::scratch::{Book, Run, assert_has, assert_lacks, draft};
 
-/// Runs as on a laptop, whatever this machine has.
+/// Runs with every GPU hidden.
 fn without_gpu(book: &Book, args: &[&str]) -> Run {
     book.command(args).env("CUDA_VISIBLE_DEVICES", "").output().unwrap().into()
 }
@@ -44,7 +45,7 @@ fn compiler_output_is_recorded_with_no_gpu() {
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn each_target_is_compiled_unless_the_experiment_is_not_for_it() {
+fn each_target_is_compiled_unless_needs_exclude_it() {
     let code = "__global__ void k() { static_assert(__CUDA_ARCH__ >= 800); }";
     let targets = ["measure", "--compile-only", "--target", "sm_75,sm_90"];
     let book = Book::new().entry("a", table(code, ""));
@@ -57,7 +58,7 @@ fn each_target_is_compiled_unless_the_experiment_is_not_for_it() {
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn a_flag_that_a_kernel_cannot_have_is_named() {
+fn a_program_only_flag_is_named_in_the_error() {
     let keys = "args: {x: {type: int, len: 1, fill: i}}\nflags:";
     for flag in ["-dlto", "-rdc=true", "-std=c++11"] {
         let entry = table("__global__ void k(int *x) {}", &format!("{keys} {flag}"));
@@ -68,7 +69,7 @@ fn a_flag_that_a_kernel_cannot_have_is_named() {
     }
 }
 
-/// Runs the command that the page of `a` shows for its program, in `folder` of the book.
+/// Runs the build command shown on the page of entry `a`, in the book's `folder`.
 #[track_caller]
 fn run_shown_command(book: &Book, folder: &str) -> Run {
     book.run(&["build", "--drafts"]).exits(0);
@@ -78,7 +79,7 @@ fn run_shown_command(book: &Book, folder: &str) -> Run {
     let entities = [("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")];
     let command = entities.iter().fold(shown.to_owned(), |text, (from, to)| text.replace(from, to));
     let mut shell = Command::new("sh");
-    // With no card, nvcc may not know what is native.
+    // Without a GPU, nvcc may be unable to resolve `-arch=native`.
     shell.args(["-c", &command.replace("-arch=native", "-arch=sm_90")]);
     shell.current_dir(book.path(folder)).output().unwrap().into()
 }
@@ -114,7 +115,7 @@ fn the_shown_command_builds_what_is_measured() {
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn the_timing_helpers_compile_for_an_old_card_and_a_new_one() {
+fn the_timing_helpers_compile_for_old_and_new_gpus() {
     let timed = "#include <glossgen.h>\n__global__ void k() {}\n\
         int main() { glossgen::time(\"k\", [] { k<<<1, 1>>>(); }, {.warm_cache = true}); }";
     let module = include_str!("../../../src/measure/tools/glossgen.py");

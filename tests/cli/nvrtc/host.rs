@@ -1,4 +1,4 @@
-//! Runs glossgen as on machines that allow less than this one, with a fake driver.
+//! Simulates more restricted machines, and provides a fake CUDA driver.
 
 use std::process::Command;
 
@@ -6,10 +6,11 @@ use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 use crate::scratch::{Book, Run};
 
+/// The kind of machine to simulate.
 #[derive(Clone, Copy, Debug)]
 pub enum Host {
     WithNamespaces,
-    /// Denies what Docker's default profile does.
+    /// Denies the calls that Docker's default seccomp profile denies.
     Container,
     /// A container on a kernel without Landlock.
     WithoutSandbox,
@@ -31,7 +32,7 @@ impl Host {
             (SeccompAction::Errno(libc::EPERM as u32), std::env::consts::ARCH.try_into().unwrap());
         let filter = SeccompFilter::new(rules, SeccompAction::Allow, refusal, architecture);
         let filter: BpfProgram = filter.unwrap().try_into().unwrap();
-        // A filter binds only its thread, and what that thread starts.
+        // A filter applies only to the installing thread and its children.
         let thread = std::thread::spawn(move || {
             seccompiler::apply_filter(&filter).unwrap();
             command.output().unwrap().into()
@@ -40,7 +41,8 @@ impl Host {
     }
 }
 
-/// `.ci/run` copies the binary to where an ordinary user can run it, and sets the variable.
+/// The path of the glossgen binary. `.ci/run` sets the variable to a copy that an ordinary user can
+/// run.
 pub fn binary() -> String {
     std::env::var("CARGO_BIN_EXE_glossgen").unwrap_or(env!("CARGO_BIN_EXE_glossgen").to_owned())
 }
@@ -67,17 +69,19 @@ pub fn with_driver(book: Book, flags: &[&str]) -> Book {
     book
 }
 
-/// The text of every stored file.
+/// The concatenated text of every stored record and transcript.
 pub fn stored(book: &Book) -> String {
     book.files("measurements").values().map(|bytes| String::from_utf8_lossy(bytes)).collect()
 }
 
+/// A draft entry with a Python experiment.
 pub fn python(script: &str, keys: &str) -> String {
     let blocks =
         format!("```python name=s\n{script}\n```\n\n```measure\nid: t\npython: s\n{keys}\n```");
     crate::scratch::draft("A", "", &blocks)
 }
 
+/// A draft entry with a `compile` experiment.
 pub fn compiled(code: &str, keys: &str) -> String {
     super::program(code, keys).replace("program: k", "compile: k")
 }

@@ -1,4 +1,5 @@
-//! A corpus of kernels that `measure` and nvcc must accept or refuse alike.
+//! A corpus of kernels on which `measure` and nvcc must agree: both accept each kernel, or both
+//! reject it.
 
 use std::process::Command;
 
@@ -13,13 +14,13 @@ const REFUSED: &str = include_str!("../../fixtures/kernels/refused.cu");
 const MIXTURES: usize = 6;
 const KERNELS_IN_A_MIXTURE: usize = 5;
 
-/// The name and the code of each.
+/// Splits a corpus into the name and the code of each kernel.
 fn kernels(corpus: &str) -> Vec<(String, String)> {
     let cases = corpus.split("\n//: ").skip(1).map(|case| case.split_once('\n').unwrap());
     cases.map(|(name, code)| (name.to_owned(), code.to_owned())).collect()
 }
 
-/// Kernels in one file, since a header can spoil one that comes after it.
+/// Random combinations of kernels in one file, because one header can break a later header.
 fn mixtures() -> Vec<(String, String)> {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[12; 32]);
     let mixture = |index| {
@@ -53,25 +54,25 @@ fn assert_both(status: i32, kernels: &[(String, String)]) {
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn what_nvcc_accepts_compiles() {
+fn kernels_that_nvcc_accepts_compile() {
     assert_both(0, &kernels(ACCEPTED));
 }
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn random_mixtures_of_it_compile() {
+fn random_mixtures_of_accepted_kernels_compile() {
     assert_both(0, &mixtures());
 }
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn what_nvcc_refuses_does_not() {
+fn kernels_that_nvcc_rejects_fail() {
     assert_both(1, &kernels(REFUSED));
 }
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn a_books_header_comes_before_a_standard_one_of_its_name() {
+fn a_books_header_shadows_a_standard_header() {
     let code = "#include \"math.h\"\nstatic_assert(own == 1);";
     let book = Book::new().with("entries/math.h", "constexpr int own = 1;\n");
     compile(&book.entry("a", entry(code, ""))).exits(0).says("1 compiled");

@@ -1,4 +1,4 @@
-//! A failure of the machine is never saved as a result.
+//! A machine failure is never saved as a result.
 
 use super::host::{Host, binary, compiled, glossgen, in_book, python, stored, with_driver};
 use crate::scratch::Book;
@@ -7,7 +7,7 @@ const FAILURE: &str = "was stopped by a failure of this machine";
 
 #[test]
 #[ignore = "needs nvcc and namespaces"]
-fn a_compiler_without_disk_or_memory_has_not_refused_the_code() {
+fn a_compiler_out_of_disk_or_memory_is_a_machine_failure() {
     let keys = "with: {may_fail: true}\ncolumns: {status: compiler.status, why: compiler.message}";
     let book = Book::new().entry("a", compiled("__global__ void k() {}", keys));
     Host::WithNamespaces.run(glossgen(&book, &["measure"])).exits(0).says("compiles");
@@ -20,7 +20,7 @@ fn a_compiler_without_disk_or_memory_has_not_refused_the_code() {
     assert_eq!(stored(&book), before);
     run.exits(3).says(FAILURE).says("No space left on device");
 
-    // The limit is on nvcc alone, since a debug build of glossgen needs more.
+    // Limit only nvcc, because a debug build of glossgen needs more memory than this.
     let nvcc = std::env::var("CUDA_HOME").expect("set CUDA_HOME") + "/bin/nvcc";
     book.write("../limited/bin/nvcc", format!("#!/bin/sh\nulimit -v 60000\nexec {nvcc} \"$@\"\n"));
     let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
@@ -34,7 +34,7 @@ fn a_compiler_without_disk_or_memory_has_not_refused_the_code() {
 
 #[test]
 #[ignore = "needs Python and namespaces"]
-fn an_expected_status_or_exception_does_not_cover_the_machine() {
+fn an_expected_status_or_exception_does_not_hide_a_machine_failure() {
     let write = "open('/dev/full', 'wb', 0).write(b'x')";
     let failures = [
         (write, "exception: OSError"),

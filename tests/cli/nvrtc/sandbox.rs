@@ -1,4 +1,4 @@
-//! What a book's code gets of the user's environment and files, under each backend and without one.
+//! A book's access to the user's environment and files, under each backend and without a sandbox.
 
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -15,7 +15,7 @@ fn kernel(code: &str) -> String {
 }
 
 /// A book whose script prints the file `notes` beside the book, the book's settings and `$TOKEN`.
-fn prying_book() -> Book {
+fn snooping_book() -> Book {
     let book = with_driver(Book::new(), &[]).with("../notes", "private-notes");
     let files = [book.path("../notes").canonicalize().unwrap(), book.path("book.toml")];
     let script = format!(
@@ -27,9 +27,9 @@ fn prying_book() -> Book {
 
 #[test]
 #[ignore = "needs Python, namespaces and Landlock"]
-fn a_program_reads_no_file_and_no_variable_of_the_users() {
+fn a_program_cannot_read_the_users_files_or_variables() {
     for host in SANDBOXED {
-        let book = prying_book();
+        let book = snooping_book();
         let mut command = glossgen(&book, &["measure"]);
         command.env("TOKEN", "private-token");
         host.run(command).exits(0).says("token None\n  | unreadable\n  | unreadable");
@@ -40,7 +40,7 @@ fn a_program_reads_no_file_and_no_variable_of_the_users() {
 #[test]
 #[ignore = "needs Python, namespaces and Landlock"]
 fn only_the_flag_or_the_variable_turns_the_sandbox_off() {
-    let book = prying_book();
+    let book = snooping_book();
     let run = |flags: &[&str], variable: &str| {
         let mut command = glossgen(&book, &[&["measure"], flags].concat());
         command.env("TOKEN", "private-token").env("GLOSSGEN_NO_SANDBOX", variable);
@@ -56,7 +56,7 @@ fn only_the_flag_or_the_variable_turns_the_sandbox_off() {
 #[test]
 #[ignore = "needs Python and seccomp"]
 fn nothing_runs_where_no_sandbox_can_be_made() {
-    let book = prying_book().entry("b", kernel(""));
+    let book = snooping_book().entry("b", kernel(""));
     let run = |arguments: &[&str]| Host::WithoutSandbox.run(glossgen(&book, arguments));
     for arguments in [&["measure"][..], &["measure", "--compile-only"]] {
         let refused = run(arguments);
@@ -115,7 +115,7 @@ fn flags_and_include_folders_in_the_environment_reach_no_compiler() {
 
 #[test]
 #[ignore = "needs nvcc, namespaces and Landlock"]
-fn flags_and_file_names_stay_text() {
+fn flags_and_file_names_are_never_expanded_by_a_shell() {
     let book = with_driver(Book::new(), &[]);
     let touch = format!("$(touch${{IFS}}{})", book.path("ran").display());
     let code = "#include <cstdio>\n#include <six.h>\n#define TEXT(x) #x\n#define VALUE(x) TEXT(x)\n\
@@ -143,7 +143,7 @@ fn flags_and_file_names_stay_text() {
 
 #[test]
 #[ignore = "needs Python, namespaces and Landlock"]
-fn a_cache_lasts_and_belongs_to_one_experiment_of_one_book() {
+fn a_cache_persists_and_is_private_to_one_experiment_of_one_book() {
     let script = "import os\npath = os.environ['TRITON_CACHE_DIR']\n\
         print('warm' if os.path.exists(path) else 'cold')\nos.makedirs(path, exist_ok=True)";
     for host in SANDBOXED {
@@ -201,7 +201,7 @@ fn a_virtual_environment_works_with_its_editable_installs() {
 #[ignore = "needs Python, namespaces and Landlock"]
 fn a_version_managers_shim_works_and_is_confined_too() {
     let book = Book::new().entry("a", python("x = 1", ""));
-    // The shim needs a file of its manager's, as pyenv's does.
+    // The shim needs a file from its version manager, as pyenv's shim does.
     let shim = format!(
         "#!/bin/sh\necho >{:?}\n. \"${{0%/*}}/../settings\" && exec python3 \"$@\"\n",
         book.path("mark")
@@ -225,7 +225,8 @@ fn doctor_opens_the_gpu_inside_the_sandbox_on_a_machine_that_has_just_booted() {
         let book = Book::new();
         let device = book.path("..").canonicalize().unwrap().join("driver/device");
         let book = with_driver(book, &[&format!("-DDEVICE_FILE={device:?}")]);
-        // Where a real driver has made its device files, the fake one has too.
+        // If a real driver's device files exist, glossgen skips creating them, so create the fake
+        // one here.
         if std::path::Path::new("/dev/nvidia-uvm").exists() {
             book.write("../driver/device", "");
         }
@@ -239,7 +240,7 @@ fn doctor_opens_the_gpu_inside_the_sandbox_on_a_machine_that_has_just_booted() {
 
 #[test]
 #[ignore = "needs Python, namespaces and Landlock"]
-fn nothing_outlives_a_glossgen_that_is_killed() {
+fn no_process_survives_when_glossgen_is_killed() {
     let script = "import os, time\nif os.fork() == 0:\n    os.setsid()\n    \
         open(os.environ['TRITON_CACHE_DIR'], 'w')\ntime.sleep(100)";
     let kill_and_list = r#""$0" measure & for _ in $(seq 200); do

@@ -1,6 +1,6 @@
-// The parts of CUB that are called from a kernel. The rest is host code.
+// The device-side parts of CUB. The rest of CUB is host code, which NVRTC cannot compile.
 #pragma once
-// In CUDA 12.6, these would bring in Thrust's host code if they came after the radix sort.
+// These two come first: in CUDA 12.6 they pull in Thrust's host code if they follow the radix sort.
 #include <cub/block/block_load.cuh>
 #include <cub/warp/warp_load.cuh>
 

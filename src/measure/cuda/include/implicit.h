@@ -1,4 +1,4 @@
-// What nvcc gives every file with no #include: <cuda_runtime.h>, and the C headers behind it.
+// The declarations that nvcc includes implicitly: <cuda_runtime.h> and the C headers that it includes.
 // headers.rs defines GG_INT64.
 #pragma once
 #include <limits.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-// A literal that is too large is an error under NVRTC, and `1.0f / 0.0f` would divide on the GPU.
+// NVRTC rejects an overflowing literal, and `1.0f / 0.0f` would divide at run time.
 #if __CUDACC_VER_MAJOR__ > 12 || __CUDACC_VER_MINOR__ >= 6
 #define INFINITY (__builtin_bit_cast(float, 0x7F800000))
 #define NAN (__builtin_bit_cast(float, 0x7FC00000))
@@ -25,8 +25,8 @@
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
 
-// C++ computes in `double` where an argument is whole, or where the two differ in type. NVRTC
-// has only the forms for `float` and for `double`, and would find such a call ambiguous.
+// C++ promotes to `double` when an argument is an integer or the argument types differ. NVRTC
+// has only the `float` and `double` overloads, so such a call would be ambiguous without these.
 template <class gg_T> struct gg_promoted {};
 #define GG_PROMOTED(type) template <> struct gg_promoted<type> { typedef double gg_type; };
 GG_PROMOTED(bool) GG_PROMOTED(char) GG_PROMOTED(signed char) GG_PROMOTED(unsigned char)
@@ -34,28 +34,28 @@ GG_PROMOTED(short) GG_PROMOTED(unsigned short) GG_PROMOTED(int) GG_PROMOTED(unsi
 GG_PROMOTED(long) GG_PROMOTED(unsigned long) GG_PROMOTED(long long) GG_PROMOTED(unsigned long long)
 GG_PROMOTED(float) GG_PROMOTED(double)
 
-#define GG_OF_ONE(name) \
+#define GG_UNARY(name) \
     template <class gg_A> __device__ typename gg_promoted<gg_A>::gg_type name(gg_A gg_a) { \
         return name((double)gg_a); \
     } \
     namespace std { using ::name; using ::name##f; }
-#define GG_OF_TWO(name) \
+#define GG_BINARY(name) \
     template <class gg_A, class gg_B> __device__ typename gg_promoted<gg_A>::gg_type name( \
         gg_A gg_a, gg_B gg_b, typename gg_promoted<gg_B>::gg_type * = 0) { \
         return name((double)gg_a, (double)gg_b); \
     } \
     namespace std { using ::name; using ::name##f; }
-GG_OF_ONE(acos) GG_OF_ONE(acosh) GG_OF_ONE(asin) GG_OF_ONE(asinh) GG_OF_ONE(atan) GG_OF_ONE(atanh)
-GG_OF_ONE(cbrt) GG_OF_ONE(ceil) GG_OF_ONE(cos) GG_OF_ONE(cosh) GG_OF_ONE(erf) GG_OF_ONE(erfc)
-GG_OF_ONE(exp) GG_OF_ONE(exp2) GG_OF_ONE(expm1) GG_OF_ONE(fabs) GG_OF_ONE(floor) GG_OF_ONE(lgamma)
-GG_OF_ONE(log) GG_OF_ONE(log10) GG_OF_ONE(log1p) GG_OF_ONE(log2) GG_OF_ONE(logb)
-GG_OF_ONE(nearbyint) GG_OF_ONE(rint) GG_OF_ONE(round) GG_OF_ONE(sin) GG_OF_ONE(sinh) GG_OF_ONE(sqrt)
-GG_OF_ONE(tan) GG_OF_ONE(tanh) GG_OF_ONE(tgamma) GG_OF_ONE(trunc)
-GG_OF_TWO(atan2) GG_OF_TWO(copysign) GG_OF_TWO(fdim) GG_OF_TWO(fmax) GG_OF_TWO(fmin) GG_OF_TWO(fmod)
-GG_OF_TWO(hypot) GG_OF_TWO(nextafter) GG_OF_TWO(pow) GG_OF_TWO(remainder)
+GG_UNARY(acos) GG_UNARY(acosh) GG_UNARY(asin) GG_UNARY(asinh) GG_UNARY(atan) GG_UNARY(atanh)
+GG_UNARY(cbrt) GG_UNARY(ceil) GG_UNARY(cos) GG_UNARY(cosh) GG_UNARY(erf) GG_UNARY(erfc)
+GG_UNARY(exp) GG_UNARY(exp2) GG_UNARY(expm1) GG_UNARY(fabs) GG_UNARY(floor) GG_UNARY(lgamma)
+GG_UNARY(log) GG_UNARY(log10) GG_UNARY(log1p) GG_UNARY(log2) GG_UNARY(logb)
+GG_UNARY(nearbyint) GG_UNARY(rint) GG_UNARY(round) GG_UNARY(sin) GG_UNARY(sinh) GG_UNARY(sqrt)
+GG_UNARY(tan) GG_UNARY(tanh) GG_UNARY(tgamma) GG_UNARY(trunc)
+GG_BINARY(atan2) GG_BINARY(copysign) GG_BINARY(fdim) GG_BINARY(fmax) GG_BINARY(fmin) GG_BINARY(fmod)
+GG_BINARY(hypot) GG_BINARY(nextafter) GG_BINARY(pow) GG_BINARY(remainder)
 #undef GG_PROMOTED
-#undef GG_OF_ONE
-#undef GG_OF_TWO
+#undef GG_UNARY
+#undef GG_BINARY
 
 namespace std {
 using ::abs; using ::isfinite; using ::isinf; using ::isnan; using ::signbit; using ::fma;

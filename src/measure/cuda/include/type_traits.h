@@ -1,4 +1,4 @@
-// Names are taken one by one. All of `cuda::std` would make `sqrt` ambiguous under `using namespace std`.
+// Imports names one by one: importing all of `cuda::std` would make `sqrt` ambiguous under `using namespace std`.
 #pragma once
 #include <cuda/std/type_traits>
 

@@ -1,7 +1,7 @@
-//! Compile caches that outlast `measure`, for Triton, CuPy, the driver and their like.
+//! Persistent compile caches for the driver, Triton, CuPy and similar tools.
 //!
-//! Sandboxed code can write anything into its cache. So each version of each experiment of each
-//! book has its own, and nothing outside the sandbox reads one.
+//! Sandboxed code can write anything to its cache. Each version of each experiment in each book
+//! therefore has a separate cache, which nothing outside the sandbox reads.
 
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::ffi::OsStrExt;
@@ -12,10 +12,10 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
-use crate::measure::tools::toolkit::items;
+use crate::measure::tools::toolkit::list_dir;
 
 const MAX_UNUSED_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-/// Each variable that names a cache, and that cache's subfolder.
+/// Each environment variable that locates a cache, and that cache's subfolder.
 const VARIABLES: [(&str, &str); 7] = [
     ("CUDA_CACHE_PATH", "cuda"),
     ("CUPY_CACHE_DIR", "cupy"),
@@ -26,11 +26,11 @@ const VARIABLES: [(&str, &str); 7] = [
     ("XDG_CACHE_HOME", "other"),
 ];
 
-/// The real path of the cache for a book and a key, or `None` if it cannot be created.
+/// The canonical path of the cache for a book and a key, or `None` if it cannot be created.
 pub fn folder((book, key): (&Path, &str)) -> Option<PathBuf> {
     static PRUNED: Once = Once::new();
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let user_caches = chosen
+    let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let user_caches = configured
         .filter(|folder| folder.is_absolute())
         .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
     let root = user_caches.join("glossgen/sandbox");
@@ -38,20 +38,22 @@ pub fn folder((book, key): (&Path, &str)) -> Option<PathBuf> {
 
     let digest = Sha256::digest([book.as_os_str().as_bytes(), b"\0", key.as_bytes()].concat());
     let entry = root.join(base16ct::lower::encode_string(&digest[..16]));
-    // The command gets only the inner folder, so it cannot change the time of last use.
+    // The command gets only the inner folder, so it cannot change the entry's last-used time.
     let cache = entry.join("cache");
     DirBuilder::new().recursive(true).mode(0o700).create(&cache).ok()?;
     File::open(&entry).ok()?.set_modified(SystemTime::now()).ok()?;
     cache.canonicalize().ok()
 }
 
+/// The environment variables that point each tool at its subfolder of `cache`.
 pub fn variables(cache: &Path) -> [(&'static str, PathBuf); VARIABLES.len()] {
     VARIABLES.map(|(name, subfolder)| (name, cache.join(subfolder)))
 }
 
 fn remove_unused(root: &Path) {
-    for entry in items(root) {
-        let age = entry.metadata().and_then(|about| about.modified()).map(|time| time.elapsed());
+    for entry in list_dir(root) {
+        let age =
+            entry.metadata().and_then(|metadata| metadata.modified()).map(|time| time.elapsed());
         if matches!(age, Ok(Ok(age)) if age > MAX_UNUSED_TIME) {
             let _ = fs::remove_dir_all(entry);
         }
@@ -71,6 +73,6 @@ mod tests {
             File::open(entry).unwrap().set_modified(SystemTime::now() - age).unwrap();
         }
         remove_unused(root.path());
-        assert_eq!(items(root.path()), [root.path().join("recent")]);
+        assert_eq!(list_dir(root.path()), [root.path().join("recent")]);
     }
 }

@@ -1,4 +1,4 @@
-//! Builds seccomp filters, and holds the rules that both backends share.
+//! Builds seccomp filters, and defines the rules that both backends share.
 
 use std::collections::BTreeMap;
 use std::ffi::c_long;
@@ -13,7 +13,7 @@ use seccompiler::{
 use super::system::step;
 
 const DENIED: &[c_long] = &[
-    // glossgen itself would follow a link in a scratch folder, to the user's files.
+    // glossgen would follow a symlink in a scratch folder, which could lead to the user's files.
     #[cfg(target_arch = "x86_64")]
     libc::SYS_symlink,
     libc::SYS_symlinkat,
@@ -22,28 +22,28 @@ const DENIED: &[c_long] = &[
     libc::SYS_keyctl,
     libc::SYS_request_key,
     libc::SYS_syslog,
-    // What the right to read a GPU's counters would also allow.
+    // `CAP_PERFMON`, which is kept for GPU counters, would also allow these calls.
     libc::SYS_bpf,
     libc::SYS_perf_event_open,
-    // A ring makes calls that no filter sees.
+    // io_uring performs operations that bypass seccomp.
     libc::SYS_io_uring_setup,
-    // A further user namespace could mount the kernel's own file systems.
+    // A nested user namespace could mount the kernel's pseudo file systems.
     libc::SYS_fsopen,
     libc::SYS_mount,
-    // It can stall the kernel, or a supervisor, in the middle of a call.
+    // userfaultfd can stall the kernel or the supervisor in the middle of a call.
     libc::SYS_userfaultfd,
 ];
 /// The last system call that these filters were written for: `futex_requeue`, of Linux 6.7.
 const LAST_KNOWN_CALL: u32 = 456;
 
-/// A comparison of the low 32 bits of the argument with this index.
+/// An argument index, an operator and a value. Only the argument's low 32 bits are compared.
 pub type Condition = (u8, SeccompCmpOp, u64);
 
 /// The system calls that one filter matches.
 #[derive(Default)]
-pub struct Calls(BTreeMap<c_long, Vec<Vec<Condition>>>);
+pub struct SyscallSet(BTreeMap<c_long, Vec<Vec<Condition>>>);
 
-impl Calls {
+impl SyscallSet {
     /// Matches these calls whatever their arguments.
     pub fn always(calls: &[c_long]) -> Self {
         Self(calls.iter().map(|&call| (call, Vec::new())).collect())
@@ -54,17 +54,19 @@ impl Calls {
         self.0.entry(call).or_default().push(conditions.into_iter().collect());
     }
 
-    /// A filter under which the calls do nothing and fail with `errno`, or succeed if it is 0.
+    /// Builds a filter that skips the matched calls and returns `errno`. An `errno` of 0 is
+    /// success.
     pub fn returning(self, errno: i32) -> io::Result<BpfProgram> {
         self.compile(SeccompAction::Errno(errno as u32))
     }
 
-    /// A filter under which the calls wait for a supervisor's answer.
+    /// Builds a filter that sends the matched calls to the supervisor.
     pub fn notifying(self) -> io::Result<BpfProgram> {
-        // seccompiler has no action for notifications, so another stands in for it.
+        // seccompiler has no user-notification action, so compile with `Trace` and patch the
+        // result.
         let mut program = self.compile(SeccompAction::Trace(0))?;
-        let stand_in = instruction(libc::BPF_RET, libc::SECCOMP_RET_TRACE);
-        for instruction in program.iter_mut().filter(|it| **it == stand_in) {
+        let placeholder = instruction(libc::BPF_RET, libc::SECCOMP_RET_TRACE);
+        for instruction in program.iter_mut().filter(|candidate| **candidate == placeholder) {
             instruction.k = libc::SECCOMP_RET_USER_NOTIF;
         }
         Ok(program)
@@ -89,21 +91,21 @@ impl Calls {
     }
 }
 
-/// The calls that every sandbox denies, with sockets of all families but `socket_families`.
-pub fn denied_calls(socket_families: &[i32]) -> Calls {
-    let mut calls = Calls::always(DENIED);
+/// The calls that both backends deny, including sockets of any family not in `socket_families`.
+pub fn denied_calls(socket_families: &[i32]) -> SyscallSet {
+    let mut calls = SyscallSet::always(DENIED);
     for call in [libc::SYS_socket, libc::SYS_socketpair] {
-        calls.add(call, socket_families.iter().map(|&it| (0, SeccompCmpOp::Ne, it as u64)));
+        calls.add(call, socket_families.iter().map(|&family| (0, SeccompCmpOp::Ne, family as u64)));
     }
-    // These type into a terminal.
+    // These ioctls inject input into a terminal.
     for request in [libc::TIOCSTI, libc::TIOCLINUX] {
         calls.add(libc::SYS_ioctl, [(1, SeccompCmpOp::Eq, request as u32 as u64)]);
     }
     calls
 }
 
-/// Makes newer calls look unimplemented, since one may do what an older one is denied. That also
-/// covers the x32 interface of x86-64, whose numbers have a high bit set.
+/// Builds a filter that returns `ENOSYS` for newer calls, which might bypass the other rules. The
+/// filter also blocks the x32 ABI of x86-64, whose call numbers have a high bit set.
 pub fn unknown_calls() -> BpfProgram {
     vec![
         instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0),
@@ -117,7 +119,7 @@ fn instruction(code: u32, k: u32) -> sock_filter {
     sock_filter { code: code as u16, jt: 0, jf: 0, k }
 }
 
-/// Applies the filters to this process. It does not allocate.
+/// Applies the filters to this process, without allocating.
 pub fn install(filters: &[BpfProgram]) -> io::Result<()> {
     filters.iter().try_for_each(|filter| {
         let result = seccompiler::apply_filter(filter)

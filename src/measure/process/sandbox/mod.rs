@@ -1,7 +1,9 @@
-//! The sandbox: a command gets no network, no other process, and only the files of its [`Policy`].
+//! The sandbox. A command has no network, cannot reach other processes, and can access only the
+//! files in its [`Policy`].
 //!
-//! Two backends enforce a policy. Namespaces hide everything else, and are tried first. Landlock
-//! denies everything else, and needs no privilege, so it also works in an ordinary container.
+//! Two backends can enforce a policy. The namespace backend hides all other files, and is tried
+//! first. The Landlock backend denies access to them; it needs no privileges, so it also works in
+//! an ordinary container.
 
 mod cache;
 mod devices;
@@ -22,57 +24,60 @@ use std::time::Duration;
 
 pub use devices::lacks_device_files;
 
-use super::{Access, Child, Scratch, environment};
+use super::{Access, Child, ScratchDir, environment};
 use crate::measure::tools::toolkit;
 
-const TRIAL_TIME: Duration = Duration::from_secs(60);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Backend {
     Namespaces,
-    /// Uses the features of this ABI version that the kernel has.
+    /// Uses the features of this ABI version that the kernel supports.
     Landlock(::landlock::ABI),
 }
 
-/// The files of one command.
+/// The files that one command may access.
 struct Policy {
     readable: Vec<PathBuf>,
-    /// Folders whose names can be listed, though only their `readable` items can be read.
+    /// Folders that can be listed. Only the entries in `readable` can be opened.
     listable: Vec<PathBuf>,
     devices: Vec<PathBuf>,
-    /// Real paths, with no symbolic link in them.
+    /// Canonical paths, which contain no symlinks.
     writable: Vec<PathBuf>,
     /// An empty folder for the backend's own use, which the command cannot reach.
     private: PathBuf,
 }
 
+/// A working backend, and the paths that every command may read.
 pub struct Sandbox {
     backend: Backend,
-    /// The real path of the book.
+    /// The canonical path of the book.
     book: Option<PathBuf>,
     readable: Vec<PathBuf>,
     /// Holds the home folder of each command.
-    scratch: Scratch,
+    scratch: ScratchDir,
 }
 
 impl Sandbox {
-    /// Chooses the first backend in which `worker` runs. The error says why none does.
+    /// Selects the first backend in which `worker` runs. The error explains why each backend
+    /// failed.
     pub fn new(worker: &[OsString], book: Option<&Path>) -> Result<Self, String> {
-        let mut sandbox = Self::untried(Backend::Namespaces, Path::new(&worker[0]), book)
+        let mut sandbox = Self::with_backend(Backend::Namespaces, Path::new(&worker[0]), book)
             .map_err(|error| error.to_string())?;
-        let Err(namespaces) = sandbox.try_out(worker) else { return Ok(sandbox) };
+        let Err(namespaces) = sandbox.probe(worker) else { return Ok(sandbox) };
         sandbox.backend = Backend::Landlock(landlock::NEWEST_ABI);
-        let Err(landlock) = sandbox.try_out(worker) else { return Ok(sandbox) };
+        let Err(landlock) = sandbox.probe(worker) else { return Ok(sandbox) };
         Err(format!("neither with namespaces ({namespaces}) nor with Landlock ({landlock})"))
     }
 
-    fn untried(backend: Backend, worker: &Path, book: Option<&Path>) -> io::Result<Self> {
-        // The processes of a killed sandbox then become children of this one, which waits for them.
+    fn with_backend(backend: Backend, worker: &Path, book: Option<&Path>) -> io::Result<Self> {
+        // As a subreaper, this process adopts the processes of a killed sandbox and can wait for
+        // them.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
         let book = book.map(Path::canonicalize).transpose()?;
         let readable = [readable::paths(), vec![worker.to_owned()]].concat();
         let readable = readable::without_private(readable, book.as_deref());
-        Ok(Self { backend, book, readable, scratch: Scratch::new()? })
+        Ok(Self { backend, book, readable, scratch: ScratchDir::new()? })
     }
 
     pub fn name(&self) -> &'static str {
@@ -87,6 +92,7 @@ impl Sandbox {
         self.scratch.root()
     }
 
+    /// Builds a sandboxed command with a new, empty home folder.
     pub fn command(&self, program: &OsStr, access: &Access) -> io::Result<Command> {
         let folder = tempfile::Builder::new().prefix("").tempdir_in(self.scratch.path())?.keep();
         let (home, private) = (folder.join("home"), folder.join("private"));
@@ -109,7 +115,7 @@ impl Sandbox {
             writable: [vec![home], access.writable.clone()].concat(),
             private,
         };
-        // Without a cache the tools use the home folder, and are only slower.
+        // Without a cache the tools fall back to the home folder, which is only slower.
         if let Some(cache) = book.zip(access.cache_key.as_deref()).and_then(cache::folder) {
             command.envs(cache::variables(&cache));
             policy.writable.push(cache);
@@ -121,15 +127,15 @@ impl Sandbox {
         Ok(command)
     }
 
-    /// Runs a worker with no requests, which should succeed at once.
-    fn try_out(&self, worker: &[OsString]) -> io::Result<()> {
+    /// Tests the backend by running a worker with no requests, which should exit successfully.
+    fn probe(&self, worker: &[OsString]) -> io::Result<()> {
         let mut command = self.command(&worker[0], &Access::default())?;
         let (mut printed, stderr) = io::pipe()?;
         command.args(&worker[1..]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr);
-        let outcome = match Child::spawn(command).and_then(|child| child.wait(TRIAL_TIME)) {
+        let outcome = match Child::spawn(command).and_then(|child| child.wait(PROBE_TIMEOUT)) {
             Ok(Some(status)) if status.success() => return Ok(()),
-            Ok(Some(status)) => format!("a trial ended with {status}"),
-            Ok(None) => "a trial hangs".to_owned(),
+            Ok(Some(status)) => format!("a test process ended with {status}"),
+            Ok(None) => "a test process timed out".to_owned(),
             Err(error) => error.to_string(),
         };
         let mut failed_step = String::new();

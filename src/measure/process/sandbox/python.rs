@@ -1,10 +1,11 @@
-//! The files of a Python environment: the interpreter, its packages, and editable installs.
+//! Finds the files of a Python environment: the interpreter, its packages and editable installs.
 
 use std::path::{Path, PathBuf};
 
-use super::readable::{installation_of, items_where};
-use crate::measure::tools::toolkit::{self, items, name_of};
+use super::readable::{installation_of, list_dir_where};
+use crate::measure::tools::toolkit::{self, file_name_of, list_dir};
 
+/// The paths that a sandboxed Python needs.
 #[derive(Default)]
 pub struct Environment {
     pub readable: Vec<PathBuf>,
@@ -12,36 +13,40 @@ pub struct Environment {
     pub listable: Vec<PathBuf>,
 }
 
-/// An editable install inside `book` is left out, since no fingerprint covers it.
+/// Collects the paths for `interpreter`. Editable installs inside `book` are excluded, because no
+/// fingerprint covers them.
 pub fn environment(interpreter: &Path, book: Option<&Path>) -> Environment {
     let is_python = |name: &str| name.starts_with("python");
     let mut readable = installation_of(interpreter);
     readable.extend(
-        toolkit::pip_user_folder().iter().flat_map(|it| items_where(it.join("lib"), is_python)),
+        toolkit::pip_user_folder()
+            .iter()
+            .flat_map(|base| list_dir_where(base.join("lib"), is_python)),
     );
-    let versions = readable.iter().flat_map(|path| match name_of(path) {
-        "lib" | "lib64" => items_where(path, is_python),
+    let versions = readable.iter().flat_map(|path| match file_name_of(path) {
+        "lib" | "lib64" => list_dir_where(path, is_python),
         name if is_python(name) => vec![path.clone()],
         _ => Vec::new(),
     });
     let sites: Vec<PathBuf> = versions
-        .chain(items_where("/usr/local/lib", is_python))
-        .flat_map(|version| items_where(version, |name| name.ends_with("-packages")))
+        .chain(list_dir_where("/usr/local/lib", is_python))
+        .flat_map(|version| list_dir_where(version, |name| name.ends_with("-packages")))
         .collect();
 
     let is_outside_book = |path: &PathBuf| {
         path.canonicalize().is_ok_and(|real| book.is_none_or(|book| !real.starts_with(book)))
     };
     let files = |is_wanted: fn(&str) -> bool| {
-        let files = sites.iter().flat_map(move |site| items_where(site, is_wanted));
+        let files = sites.iter().flat_map(move |site| list_dir_where(site, is_wanted));
         files.filter_map(|file| std::fs::read_to_string(file).ok())
     };
     let mut listable: Vec<PathBuf> = files(|name| name.ends_with(".pth"))
         .flat_map(|text| text.lines().map(|line| line.trim().into()).collect::<Vec<PathBuf>>())
         .filter(|folder| folder.is_absolute() && is_outside_book(folder))
         .collect();
-    // A project's folder also has its `.git` and `.env`, so only what can be imported is readable.
-    let modules = listable.iter().flat_map(|folder| items(folder)).filter(|it| is_importable(it));
+    // A project's folder also holds `.git` and `.env`, so only importable entries are readable.
+    let modules =
+        listable.iter().flat_map(|folder| list_dir(folder)).filter(|entry| is_importable(entry));
     let mapped = files(|name| name.starts_with("__editable__") && name.ends_with("_finder.py"))
         .flat_map(|finder| mapped_packages(&finder));
     readable.extend(modules.chain(mapped).filter(is_outside_book));
@@ -50,8 +55,8 @@ pub fn environment(interpreter: &Path, book: Option<&Path>) -> Environment {
 }
 
 fn is_importable(item: &Path) -> bool {
-    let outcomes = [".py", ".so", ".egg-info", ".dist-info"];
-    outcomes.iter().any(|ending| name_of(item).ends_with(ending))
+    let suffixes = [".py", ".so", ".egg-info", ".dist-info"];
+    suffixes.iter().any(|suffix| file_name_of(item).ends_with(suffix))
         || item.join("__init__.py").exists()
 }
 

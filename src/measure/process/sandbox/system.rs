@@ -10,7 +10,8 @@ use rustix::io::Errno;
 use rustix::process::{self, DumpableBehavior, Pid, PidfdFlags};
 use rustix::thread::{self, CapabilitySet, CapabilitySets};
 
-/// Names the step that failed on standard error, since only an error's number reaches glossgen.
+/// Converts the result of a setup step. On failure, prints the step's name to standard error,
+/// because only the error number reaches glossgen.
 pub fn step<T>(name: &CStr, result: rustix::io::Result<T>) -> io::Result<T> {
     result.map_err(|error| {
         for text in [name.to_bytes(), b": "] {
@@ -20,7 +21,7 @@ pub fn step<T>(name: &CStr, result: rustix::io::Result<T>) -> io::Result<T> {
     })
 }
 
-/// The result of a function of libc that returns -1 and sets `errno` when it fails.
+/// Converts the return value of a libc function that returns -1 and sets `errno` on failure.
 pub fn checked(result: impl Into<c_long>) -> rustix::io::Result<c_long> {
     match result.into() {
         -1 => Err(Errno::from_io_error(&io::Error::last_os_error()).unwrap_or(Errno::IO)),
@@ -35,20 +36,21 @@ pub fn fork() -> io::Result<Option<Pid>> {
     Ok(Pid::from_raw(id as c_int))
 }
 
-/// A file that becomes readable when glossgen, the parent of this process, has ended.
+/// Opens a pidfd that becomes readable when glossgen, the parent of this process, exits.
 pub fn watch_parent() -> io::Result<OwnedFd> {
     let parent = process::getppid().ok_or(Errno::SRCH);
     step(c"watching glossgen", parent.and_then(|id| process::pidfd_open(id, PidfdFlags::empty())))
 }
 
-/// Protects a helper process, which is a copy of glossgen with the user's environment in it.
-/// Its new name keeps `killall glossgen` from ending it before it has ended the program.
+/// Protects a helper process, which is a fork of glossgen and holds the user's environment. The
+/// helper becomes non-dumpable, and is renamed so that `killall glossgen` cannot kill it before it
+/// has killed the program.
 pub fn become_helper() -> io::Result<()> {
     step(c"naming a process", thread::set_name(c"sandbox"))?;
     step(c"hiding memory", process::set_dumpable_behavior(DumpableBehavior::NotDumpable))
 }
 
-/// Keeps only the right to read the GPU's counters, and forbids gaining any other through `exec`.
+/// Drops every capability except `CAP_PERFMON`, which GPU counters need, and sets `no_new_privs`.
 pub fn drop_privileges() -> io::Result<()> {
     let name = c"dropping privileges";
     let current = step(name, thread::capabilities(None))?;
@@ -59,7 +61,7 @@ pub fn drop_privileges() -> io::Result<()> {
     step(name, thread::set_no_new_privs(true))
 }
 
-/// Keeps the files that glossgen itself inherited from reaching the program.
+/// Stops the program from inheriting the descriptors that glossgen inherited.
 pub fn close_files_on_exec() -> io::Result<()> {
     let flag = libc::CLOSE_RANGE_CLOEXEC;
     // SAFETY: the call takes no pointer, and closes nothing before `exec`.
@@ -67,7 +69,7 @@ pub fn close_files_on_exec() -> io::Result<()> {
     step(c"closing files", checked(result)).map(drop)
 }
 
-/// Closes all other files, since glossgen waits for the ends of some pipes among them.
+/// Closes every descriptor except `kept`, because glossgen waits for EOF on some inherited pipes.
 ///
 /// # Safety
 /// The caller must never use or drop another file that is open now.
@@ -83,8 +85,8 @@ pub unsafe fn close_all_but<const N: usize>(mut kept: [RawFd; N]) {
     }
 }
 
-/// Ends this process with the exit code or the signal in the wait status `status`.
-pub fn exit_like(status: c_int) -> ! {
+/// Exits with the exit code or the signal in the wait status `status`.
+pub fn exit_with_status(status: c_int) -> ! {
     if libc::WIFSIGNALED(status) {
         // SAFETY: restoring a signal's default action installs no handler.
         unsafe { libc::signal(libc::WTERMSIG(status), libc::SIG_DFL) };

@@ -1,4 +1,4 @@
-//! Each backend around a shell or Python: `cargo test sandbox:: -- --ignored`.
+//! Runs shell and Python scripts under each backend: `cargo test sandbox:: -- --ignored`.
 
 use std::fs;
 use std::io::{BufRead, BufReader, ErrorKind};
@@ -14,9 +14,11 @@ use ::landlock::ABI;
 
 use super::{Backend, Sandbox, landlock};
 use crate::evaluator::gpu::RunError;
-use crate::measure::process::{Access, Child, Deadline, Exited, Scratch, run_to_end};
+use crate::measure::process::{
+    Access, Child, Deadline, ProcessOutput, ScratchDir, run_to_completion,
+};
 
-/// Ubuntu 22.04 has the first version of Landlock, and 24.04 the fourth.
+/// Ubuntu 22.04 has Landlock ABI 1, and Ubuntu 24.04 has ABI 4.
 const BACKENDS: [Backend; 4] = [
     Backend::Namespaces,
     Backend::Landlock(ABI::V1),
@@ -25,26 +27,26 @@ const BACKENDS: [Backend; 4] = [
 ];
 
 fn sandboxes() -> [Sandbox; BACKENDS.len()] {
-    BACKENDS.map(|backend| Sandbox::untried(backend, Path::new("/bin/sh"), None).unwrap())
+    BACKENDS.map(|backend| Sandbox::with_backend(backend, Path::new("/bin/sh"), None).unwrap())
 }
 
-fn run_script(mut bash: Command, script: &str) -> Exited {
+fn run_script(mut bash: Command, script: &str) -> ProcessOutput {
     bash.args(["-c", script]).env("PATH", "/usr/bin:/bin");
-    run_to_end(bash, Deadline::after(Duration::from_secs(60))).unwrap()
+    run_to_completion(bash, Deadline::after(Duration::from_secs(60))).unwrap()
 }
 
-fn bash(sandbox: &Sandbox, access: &Access, script: &str) -> Exited {
+fn bash(sandbox: &Sandbox, access: &Access, script: &str) -> ProcessOutput {
     run_script(sandbox.command("bash".as_ref(), access).unwrap(), script)
 }
 
-/// A shell command that runs Python code, which must have no double quote.
+/// A shell command that runs Python code. The code must contain no double quote.
 fn python(code: &str) -> String {
     format!("python3 -S -c \"import os, fcntl, ctypes, resource\nfrom socket import *\n{code}\"")
 }
 
-/// The script fails in every sandbox, and succeeds outside.
+/// Asserts that the script fails in every sandbox and succeeds outside.
 #[track_caller]
-fn is_stopped(access: &Access, script: &str) {
+fn assert_denied(access: &Access, script: &str) {
     for sandbox in sandboxes() {
         let inside = bash(&sandbox, access, &format!("echo started; {script}"));
         assert!(inside.stdout.starts_with("started"), "{:?}: {}", sandbox.backend, inside.stderr);
@@ -55,7 +57,7 @@ fn is_stopped(access: &Access, script: &str) {
 }
 
 #[track_caller]
-fn works(script: &str) {
+fn assert_allowed(script: &str) {
     for sandbox in sandboxes() {
         let inside = bash(&sandbox, &Access::default(), script);
         assert!(inside.status.success(), "{:?}: `{script}`: {}", sandbox.backend, inside.stderr);
@@ -65,7 +67,7 @@ fn works(script: &str) {
 #[test]
 #[ignore = "needs namespaces and Landlock"]
 fn other_files_and_scratch_folders_cannot_be_read() {
-    let (folder, scratch) = (tempfile::tempdir().unwrap(), Scratch::new().unwrap());
+    let (folder, scratch) = (tempfile::tempdir().unwrap(), ScratchDir::new().unwrap());
     let shared = tempfile::tempdir_in("/dev/shm").unwrap();
     for folder in [folder.path(), scratch.path(), shared.path()] {
         fs::write(folder.join("notes"), "private").unwrap();
@@ -77,7 +79,7 @@ fn other_files_and_scratch_folders_cannot_be_read() {
             format!("cat /proc/sys/../..{name}/notes"),
             format!("echo >{name}/new"),
         ] {
-            is_stopped(&Access::default(), &script);
+            assert_denied(&Access::default(), &script);
         }
     }
 }
@@ -106,27 +108,33 @@ fn a_readable_file_cannot_be_changed() {
         &python("os.open('$F', os.O_RDONLY | os.O_TRUNC)"),
         &python("os.rename('$F', '$F.moved')"),
     ] {
-        is_stopped(&access, &format!("F={}; {script}", file.display()));
+        assert_denied(&access, &format!("F={}; {script}", file.display()));
     }
 }
 
 #[test]
 #[ignore = "needs namespaces, Landlock and Python"]
-fn its_own_files_work_as_usual() {
+fn a_command_can_use_its_own_files() {
     for sandbox in sandboxes() {
-        let scratch = Scratch::new().unwrap();
+        let scratch = ScratchDir::new().unwrap();
         let mut command = sandbox.command("sh".as_ref(), &Access::writing(scratch.path())).unwrap();
         command.args(["-c", "echo $0 $ADDED >kept"]).arg0("./named").env("ADDED", "too");
         assert!(command.current_dir(scratch.path()).status().unwrap().success());
         assert_eq!(fs::read_to_string(scratch.path().join("kept")).unwrap(), "./named too\n");
     }
-    works("mkdir a b && cp /bin/true a/x && chmod 700 a/../a/x && ln a/x b/y && b/y");
-    works("touch -d 2001-01-01 $TMPDIR/x && test $(date -r x +%Y) = 2001");
-    works("cat <(echo) /dev/null >/dev/stdout");
-    works(&python("os.mkdir('a'); open('a/x', 'w'); os.rename('a/x', 'x'); os.truncate('x', 9)"));
-    works(&python("assert ctypes.CDLL(None).tmpfile()"));
-    works(&python("import multiprocessing\nassert multiprocessing.Pool(1).map(abs, [-1]) == [1]"));
-    works("echo >/dev/shm/glossgen-test && rm /dev/shm/glossgen-test && : >/dev/shm/glossgen-test");
+    assert_allowed("mkdir a b && cp /bin/true a/x && chmod 700 a/../a/x && ln a/x b/y && b/y");
+    assert_allowed("touch -d 2001-01-01 $TMPDIR/x && test $(date -r x +%Y) = 2001");
+    assert_allowed("cat <(echo) /dev/null >/dev/stdout");
+    assert_allowed(&python(
+        "os.mkdir('a'); open('a/x', 'w'); os.rename('a/x', 'x'); os.truncate('x', 9)",
+    ));
+    assert_allowed(&python("assert ctypes.CDLL(None).tmpfile()"));
+    assert_allowed(&python(
+        "import multiprocessing\nassert multiprocessing.Pool(1).map(abs, [-1]) == [1]",
+    ));
+    assert_allowed(
+        "echo >/dev/shm/glossgen-test && rm /dev/shm/glossgen-test && : >/dev/shm/glossgen-test",
+    );
     assert!(!Path::new("/dev/shm/glossgen-test").exists());
 }
 
@@ -135,7 +143,10 @@ fn its_own_files_work_as_usual() {
 fn no_server_of_the_machine_can_be_reached() {
     let access = &Access::default();
     let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
-    is_stopped(access, &format!("echo >/dev/tcp/127.0.0.1/{}", tcp.local_addr().unwrap().port()));
+    assert_denied(
+        access,
+        &format!("echo >/dev/tcp/127.0.0.1/{}", tcp.local_addr().unwrap().port()),
+    );
 
     let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
     udp.set_nonblocking(true).unwrap();
@@ -160,15 +171,15 @@ fn no_server_of_the_machine_can_be_reached() {
         format!("socket(AF_UNIX, SOCK_DGRAM).sendto(b'x', '{name}/datagram')"),
         format!("socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', '{name}/datagram')"),
     ] {
-        is_stopped(access, &python(&code));
+        assert_denied(access, &python(&code));
     }
 }
 
 #[test]
 #[ignore = "needs namespaces, Landlock and Python"]
-fn its_own_processes_can_talk_over_unix_sockets() {
+fn sandboxed_processes_can_use_unix_sockets() {
     for address in ["chr(0) + 'name'", "os.getcwd() + '/name'", "'name'"] {
-        works(&python(&format!(
+        assert_allowed(&python(&format!(
             "server, client = socket(AF_UNIX), socket(AF_UNIX)\n\
             server.bind({address}); server.listen(); client.connect({address})\n\
             client.send(b'x'); client.close(); accepted = server.accept()[0]\n\
@@ -196,17 +207,17 @@ fn other_processes_cannot_be_read_signalled_or_changed() {
         &python("os.sched_setaffinity($P, os.sched_getaffinity(0))"),
         &python("os.setpriority(os.PRIO_PROCESS, $P, 19)"),
     ] {
-        is_stopped(&Access::default(), &format!("P={}; {script}", other.id()));
+        assert_denied(&Access::default(), &format!("P={}; {script}", other.id()));
     }
     other.kill().and_then(|()| other.wait()).unwrap();
 
     // The parent is a copy of glossgen, with the user's environment.
-    works("! cat /proc/$PPID/environ");
-    works("kill -KILL $PPID; sleep 0.1");
-    works("grep -Eq '^CapPrm:.000000[04]000000000$' /proc/self/status");
-    // The driver does this as it starts, in a child of the profiler too.
-    works(&python("open('/proc/self/task/%d/comm' % os.getpid(), 'r+').write('name')"));
-    works("sleep 300 & kill $!; wait $!; test $? = 143");
+    assert_allowed("! cat /proc/$PPID/environ");
+    assert_allowed("kill -KILL $PPID; sleep 0.1");
+    assert_allowed("grep -Eq '^CapPrm:.000000[04]000000000$' /proc/self/status");
+    // The driver names its threads during initialization, also when it runs under the profiler.
+    assert_allowed(&python("open('/proc/self/task/%d/comm' % os.getpid(), 'r+').write('name')"));
+    assert_allowed("sleep 300 & kill $!; wait $!; test $? = 143");
 }
 
 #[test]
@@ -219,7 +230,7 @@ fn a_terminal_cannot_be_opened() {
     let _holder = Child::spawn(holder).unwrap();
     let terminal = BufReader::new(printed).lines().next().unwrap().unwrap();
     for mode in ["os.O_RDONLY", "os.O_WRONLY", "3"] {
-        is_stopped(
+        assert_denied(
             &Access::default(),
             &python(&format!("os.open('{terminal}', {mode} | os.O_NOCTTY)")),
         );
@@ -228,9 +239,9 @@ fn a_terminal_cannot_be_opened() {
 
 #[test]
 #[ignore = "needs namespaces and Landlock"]
-fn a_program_ends_as_it_would_outside_and_leaves_nothing_running() {
+fn exit_status_is_preserved_and_no_process_survives() {
     for sandbox in sandboxes() {
-        let scratch = Scratch::new().unwrap();
+        let scratch = ScratchDir::new().unwrap();
         let (access, lock) = (&Access::writing(scratch.path()), scratch.path().join("lock"));
         assert_eq!(bash(&sandbox, access, "exit 7").status.code(), Some(7));
         assert_eq!(bash(&sandbox, access, "kill -TERM $$").status.signal(), Some(libc::SIGTERM));
@@ -243,14 +254,14 @@ fn a_program_ends_as_it_would_outside_and_leaves_nothing_running() {
 
         let mut command = sandbox.command("bash".as_ref(), access).unwrap();
         command.args(["-c", &format!("{daemon}; sleep 300")]);
-        let ended = run_to_end(command, Deadline::after(Duration::from_millis(500)));
+        let ended = run_to_completion(command, Deadline::after(Duration::from_millis(500)));
         assert!(matches!(ended, Err(RunError::Timeout(_))));
         fs::File::open(&lock).unwrap().try_lock().unwrap();
     }
 }
 
 #[test]
-fn a_failed_trial_gives_no_sandbox() {
+fn a_failed_probe_is_an_error() {
     let cause = Sandbox::new(&["/bin/sh", "-c", "exit 1"].map(Into::into), None).err().unwrap();
     assert!(cause.starts_with("neither with namespaces ("), "{cause}");
 }

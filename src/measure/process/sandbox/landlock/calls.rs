@@ -1,4 +1,4 @@
-//! Which system calls the Landlock backend denies, ignores, or hands to the supervisor.
+//! The system calls that the Landlock backend denies, ignores or sends to the supervisor.
 
 use std::ffi::c_long;
 use std::io;
@@ -7,13 +7,13 @@ use libc::*;
 use seccompiler::BpfProgram;
 use seccompiler::SeccompCmpOp::{Eq, MaskedEq, Ne};
 
-use crate::measure::process::sandbox::filter::{self, Calls};
+use crate::measure::process::sandbox::filter::{self, SyscallSet};
 
-/// Its number is the same on every architecture, though libc does not define it for all.
+/// This number is the same on every architecture, but libc defines it only for some.
 pub const SYS_FCHMODAT2: c_long = 452;
 
 const DENIED: &[c_long] = &[
-    // Owners, and the older ways to set times.
+    // Changes of ownership, and the legacy calls that set timestamps.
     #[cfg(target_arch = "x86_64")]
     SYS_chown,
     #[cfg(target_arch = "x86_64")]
@@ -49,7 +49,7 @@ const DENIED: &[c_long] = &[
     SYS_setns,
     SYS_unshare,
 ];
-/// Libraries fall back to calls that the supervisor can check.
+/// Calls that return `ENOSYS`, so that libraries fall back to calls that the supervisor can check.
 const UNIMPLEMENTED: &[c_long] = &[SYS_openat2, SYS_pidfd_open, SYS_pidfd_send_signal];
 const EXTENDED_ATTRIBUTES: &[c_long] = &[
     SYS_getxattr,
@@ -63,14 +63,14 @@ const EXTENDED_ATTRIBUTES: &[c_long] = &[
     SYS_lremovexattr,
     SYS_fremovexattr,
 ];
-/// These succeed and do nothing, so that every process stays in the one group that is killed.
+/// Calls that succeed without effect, so that every process stays in the group that gets killed.
 const IGNORED: &[c_long] = &[SYS_setpgid, SYS_setsid];
 
-/// These signal the process in their first argument.
-pub const SIGNALLING: &[c_long] =
+/// Calls that signal the process given by their first argument.
+pub const SIGNAL_CALLS: &[c_long] =
     &[SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo];
-/// These change the process in their first argument, or the caller if that is 0.
-pub const CHANGING_A_PROCESS: &[c_long] = &[
+/// Calls that modify the process given by their first argument, where 0 means the caller.
+pub const PROCESS_MODIFYING_CALLS: &[c_long] = &[
     SYS_prlimit64,
     SYS_sched_setaffinity,
     SYS_sched_setattr,
@@ -104,13 +104,13 @@ const SUPERVISED: &[c_long] = &[
     SYS_setpriority,
 ];
 
-/// Each call that opens a file, and the index of its flags.
-const OPENING: &[(c_long, u8)] = &[
+/// Each call that opens a file, and the index of its flags argument.
+const OPEN_CALLS: &[(c_long, u8)] = &[
     #[cfg(target_arch = "x86_64")]
     (SYS_open, 1),
     (SYS_openat, 2),
 ];
-/// The types of the ioctls with which file systems change flags, versions and subvolumes.
+/// The ioctl types that change a file's flags, versions and subvolumes.
 const FILE_SYSTEM_IOCTLS: [u8; 6] = [b'f', b'v', b'X', b'r', 0x94, 0xf5];
 /// `F_SETOWN_EX`, and the ioctls `FIOSETOWN` and `SIOCSPGRP`: each picks a process to get `SIGIO`.
 const SET_OWNER_FCNTL: c_int = 15;
@@ -122,19 +122,19 @@ pub fn filters() -> io::Result<Vec<BpfProgram>> {
     Ok(vec![
         filter::denied_calls(&[AF_UNIX]).returning(EPERM)?,
         denied().returning(EPERM)?,
-        Calls::always(UNIMPLEMENTED).returning(ENOSYS)?,
-        Calls::always(EXTENDED_ATTRIBUTES).returning(EOPNOTSUPP)?,
-        Calls::always(IGNORED).returning(0)?,
+        SyscallSet::always(UNIMPLEMENTED).returning(ENOSYS)?,
+        SyscallSet::always(EXTENDED_ATTRIBUTES).returning(EOPNOTSUPP)?,
+        SyscallSet::always(IGNORED).returning(0)?,
         filter::unknown_calls(),
     ])
 }
 
-fn denied() -> Calls {
-    let mut calls = Calls::always(DENIED);
-    for &(call, flags) in OPENING {
+fn denied() -> SyscallSet {
+    let mut calls = SyscallSet::always(DENIED);
+    for &(call, flags) in OPEN_CALLS {
         // Landlock does not check a file that is opened for ioctls alone, with access mode 3.
         calls.add(call, [(flags, MaskedEq(3), 3)]);
-        // Before its third version, it lets a file that is opened for reading be truncated.
+        // Before ABI 3, Landlock allows `O_TRUNC` on a file that is opened read-only.
         calls.add(call, [(flags, MaskedEq((3 | O_TRUNC) as u64), O_TRUNC as u64)]);
     }
     for kind in FILE_SYSTEM_IOCTLS {
@@ -158,9 +158,10 @@ fn denied() -> Calls {
     calls
 }
 
-pub fn supervised() -> Calls {
-    let mut calls = Calls::always(&[SUPERVISED, SIGNALLING].concat());
-    for &call in CHANGING_A_PROCESS {
+/// The calls that the supervisor handles.
+pub fn supervised() -> SyscallSet {
+    let mut calls = SyscallSet::always(&[SUPERVISED, SIGNAL_CALLS].concat());
+    for &call in PROCESS_MODIFYING_CALLS {
         calls.add(call, [(0, Ne, 0)]);
     }
     calls

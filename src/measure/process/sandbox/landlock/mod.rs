@@ -1,10 +1,11 @@
-//! The backend that needs no namespaces and no privilege.
+//! The Landlock backend, which needs no namespaces and no privileges.
 //!
-//! Landlock limits which files the program opens, and keeps it from tracing other processes. It
-//! does not cover files' metadata, and its older versions cover neither sockets nor signals. So
-//! seccomp denies those calls, or hands them to a *supervisor*: glossgen's child and the program's
-//! parent, which performs the harmless ones on the program's behalf. Only Landlock's first version
-//! (Linux 5.13) is relied on. Everything after [`confine`] runs after a `fork`, and must not allocate.
+//! Landlock restricts the files that the program opens, and stops it from tracing other processes.
+//! Landlock does not cover file metadata, and its older versions cover neither sockets nor signals.
+//! seccomp therefore denies those calls or sends them to a *supervisor*, a process between glossgen
+//! and the program that performs the harmless calls on the program's behalf. The backend requires
+//! only Landlock ABI 1 (Linux 5.13). The hook that [`confine`] installs runs after `fork`, and must
+//! not allocate.
 
 #![allow(unsafe_code)]
 
@@ -30,7 +31,7 @@ use seccompiler::BpfProgram;
 
 use super::system::{self, checked, step};
 use super::{Policy, filter};
-use files::Folders;
+use files::WritableFolders;
 use request::Listener;
 use sockets::Sockets;
 
@@ -40,18 +41,20 @@ struct Confinement {
     ruleset: OwnedFd,
     filters: Vec<BpfProgram>,
     supervised: BpfProgram,
-    folders: Folders,
-    /// Starts the name of each of the command's abstract sockets.
+    folders: WritableFolders,
+    /// The prefix for the names of the command's abstract sockets.
     socket_prefix: String,
 }
 
+/// Makes `command` enter the sandbox before it executes.
 pub fn confine(command: &mut Command, policy: &Policy, abi: ABI) -> io::Result<()> {
     let ruleset = ruleset(policy, abi).map_err(io::Error::other)?;
     let confinement = Confinement {
-        ruleset: ruleset.ok_or_else(|| io::Error::other("this kernel does not offer it"))?,
+        ruleset: ruleset
+            .ok_or_else(|| io::Error::other("this kernel does not support Landlock"))?,
         filters: calls::filters()?,
         supervised: calls::supervised().notifying()?,
-        folders: Folders::new(policy)?,
+        folders: WritableFolders::new(policy)?,
         socket_prefix: format!("{:016x}", fastrand::u64(..)),
     };
     // SAFETY: `enter` makes only system calls: it neither allocates nor takes a lock.
@@ -59,7 +62,7 @@ pub fn confine(command: &mut Command, policy: &Policy, abi: ABI) -> io::Result<(
     Ok(())
 }
 
-/// `None` if the kernel has no Landlock.
+/// Builds the Landlock ruleset. Returns `None` if the kernel lacks Landlock.
 fn ruleset(policy: &Policy, abi: ABI) -> Result<Option<OwnedFd>, RulesetError> {
     let all = AccessFs::from_all(abi);
     let mut ruleset = Ruleset::default().handle_access(all)?;
@@ -79,7 +82,8 @@ fn ruleset(policy: &Policy, abi: ABI) -> Result<Option<OwnedFd>, RulesetError> {
 }
 
 impl Confinement {
-    /// Returns in the program's process, or with an error.
+    /// Forks the supervisor and confines the program. On success, only the program's process
+    /// returns.
     fn enter(&self) -> io::Result<()> {
         let glossgen = system::watch_parent()?;
         // The supervisor acts for the program, so it must have no more privileges.
@@ -94,7 +98,7 @@ impl Confinement {
             let sockets = Sockets::new(self.socket_prefix.as_bytes());
             lifecycle.supervise(program, Listener::receive(&receiver), &self.folders, sockets);
         }
-        lifecycle.leave_to_supervisor()?;
+        lifecycle.restore_signal_mask()?;
         system::close_files_on_exec()?;
         let (call, ruleset) = (libc::SYS_landlock_restrict_self, self.ruleset.as_raw_fd());
         // SAFETY: the call takes no pointer.

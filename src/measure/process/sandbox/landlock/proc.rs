@@ -1,4 +1,4 @@
-//! The processes of the sandbox, and the parts of `/proc` that they may open.
+//! Decides which processes belong to the sandbox, and which parts of `/proc` they may open.
 //!
 //! Landlock cannot tell one process's folder in `/proc` from another's, so it denies all of `/proc`
 //! and the supervisor opens the permitted files.
@@ -12,7 +12,7 @@ use rustix::process::{self, Pid};
 
 use super::request::{EMPTY_PATH, Request, format_path};
 
-/// What describes the machine and its driver, and no process or user.
+/// The entries of `/proc` that describe the machine or its driver, and no process or user.
 const PUBLIC: &[&str] = &[
     "cpuinfo",
     "devices",
@@ -27,7 +27,7 @@ const PUBLIC: &[&str] = &[
     "version",
 ];
 
-/// Whether a process or thread is in the sandbox. All of those are in the supervisor's process group.
+/// Whether a process or thread is in the sandbox, that is, in the supervisor's process group.
 pub fn is_sandboxed(id: c_int) -> bool {
     let supervisor = process::getpid();
     let id = if id > 0 { Pid::from_raw(id) } else { None };
@@ -48,7 +48,7 @@ pub fn open(request: &Request, path: &str, flags: OFlags) -> Result<Option<Owned
             _ => return Ok(None),
         },
     };
-    // The driver does not start unless it can name its threads.
+    // The driver fails to initialize unless it can name its threads.
     let is_writable = owner.is_some() && rest.rsplit('/').next() == Some("comm");
     let access = flags & (OFlags::WRONLY | OFlags::RDWR);
     if rest.split('/').any(|part| part == ".." || part == "net")

@@ -14,7 +14,7 @@ use seccompiler::BpfProgram;
 
 use crate::measure::process::sandbox::system::checked;
 
-/// No page is smaller, so a read that stays within such a block never fails halfway.
+/// The smallest page size. A read within one aligned block cannot fail halfway.
 const BLOCK_BYTES: usize = 4096;
 /// `SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP`: the caller and the supervisor take turns on one CPU.
 const SYNC_WAKE_UP: u64 = 1;
@@ -28,22 +28,22 @@ pub fn format_path<'a>(buffer: &'a mut [u8], text: std::fmt::Arguments) -> Resul
     CStr::from_bytes_until_nul(buffer).map_err(|_| Errno::NAMETOOLONG)
 }
 
-/// The supervisor's answer to a call that it does not fail.
-pub enum Answer {
+/// The supervisor's response to a call that it allows.
+pub enum Response {
     /// The kernel performs the call. The caller may have changed its memory by then, so this is
-    /// safe only if Landlock checks the call, or the decision rested on registers alone.
+    /// safe only if Landlock checks the call, or if the decision used only register arguments.
     Continue,
     /// The supervisor has performed the call, which returns 0.
     Done,
-    /// The call returns a descriptor of this file.
+    /// The call returns a new descriptor for this file.
     File { file: OwnedFd, close_on_exec: bool },
 }
 
-/// The file through which the supervised calls arrive.
+/// The seccomp notification descriptor, from which the supervisor receives calls.
 pub struct Listener(pub OwnedFd);
 
 impl Listener {
-    /// Applies `filter` to this process.
+    /// Applies `filter` to this process, and returns the filter's listener.
     pub fn install(filter: &BpfProgram) -> Result<Self> {
         let program = libc::sock_fprog {
             len: filter.len() as u16,
@@ -56,7 +56,7 @@ impl Listener {
                 libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program)
             })
         };
-        // From Linux 5.19, a signal need not interrupt a call that the supervisor is performing.
+        // On Linux 5.19 and later, this flag stops signals from interrupting a supervised call.
         let file = install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0))?;
         // SAFETY: the call has returned a new descriptor, which nothing else owns.
         Ok(Self(unsafe { OwnedFd::from_raw_fd(file as c_int) }))
@@ -71,7 +71,7 @@ impl Listener {
         net::sendmsg(socket, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL).map(drop)
     }
 
-    /// `None` if the other process failed before it sent one.
+    /// Receives the listener. Returns `None` if the other process failed before sending it.
     pub fn receive(socket: &OwnedFd) -> Option<Self> {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let mut control = RecvAncillaryBuffer::new(&mut space);
@@ -81,12 +81,13 @@ impl Listener {
             return None;
         };
         let file = files.next()?;
-        // SAFETY: the ioctl takes its flags by value. It fails before Linux 6.6, which only costs time.
+        // SAFETY: the ioctl takes its flags by value. It fails before Linux 6.6, which only makes
+        // supervision slower.
         unsafe { libc::ioctl(file.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
         Some(Self(file))
     }
 
-    /// Fails if the caller has been interrupted or killed since it made the call.
+    /// Receives the next call. Fails if the caller has since been interrupted or killed.
     pub fn next_request(&self) -> Result<Request> {
         // SAFETY: the struct holds only integers, and the kernel requires it to be zeroed.
         let mut request: libc::seccomp_notif = unsafe { std::mem::zeroed() };
@@ -97,16 +98,17 @@ impl Listener {
         Ok(Request(request))
     }
 
-    pub fn answer(&self, request: &Request, answer: Result<Answer>) {
+    /// Resumes the caller with a response or an error number.
+    pub fn answer(&self, request: &Request, answer: Result<Response>) {
         let mut response =
             libc::seccomp_notif_resp { id: request.0.id, val: 0, error: 0, flags: 0 };
         let value = answer.and_then(|answer| match answer {
-            Answer::Continue => {
+            Response::Continue => {
                 response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
                 Ok(0)
             }
-            Answer::Done => Ok(0),
-            Answer::File { file, close_on_exec } => self.add_file(request, &file, close_on_exec),
+            Response::Done => Ok(0),
+            Response::File { file, close_on_exec } => self.add_file(request, &file, close_on_exec),
         });
         match value {
             Ok(value) => response.val = value as _,
@@ -116,7 +118,7 @@ impl Listener {
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response) };
     }
 
-    /// Returns the descriptor that `file` has in the caller.
+    /// Installs `file` in the calling process, and returns the new descriptor's number.
     fn add_file(&self, request: &Request, file: &OwnedFd, close_on_exec: bool) -> Result<c_long> {
         let addition = libc::seccomp_notif_addfd {
             id: request.0.id,
@@ -132,7 +134,7 @@ impl Listener {
     }
 }
 
-/// A system call whose caller is waiting.
+/// An intercepted system call. The caller is blocked until the supervisor responds.
 pub struct Request(libc::seccomp_notif);
 
 impl Request {
@@ -163,7 +165,7 @@ impl Request {
         if checked(count as c_long)? as usize == buffer.len() { Ok(()) } else { Err(Errno::FAULT) }
     }
 
-    /// Copies the path that the argument with this index points to.
+    /// Copies the path that argument `index` points to out of the caller's memory.
     pub fn path<'a>(&self, index: usize, buffer: &'a mut PathBuffer) -> Result<&'a CStr> {
         let mut length = 0;
         while length < buffer.len() && !buffer[..length].contains(&0) {

@@ -1,4 +1,4 @@
-//! Unix sockets that reach only the sandbox's own processes. The driver, ncu and the sanitizer use them.
+//! Unix sockets that reach only processes in the sandbox, for the driver, ncu and the sanitizer.
 //!
 //! The supervisor creates each socket and keeps a descriptor of it, so that it can bind or connect
 //! the socket to an address that it has copied and checked.
@@ -10,14 +10,15 @@ use rustix::fs::{self, OFlags};
 use rustix::io::{Errno, Result};
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
-use super::files::Folders;
-use super::request::{Answer, Request, format_path};
+use super::files::WritableFolders;
+use super::request::{Request, Response, format_path};
 
-/// So many sockets can wait for an address at once. The oldest is then forgotten.
+/// The most sockets that can be waiting for an address. Beyond this, the oldest is forgotten.
 const MAX_PENDING: usize = 128;
 const FAMILY_BYTES: usize = size_of::<libc::sa_family_t>();
 const ADDRESS_BYTES: usize = size_of::<libc::sockaddr_un>();
 
+/// Handles the program's `socket`, `bind` and `connect` calls.
 pub struct Sockets<'a> {
     /// Makes the names of abstract sockets private to this sandbox.
     prefix: &'a [u8],
@@ -31,7 +32,7 @@ impl<'a> Sockets<'a> {
         Self { prefix, pending: [const { None }; MAX_PENDING], next_slot: 0 }
     }
 
-    pub fn create(&mut self, request: &Request) -> Result<Answer> {
+    pub fn create(&mut self, request: &Request) -> Result<Response> {
         let flags = SocketFlags::from_bits_retain(request.int(1) as u32)
             & (SocketFlags::NONBLOCK | SocketFlags::CLOEXEC);
         let kind = SocketType::from_raw(request.int(1) as u32 & !flags.bits());
@@ -43,16 +44,16 @@ impl<'a> Sockets<'a> {
         let file = net::socket_with(AddressFamily::UNIX, kind, flags, None)?;
         self.pending[self.next_slot] = Some(rustix::io::dup(&file)?);
         self.next_slot = (self.next_slot + 1) % MAX_PENDING;
-        Ok(Answer::File { file, close_on_exec: flags.contains(SocketFlags::CLOEXEC) })
+        Ok(Response::File { file, close_on_exec: flags.contains(SocketFlags::CLOEXEC) })
     }
 
-    pub fn bind(&mut self, request: &Request, folders: &Folders) -> Result<Answer> {
+    pub fn bind(&mut self, request: &Request, folders: &WritableFolders) -> Result<Response> {
         let address = self.address(request, folders)?.ok_or(Errno::ACCESS)?;
         self.with_socket(request, |socket| net::bind(socket, &address))
     }
 
-    pub fn connect(&mut self, request: &Request, folders: &Folders) -> Result<Answer> {
-        // The driver looks for an MPS server, and carries on only if there seems to be none.
+    pub fn connect(&mut self, request: &Request, folders: &WritableFolders) -> Result<Response> {
+        // The driver probes for an MPS server, and continues only if the error is `ENOENT`.
         let address = self.address(request, folders)?.ok_or(Errno::NOENT)?;
         self.with_socket(request, |socket| {
             // A server with a full backlog must not block the supervisor.
@@ -63,28 +64,33 @@ impl<'a> Sockets<'a> {
         })
     }
 
-    /// Once `operation` succeeds, the caller has the only descriptor, so closing it closes the socket.
+    /// Applies `operation` to the pending socket in the call's first argument. On success the
+    /// supervisor drops its descriptor, so that the caller's `close` closes the socket.
     fn with_socket(
         &mut self,
         request: &Request,
         operation: impl FnOnce(&OwnedFd) -> Result<()>,
-    ) -> Result<Answer> {
+    ) -> Result<Response> {
         let (thread, descriptor, mut link) = (request.thread(), request.int(0), [0; 48]);
         let link = format_path(&mut link, format_args!("/proc/{thread}/fd/{descriptor}"))?;
-        let wanted = fs::stat(link).map_err(|_| Errno::BADF)?;
-        let is_wanted = |socket: &OwnedFd| {
+        let target = fs::stat(link).map_err(|_| Errno::BADF)?;
+        let is_target = |socket: &OwnedFd| {
             fs::fstat(socket)
-                .is_ok_and(|it| (it.st_dev, it.st_ino) == (wanted.st_dev, wanted.st_ino))
+                .is_ok_and(|stat| (stat.st_dev, stat.st_ino) == (target.st_dev, target.st_ino))
         };
-        let slot = self.pending.iter_mut().find(|slot| slot.as_ref().is_some_and(is_wanted));
+        let slot = self.pending.iter_mut().find(|slot| slot.as_ref().is_some_and(is_target));
         let slot = slot.ok_or(Errno::PERM)?;
         slot.as_ref().map_or(Ok(()), operation)?;
         *slot = None;
-        Ok(Answer::Done)
+        Ok(Response::Done)
     }
 
-    /// The address to use for the call, or `None` if the caller's is outside the sandbox.
-    fn address(&self, request: &Request, folders: &Folders) -> Result<Option<SocketAddrUnix>> {
+    /// The address to use for the call, or `None` if the requested address is outside the sandbox.
+    fn address(
+        &self,
+        request: &Request,
+        folders: &WritableFolders,
+    ) -> Result<Option<SocketAddrUnix>> {
         let (length, mut bytes) = (request.int(2) as usize, [0; ADDRESS_BYTES + 1]);
         if !(FAMILY_BYTES + 1..=ADDRESS_BYTES).contains(&length) {
             return Err(Errno::INVAL);
@@ -106,7 +112,7 @@ impl<'a> Sockets<'a> {
         } else {
             folders.resolve(request, libc::AT_FDCWD, c"").and_then(rustix::process::fchdir).is_ok()
         };
-        let climbs = text.split(|&byte| byte == b'/').any(|part| part == b"..");
-        (is_inside && !climbs).then(|| SocketAddrUnix::new(path)).transpose()
+        let has_parent_component = text.split(|&byte| byte == b'/').any(|part| part == b"..");
+        (is_inside && !has_parent_component).then(|| SocketAddrUnix::new(path)).transpose()
     }
 }

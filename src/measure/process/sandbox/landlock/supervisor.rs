@@ -1,4 +1,5 @@
-//! The supervisor: answers the program's system calls, and ends every process that the program started.
+//! The supervisor process: handles the program's system calls, and kills every process that the
+//! program started.
 
 use std::ffi::c_int;
 use std::io;
@@ -9,26 +10,26 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
-use super::calls::{CHANGING_A_PROCESS, SIGNALLING, SYS_FCHMODAT2};
-use super::files::{Folders, PathArgument};
+use super::calls::{PROCESS_MODIFYING_CALLS, SIGNAL_CALLS, SYS_FCHMODAT2};
+use super::files::{PathArgument, WritableFolders};
 use super::proc::is_sandboxed;
-use super::request::{Answer, Listener, Request};
+use super::request::{Listener, Request, Response};
 use super::sockets::Sockets;
 use crate::measure::process::sandbox::system::{self, checked, step};
 
-/// The wait status of a shell's "cannot execute".
+/// The wait status for exit code 126, which a shell uses for "cannot execute".
 const CANNOT_SUPERVISE: c_int = 126 << 8;
 
-/// What the supervisor needs in order to notice the end of the program or of glossgen.
+/// The handles with which the supervisor detects that the program or glossgen has exited.
 pub struct Lifecycle {
     glossgen: OwnedFd,
     glossgen_group: Pid,
-    /// Readable when a child has ended.
+    /// A signalfd that becomes readable when a child exits.
     child_signals: OwnedFd,
 }
 
 impl Lifecycle {
-    /// Makes this process the leader of a process group, and the parent of its orphans.
+    /// Makes this process a process group leader and a subreaper.
     pub fn new(glossgen: OwnedFd) -> io::Result<Self> {
         let name = c"watching the program";
         let glossgen_group = step(name, process::getpgid(process::getppid()))?;
@@ -42,17 +43,17 @@ impl Lifecycle {
         Ok(Self { glossgen, glossgen_group, child_signals })
     }
 
-    /// Undoes in the program's process what only the supervisor needs.
-    pub fn leave_to_supervisor(self) -> io::Result<()> {
+    /// Restores the signal mask in the program's process, which does not supervise.
+    pub fn restore_signal_mask(self) -> io::Result<()> {
         mask_child_signal(SIG_UNBLOCK).map(drop)
     }
 
-    /// Serves the program until it ends, and then ends as it did.
+    /// Handles the program's calls until it exits, then exits with the same status.
     pub fn supervise(
         self,
         program: Pid,
         listener: Option<Listener>,
-        folders: &Folders,
+        folders: &WritableFolders,
         sockets: Sockets,
     ) -> ! {
         let status = match listener {
@@ -60,19 +61,19 @@ impl Lifecycle {
             // The program's process is reporting its error, and will exit.
             None => process::waitpid(Some(program), WaitOptions::empty()).map_or(0, |_| SIGKILL),
         };
-        // The supervisor leaves the group first, so that it survives to wait for the others.
+        // Leave the group before killing it, so that the supervisor survives to reap the others.
         let _ = process::setpgid(None, Some(self.glossgen_group));
         let _ = process::kill_process_group(process::getpid(), Signal::KILL);
         while process::wait(WaitOptions::empty()).is_ok() {}
-        system::exit_like(status)
+        system::exit_with_status(status)
     }
 
-    /// Returns the program's wait status.
+    /// Runs the event loop, and returns the program's wait status.
     fn serve(
         &self,
         program: Pid,
         listener: &Listener,
-        folders: &Folders,
+        folders: &WritableFolders,
         mut sockets: Sockets,
     ) -> c_int {
         let files = [&listener.0, &self.child_signals, &self.glossgen];
@@ -92,7 +93,8 @@ impl Lifecycle {
                 return status;
             }
             if has_call && let Ok(request) = listener.next_request() {
-                // Where the system forbids this, the sandbox's trial should fail and say so.
+                // If the system forbids reading the program's memory, the sandbox's probe must fail
+                // with that reason.
                 if !has_read_memory && request.call() == SYS_openat {
                     let read = request.read(request.argument(1), &mut [0]);
                     if step(c"reading the program's memory", read).is_err() {
@@ -105,7 +107,7 @@ impl Lifecycle {
         }
     }
 
-    /// Collects the children that have ended. Returns the program's status if it is among them.
+    /// Reaps the children that have exited. Returns the program's status if it is among them.
     fn reap(&self, program: Pid) -> Option<c_int> {
         let _ = rustix::io::read(&self.child_signals, &mut [0; size_of::<signalfd_siginfo>()]);
         let mut ended = std::iter::from_fn(|| process::wait(WaitOptions::NOHANG).ok()?);
@@ -113,7 +115,7 @@ impl Lifecycle {
     }
 }
 
-/// Blocks or unblocks `SIGCHLD`, and returns the set that holds it.
+/// Blocks or unblocks `SIGCHLD`, and returns a signal set that contains only `SIGCHLD`.
 fn mask_child_signal(how: c_int) -> io::Result<sigset_t> {
     // SAFETY: all zeros is the empty set.
     let mut signals: sigset_t = unsafe { std::mem::zeroed() };
@@ -125,16 +127,17 @@ fn mask_child_signal(how: c_int) -> io::Result<sigset_t> {
     step(c"masking a signal", checked(result)).map(|_| signals)
 }
 
+/// Dispatches a supervised call to its handler.
 #[allow(non_upper_case_globals)]
 fn answer(
     request: &Request,
-    folders: &Folders,
+    folders: &WritableFolders,
     sockets: &mut Sockets,
-) -> rustix::io::Result<Answer> {
+) -> rustix::io::Result<Response> {
     #[cfg(target_arch = "x86_64")]
     let plain = PathArgument::plain;
     let at = PathArgument::at;
-    let allow_if = |is_allowed| if is_allowed { Ok(Answer::Continue) } else { Err(Errno::SRCH) };
+    let allow_if = |is_allowed| if is_allowed { Ok(Response::Continue) } else { Err(Errno::SRCH) };
     match request.call() {
         SYS_openat => folders.open(request, 1),
         SYS_fchmod => folders.chmod(request, PathArgument::descriptor(0), 1),
@@ -162,7 +165,7 @@ fn answer(
             request.int(0) == PRIO_PROCESS as c_int
                 && (request.int(1) == 0 || is_sandboxed(request.int(1))),
         ),
-        call if SIGNALLING.contains(&call) || CHANGING_A_PROCESS.contains(&call) => {
+        call if SIGNAL_CALLS.contains(&call) || PROCESS_MODIFYING_CALLS.contains(&call) => {
             allow_if(is_sandboxed(request.int(0)))
         }
         _ => Err(Errno::PERM),

@@ -1,9 +1,10 @@
-//! The backend that gives each command its own mount, network, process and IPC namespaces.
+//! The namespace backend: each command gets its own mount, network, PID and IPC namespaces.
 //!
-//! One command becomes three processes. The *keeper* is glossgen's child: it stays outside, and
-//! ends as the program did. The *reaper* is process 1 inside, with whose end Linux kills all else
-//! there. The *program* cannot be process 1 itself, which ignores signals such as `abort`'s.
-//! Everything after [`confine`] runs between `fork` and `exec`, and must not allocate.
+//! A command runs as three processes. The *monitor* is glossgen's child; it stays outside the PID
+//! namespace and exits with the program's status. The *reaper* is PID 1 in the namespace, and Linux
+//! kills every process there when the reaper exits. The *program* cannot be PID 1, because PID 1
+//! ignores signals such as `SIGABRT`. The hook that [`confine`] installs runs between `fork` and
+//! `exec`, and must not allocate.
 
 #![allow(unsafe_code)]
 
@@ -28,19 +29,20 @@ use super::system::{self, checked, step};
 use super::{Policy, filter};
 use tree::{Action, Step, c_path};
 
-/// These stay within a network namespace. Others, such as a virtual machine's `AF_VSOCK`, do not.
+/// The socket families that a network namespace confines. Others, such as `AF_VSOCK`, escape it.
 const SOCKET_FAMILIES: [c_int; 4] =
     [libc::AF_UNIX, libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
 
 struct Confinement {
     steps: Vec<Step>,
-    /// The folder in which the new root is put together.
+    /// The folder in which the new root is assembled.
     stage: CString,
-    /// The files that keep the user's ids in a user namespace, and their text.
+    /// The path and contents of each file that maps the user's ids into a user namespace.
     id_maps: [(&'static CStr, String); 3],
     filters: [BpfProgram; 2],
 }
 
+/// Makes `command` enter the sandbox before it executes.
 pub fn confine(command: &mut Command, policy: &Policy) -> io::Result<()> {
     let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
     let denied = filter::denied_calls(&SOCKET_FAMILIES).returning(libc::EPERM)?;
@@ -60,29 +62,32 @@ pub fn confine(command: &mut Command, policy: &Policy) -> io::Result<()> {
 }
 
 impl Confinement {
-    /// Returns in the program's process, or with an error.
+    /// Forks the monitor and the reaper. On success, only the program's process returns.
     fn enter(&self) -> io::Result<()> {
         let glossgen = system::watch_parent()?;
         self.make_namespaces()?;
         system::become_helper()?;
         let (status_reader, status_writer) = step(c"making a pipe", pipe_with(PipeFlags::CLOEXEC))?;
         if let Some(reaper) = system::fork()? {
-            run_keeper(reaper, &glossgen, &status_reader);
+            run_monitor(reaper, &glossgen, &status_reader);
         }
-        step(c"watching the keeper", process::set_parent_process_death_signal(Some(Signal::KILL)))?;
+        step(
+            c"watching the monitor",
+            process::set_parent_process_death_signal(Some(Signal::KILL)),
+        )?;
         self.change_root()?;
         start_loopback()?;
         if let Some(program) = system::fork()? {
             run_reaper(program, &status_writer);
         }
-        // Otherwise `kill(0, ...)` would reach the keeper, which is in the same process group.
+        // Without a new session, `kill(0, ...)` would reach the monitor through the process group.
         step(c"leaving the terminal", process::setsid())?;
         system::close_files_on_exec()?;
         system::drop_privileges()?;
         filter::install(&self.filters)
     }
 
-    /// Root does without a user namespace, in which it could not read the GPU's counters.
+    /// Creates the namespaces. Root avoids a user namespace, in which GPU counters are unreadable.
     fn make_namespaces(&self) -> io::Result<()> {
         let namespaces = UnshareFlags::NEWNS
             | UnshareFlags::NEWNET
@@ -102,7 +107,7 @@ impl Confinement {
         Ok(())
     }
 
-    /// Returns to the working folder, which has the same path in the new tree.
+    /// Builds the new root and pivots into it. The working directory keeps its path.
     fn change_root(&self) -> io::Result<()> {
         let mut buffer = [0; libc::PATH_MAX as usize];
         let length = step(
@@ -113,41 +118,43 @@ impl Confinement {
                 &mut buffer[..libc::PATH_MAX as usize - 1],
             ),
         )?;
-        let working = CStr::from_bytes_until_nul(&buffer[..=length]).unwrap_or_default();
+        let working_dir = CStr::from_bytes_until_nul(&buffer[..=length]).unwrap_or_default();
         let private = MountPropagationFlags::REC | MountPropagationFlags::PRIVATE;
         step(c"mounting", mount::mount_change(c"/", private))?;
-        self.steps.iter().try_for_each(|it| step(&it.place, perform(it)))?;
+        self.steps.iter().try_for_each(|planned| step(&planned.path, perform(planned)))?;
         step(&self.stage, process::chdir(&*self.stage))?;
         step(c"changing the root", process::pivot_root(c".", c"."))?;
         step(c"dropping the old root", mount::unmount(c".", UnmountFlags::DETACH))?;
-        step(working, process::chdir(working))
+        step(working_dir, process::chdir(working_dir))
     }
 }
 
-fn perform(Step { place, action }: &Step) -> rustix::io::Result<()> {
-    let (place, plain) = (place.as_c_str(), MountFlags::NOSUID | MountFlags::NODEV);
+fn perform(Step { path, action }: &Step) -> rustix::io::Result<()> {
+    let (path, restricted) = (path.as_c_str(), MountFlags::NOSUID | MountFlags::NODEV);
     match action {
         // The folder may exist. If it is still missing, a later step fails.
-        Action::MakeFolder => fs::mkdir(place, Mode::from(0o755)).or(Ok(())),
-        Action::MakeFile => {
-            fs::mknodat(fs::CWD, place, FileType::RegularFile, Mode::from(0o644), 0)
-        }
-        Action::LinkTo(target) => fs::symlink(target.as_c_str(), place),
-        Action::MountTmpfs => mount::mount(c"tmpfs", place, c"tmpfs", plain, None),
-        // The option hides the reaper.
-        Action::MountProc => {
-            mount::mount(c"proc", place, c"proc", plain | MountFlags::NOEXEC, c"hidepid=ptraceable")
-        }
+        Action::MakeFolder => fs::mkdir(path, Mode::from(0o755)).or(Ok(())),
+        Action::MakeFile => fs::mknodat(fs::CWD, path, FileType::RegularFile, Mode::from(0o644), 0),
+        Action::LinkTo(target) => fs::symlink(target.as_c_str(), path),
+        Action::MountTmpfs => mount::mount(c"tmpfs", path, c"tmpfs", restricted, None),
+        // `hidepid` hides the reaper.
+        Action::MountProc => mount::mount(
+            c"proc",
+            path,
+            c"proc",
+            restricted | MountFlags::NOEXEC,
+            c"hidepid=ptraceable",
+        ),
         Action::BindReadOnly(source) => {
-            mount::mount_bind_recursive(source.as_c_str(), place)?;
-            make_read_only(place, libc::AT_RECURSIVE)
+            mount::mount_bind_recursive(source.as_c_str(), path)?;
+            make_read_only(path, libc::AT_RECURSIVE)
         }
-        Action::BindWritable(source) => mount::mount_bind(source.as_c_str(), place),
-        Action::MakeReadOnly => make_read_only(place, 0),
+        Action::BindWritable(source) => mount::mount_bind(source.as_c_str(), path),
+        Action::MakeReadOnly => make_read_only(path, 0),
     }
 }
 
-fn make_read_only(place: &CStr, flags: c_int) -> rustix::io::Result<()> {
+fn make_read_only(path: &CStr, flags: c_int) -> rustix::io::Result<()> {
     let change = libc::mount_attr {
         attr_set: libc::MOUNT_ATTR_RDONLY,
         attr_clr: 0,
@@ -156,11 +163,11 @@ fn make_read_only(place: &CStr, flags: c_int) -> rustix::io::Result<()> {
     };
     let (call, size) = (libc::SYS_mount_setattr, size_of_val(&change));
     // SAFETY: `place` is a C string, and `size` is the size of `change`.
-    checked(unsafe { libc::syscall(call, libc::AT_FDCWD, place.as_ptr(), flags, &change, size) })
+    checked(unsafe { libc::syscall(call, libc::AT_FDCWD, path.as_ptr(), flags, &change, size) })
         .map(drop)
 }
 
-/// Lets the command's own processes use TCP. The interface leads nowhere outside the namespace.
+/// Brings up the namespace's private loopback interface, so that the command can use TCP locally.
 fn start_loopback() -> io::Result<()> {
     let name = c"starting the loopback interface";
     let socket = rustix::net::socket_with(
@@ -179,8 +186,8 @@ fn start_loopback() -> io::Result<()> {
     step(name, checked(result)).map(drop)
 }
 
-/// Waits for the program's status or for the end of glossgen, and then ends the namespace.
-fn run_keeper(reaper: Pid, glossgen: &OwnedFd, status_reader: &OwnedFd) -> ! {
+/// Waits until the program or glossgen exits, then kills the namespace.
+fn run_monitor(reaper: Pid, glossgen: &OwnedFd, status_reader: &OwnedFd) -> ! {
     // SAFETY: this function uses no other file, and never returns.
     unsafe { system::close_all_but([glossgen.as_raw_fd(), status_reader.as_raw_fd()]) };
     let mut watched = [status_reader, glossgen].map(|file| PollFd::new(file, PollFlags::IN));
@@ -191,10 +198,10 @@ fn run_keeper(reaper: Pid, glossgen: &OwnedFd, status_reader: &OwnedFd) -> ! {
     }
     let _ = process::kill_process(reaper, Signal::KILL);
     let _ = process::waitpid(Some(reaper), WaitOptions::empty());
-    system::exit_like(c_int::from_ne_bytes(status))
+    system::exit_with_status(c_int::from_ne_bytes(status))
 }
 
-/// Waits for the program, and passes its status to the keeper.
+/// Waits for the program, and sends its wait status to the monitor.
 fn run_reaper(program: Pid, status_writer: &OwnedFd) -> ! {
     // SAFETY: this function uses no other file, and never returns.
     unsafe { system::close_all_but([status_writer.as_raw_fd()]) };
@@ -203,7 +210,7 @@ fn run_reaper(program: Pid, status_writer: &OwnedFd) -> ! {
             && ended == program
         {
             let _ = rustix::io::write(status_writer, &status.as_raw().to_ne_bytes());
-            system::exit_like(0);
+            system::exit_with_status(0);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Plans the tree of files that a sandboxed process has for its root.
+//! Plans the mounts and links that form a sandboxed process's root file system.
 
 use std::collections::BTreeMap;
 use std::ffi::CString;
@@ -10,9 +10,9 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use crate::measure::process::sandbox::Policy;
-use crate::measure::tools::toolkit::{items, name_of};
+use crate::measure::tools::toolkit::{file_name_of, list_dir};
 
-/// Each process gets empty ones, in memory, which vanish with it.
+/// Folders that each command gets as an empty tmpfs, which disappears when the command exits.
 const PRIVATE_FOLDERS: [&str; 2] = ["/tmp", "/dev/shm"];
 const DEVICE_LINKS: [(&str, &str); 4] = [
     ("/dev/fd", "/proc/self/fd"),
@@ -21,9 +21,9 @@ const DEVICE_LINKS: [(&str, &str); 4] = [
     ("/dev/stderr", "/proc/self/fd/2"),
 ];
 
-/// One thing to do at a place in the new tree.
+/// An action to perform at a path in the new root.
 pub struct Step {
-    pub place: CString,
+    pub path: CString,
     pub action: Action,
 }
 
@@ -35,7 +35,7 @@ pub enum Action {
     MountProc,
     BindReadOnly(CString),
     BindWritable(CString),
-    /// Leaves what is mounted below the place as it is.
+    /// Makes one mount read-only, without affecting the mounts below it.
     MakeReadOnly,
 }
 
@@ -43,15 +43,17 @@ pub fn c_path(path: &Path) -> io::Result<CString> {
     Ok(CString::new(path.as_os_str().as_bytes())?)
 }
 
-/// The steps that build the tree in the folder `stage`. Every path keeps its name there.
+/// The steps that build the root in the folder `stage`. Every file keeps its original path.
 pub fn steps(stage: &Path, policy: &Policy) -> io::Result<Vec<Step>> {
     let mut links: BTreeMap<PathBuf, PathBuf> =
         DEVICE_LINKS.iter().map(|(link, target)| (link.into(), target.into())).collect();
-    let (paths, mut plain) = (policy.readable.iter().chain(&policy.devices), FxHashSet::default());
+    let (paths, mut non_links) =
+        (policy.readable.iter().chain(&policy.devices), FxHashSet::default());
     let existing = paths.filter(|path| path.exists());
-    let real: FxHashSet<PathBuf> =
-        existing.map(|path| follow(path, &mut links, &mut plain)).collect();
-    let is_inside_another = |path: &Path| path.ancestors().skip(1).any(|it| real.contains(it));
+    let canonical: FxHashSet<PathBuf> =
+        existing.map(|path| resolve_links(path, &mut links, &mut non_links)).collect();
+    let is_inside_another =
+        |path: &Path| path.ancestors().skip(1).any(|parent| canonical.contains(parent));
 
     let mut tree = Tree { stage, steps: Vec::new(), folders: FxHashSet::default() };
     tree.add(Path::new("/"), Action::MountTmpfs)?;
@@ -62,7 +64,7 @@ pub fn steps(stage: &Path, policy: &Policy) -> io::Result<Vec<Step>> {
     for (link, target) in links.iter().filter(|(link, _)| !is_inside_another(link)) {
         tree.make(link, Action::LinkTo(c_path(target)?))?;
     }
-    for path in real.iter().filter(|path| !is_inside_another(path)) {
+    for path in canonical.iter().filter(|path| !is_inside_another(path)) {
         tree.make(path, if path.is_dir() { Action::MakeFolder } else { Action::MakeFile })?;
         tree.add(path, Action::BindReadOnly(c_path(path)?))?;
     }
@@ -75,31 +77,32 @@ pub fn steps(stage: &Path, policy: &Policy) -> io::Result<Vec<Step>> {
     Ok(tree.steps)
 }
 
-/// The real path of one that exists. Notes every link on the way, and in `plain` every other path.
-fn follow(
+/// Canonicalizes an existing path. Records each symlink on the way in `links`, and caches every
+/// other component in `non_links`.
+fn resolve_links(
     path: &Path,
     links: &mut BTreeMap<PathBuf, PathBuf>,
-    plain: &mut FxHashSet<PathBuf>,
+    non_links: &mut FxHashSet<PathBuf>,
 ) -> PathBuf {
-    let mut real = PathBuf::new();
+    let mut canonical = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {
-            real.pop();
+            canonical.pop();
             continue;
         }
-        real.push(component);
-        if plain.contains(&real) {
+        canonical.push(component);
+        if non_links.contains(&canonical) {
             continue;
         }
-        if let Ok(target) = real.read_link() {
-            links.insert(real.clone(), target.clone());
-            real.pop();
-            real = follow(&real.join(target), links, plain);
+        if let Ok(target) = canonical.read_link() {
+            links.insert(canonical.clone(), target.clone());
+            canonical.pop();
+            canonical = resolve_links(&canonical.join(target), links, non_links);
         } else {
-            plain.insert(real.clone());
+            non_links.insert(canonical.clone());
         }
     }
-    real
+    canonical
 }
 
 struct Tree<'a> {
@@ -114,7 +117,7 @@ impl Tree<'_> {
     }
 
     fn add(&mut self, path: &Path, action: Action) -> io::Result<()> {
-        self.steps.push(Step { place: self.staged(path)?, action });
+        self.steps.push(Step { path: self.staged(path)?, action });
         Ok(())
     }
 
@@ -130,17 +133,19 @@ impl Tree<'_> {
         Ok(())
     }
 
-    /// The driver does not start unless it can name its threads in `/proc`. The kernel's settings
-    /// are there too, and root may change them with no privilege but its user id.
+    /// Mounts `/proc`, which must be writable because the driver names its threads there. Kernel
+    /// settings are remounted read-only, because root can change them without any capability.
     fn add_proc(&mut self) -> io::Result<()> {
         let proc = Path::new("/proc");
         self.make_folders(proc)?;
         self.add(proc, Action::MountProc)?;
-        for item in items(proc).iter().filter(|item| name_of(item).parse::<u32>().is_err()) {
-            let about = item.symlink_metadata()?;
-            if about.is_dir() || about.is_file() && about.permissions().mode() & 0o222 != 0 {
+        for item in list_dir(proc).iter().filter(|item| file_name_of(item).parse::<u32>().is_err())
+        {
+            let metadata = item.symlink_metadata()?;
+            if metadata.is_dir() || metadata.is_file() && metadata.permissions().mode() & 0o222 != 0
+            {
                 self.add(item, Action::BindReadOnly(self.staged(item)?))?;
-            } else if about.is_file() && is_private(item, about.permissions().mode()) {
+            } else if metadata.is_file() && is_private(item, metadata.permissions().mode()) {
                 self.add(item, Action::BindReadOnly(c"/dev/null".to_owned()))?;
             }
         }
@@ -148,7 +153,7 @@ impl Tree<'_> {
     }
 }
 
-/// Whether a file of `/proc` is for root alone, or lists the user's keys.
+/// Whether a file in `/proc` is readable only by root, or lists the user's keys.
 fn is_private(file: &Path, mode: u32) -> bool {
-    mode & 0o004 == 0 || name_of(file) == "keys"
+    mode & 0o004 == 0 || file_name_of(file) == "keys"
 }
