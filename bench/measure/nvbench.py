@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Times the same kernels with `glossgen measure` and with NVIDIA's nvbench, both from refilled buffers and a cold cache.
+"""Times the same kernels with `glossgen measure` and NVIDIA's nvbench, with refilled buffers and a cold cache.
 
-Exits 1 if the medians differ by over 2% from 4 µs, or by over 0.5% from 50 µs. A copy is timed in both
-directions, and their mean counts. Needs a GPU, CuPy and `pip install cuda-bench`.
+Exits 1 if the medians differ by over 2% for kernels of 4 µs or more, or by over 0.5% for 50 µs or more.
+A copy's time is the mean of both directions. Needs a GPU, CuPy and `pip install cuda-bench`.
 """
 
 from __future__ import annotations
@@ -38,8 +38,8 @@ extern "C" __global__ void chain(const float *a, float *b, int steps) {
 BLOCK = 256
 # glossgen allocates 16 KiB after each buffer, as a guard.
 GUARD_FLOATS = 4096
-# From so many microseconds on, the medians may differ by this percentage.
-BARS = {4: 2.0, 50: 0.5}
+# For kernels of at least this many microseconds, the largest allowed difference in percent.
+TOLERANCES = {4: 2.0, 50: 0.5}
 
 
 class Case(NamedTuple):
@@ -61,7 +61,7 @@ class Case(NamedTuple):
 
     @property
     def directions(self) -> list[Case]:
-        """Where two buffers lie makes a copy up to 1.3% faster one way and as much slower the other way."""
+        """Both directions of a copy: buffer placement speeds up one, and slows the other, by up to 1.3%."""
         return [self, self._replace(kernel="copy_back")] if self.kernel == "copy" else [self]
 
     def __str__(self) -> str:
@@ -76,7 +76,7 @@ CASES = [
 ]
 TIMED = [direction for case in CASES for direction in case.directions]
 
-# Microseconds, by the name of the case.
+# The median time in microseconds, by case name.
 Medians = dict[str, float]
 
 
@@ -112,7 +112,7 @@ def run(command: list[str], folder: Path) -> None:
 
 
 def with_glossgen(binary: Path) -> tuple[str, Medians]:
-    """Also returns the names of the GPU and the toolkit."""
+    """Returns a description of the GPU and the toolkit, and the medians."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "entries").mkdir()
@@ -122,16 +122,19 @@ def with_glossgen(binary: Path) -> tuple[str, Medians]:
         records = [json.loads(path.read_text()) for path in folder.glob("measurements/*/*.json")]
     rows = [row for record in records for row in record["results"]["rows"]]
     medians = {row["id"]: row["cells"]["time"]["median"] for row in rows}
-    # A record tags a float that has no fraction.
-    times = {name: float(it["real"] if isinstance(it, dict) else it) for name, it in medians.items()}
+    # A record stores a float with no fractional part as {"real": ...}.
+    times = {
+        name: float(median["real"] if isinstance(median, dict) else median)
+        for name, median in medians.items()
+    }
     return f"{records[0]['gpu']}, CUDA {records[0]['cuda']}", times
 
 
 def be_nvbench(report: str) -> None:
-    # Imported by name, so that the script can be linted where they are not installed.
+    # Import dynamically, so that the script can be linted without these packages.
     bench, cupy = (importlib.import_module(name) for name in ("cuda.bench", "cupy"))
     module = cupy.RawModule(code=CODE, options=("-std=c++17",))
-    # No pool, as in glossgen, so that the tools differ in their timing alone.
+    # Disable the memory pool, as in glossgen, so that only the timing method differs.
     cupy.cuda.set_allocator(None)
 
     # Both directions of a copy get the same buffers.
@@ -148,7 +151,7 @@ def be_nvbench(report: str) -> None:
         values = (a, b, cupy.int32(case.steps))
 
         def sample(_launch: Any, timer: Any) -> None:
-            # glossgen refills what a launch changed, and some of that survives the emptying of the cache.
+            # Match glossgen, which refills changed buffers. Part of the refill survives the cache flush.
             target.data.memset_async(0, target.nbytes)
             timer.start()
             kernel((case.blocks,), (BLOCK,), values)
@@ -159,13 +162,13 @@ def be_nvbench(report: str) -> None:
             state.exec(sample, timer=True)
 
     bench.register(time_case).add_int64_axis("case", list(range(len(TIMED))))
-    # By default it gathers 0.5 s of GPU time, which for the shortest kernels takes 15 s each.
+    # By default nvbench collects 0.5 s of GPU time, which takes 15 s for each of the shortest kernels.
     limits = ["--cold-warmup-runs", "30", "--min-samples", "100", "--min-time", "0.1", "--timeout", "0.4"]
     bench.run_all_benchmarks(["nvbench", "--devices", "0", *limits, "--json", report])
 
 
 def with_nvbench() -> Medians:
-    """Runs in a process of its own, so that the GPU is free again afterwards."""
+    """Runs nvbench in a child process, which frees the GPU when the process exits."""
     with tempfile.TemporaryDirectory() as scratch:
         run([sys.executable, str(Path(__file__).resolve()), "--be-nvbench", "report.json"], Path(scratch))
         report = json.loads(Path(scratch, "report.json").read_text())
@@ -182,13 +185,13 @@ def with_nvbench() -> Medians:
 
 def times_of(case: Case, runs: list[Medians]) -> list[float]:
     """For each direction, the median of the runs."""
-    return [statistics.median(medians[way.name] for medians in runs) for way in case.directions]
+    return [statistics.median(medians[direction.name] for medians in runs) for direction in case.directions]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--glossgen", type=Path, default=Path("target/release/glossgen"))
-    parser.add_argument("--rounds", type=int, default=7, help="paired runs, of which the median counts")
+    parser.add_argument("--rounds", type=int, default=7, help="paired runs to take the median of")
     parser.add_argument("--be-nvbench", metavar="REPORT", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.be_nvbench:
@@ -210,10 +213,12 @@ def main() -> None:
         cells = " | ".join(" and ".join(f"{time:,.2f}" for time in tool) for tool in times)
         print(f"| {case} | {cells} | {differences[-1][1]:+.2f}% |")
     print()
-    worst = {start: max(abs(percent) for time, percent in differences if time >= start) for start in BARS}
-    for start, bar in BARS.items():
-        print(f"Worst difference from {start} µs: {worst[start]:.2f}% (at most {bar}%)")
-    sys.exit(any(worst[start] > bar for start, bar in BARS.items()))
+    worst = {
+        start: max(abs(percent) for time, percent in differences if time >= start) for start in TOLERANCES
+    }
+    for start, tolerance in TOLERANCES.items():
+        print(f"Worst difference from {start} µs: {worst[start]:.2f}% (at most {tolerance}%)")
+    sys.exit(any(worst[start] > tolerance for start, tolerance in TOLERANCES.items()))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `glossgen measure` on 20 small, different kernel tables, beside CuPy and nvcc.
+"""Times `glossgen measure` on 20 small, distinct kernel tables, against CuPy and nvcc.
 
 All three run the same kernels on the same launches, with every compile cache off, and must print
 the same numbers. Exits 1 unless glossgen is 3 times as fast as CuPy. Needs a GPU, nvcc and CuPy.
@@ -25,7 +25,7 @@ MIN_SPEEDUP = 3
 LAUNCHES = [(7, 256), (8, 256), (2, 1024)]
 NO_CACHES = {"CUDA_CACHE_DISABLE": "1", "CUPY_CACHE_IN_MEMORY": "1"}
 
-# For each table and launch: the elements left unwritten, and the sum of all.
+# For each table and launch: the number of unwritten elements, and the sum of all elements.
 Results = list[list[int]]
 
 
@@ -61,7 +61,7 @@ rows:
 
 
 def cupy_script() -> str:
-    # Counting on the host spares CuPy the compiles of its own fill and reduction kernels.
+    # Counting on the host saves CuPy from compiling its own fill and reduction kernels.
     return f"""import cupy, numpy
 for table, source in enumerate({[kernel(table) for table in range(TABLES)]!r}):
     mark = cupy.RawKernel(source, f"mark{{table}}")
@@ -169,7 +169,7 @@ def main() -> None:
                 results = tool()
                 times[name].append(time.perf_counter() - start)
                 if results != expected or len(results) != TABLES * len(LAUNCHES):
-                    sys.exit(f"{name} found other numbers")
+                    sys.exit(f"{name} produced different results")
 
     print(f"{record['gpu']}, CUDA {record['cuda']}, {os.cpu_count()} cores, {TABLES} tables")
     for name, seconds in times.items():
@@ -179,7 +179,7 @@ def main() -> None:
             each = " ".join(f"{one:.2f}" for one in seconds)
             print(f"{name:9}{median:7.2f} s {ratio:6.1f}x   runs: {each}")
     if statistics.median(times["CuPy"]) < MIN_SPEEDUP * statistics.median(times["glossgen"]):
-        sys.exit(f"Missed: {MIN_SPEEDUP} times as fast as CuPy")
+        sys.exit(f"glossgen is less than {MIN_SPEEDUP} times as fast as CuPy")
 
 
 if __name__ == "__main__":
