@@ -1,4 +1,4 @@
-//! A figure that shows another entry's results, which it names as `table: slug#id`.
+//! Figures that show another entry's results, referenced as `table: slug#id`.
 
 use super::key;
 use crate::input::SpannedText;
@@ -8,35 +8,46 @@ use crate::support::diagnostic::Location;
 use crate::view::EntryRecords;
 use crate::view::table::TableView;
 
+/// The keys specific to `type: table`.
 pub const TABLE_KEYS: &[&str] = &[key::TABLE];
 
+/// A figure's reference to the tables of another entry.
 #[derive(Clone, Debug)]
 pub struct Borrowing {
-    /// The other entry, as it is written.
+    /// The other entry's slug, as written in the block.
     pub slug: String,
     pub experiment_ids: Vec<String>,
     pub at: Location,
 }
 
-/// What a figure shows of its tables, and so what a review of it covers.
+/// The parts of its tables that a figure displays. A review of the figure covers exactly these.
 #[derive(Default)]
 pub struct ShownResults {
-    /// As a quote names them: `experiment.row.column`.
+    /// Cell names in quote syntax: `experiment.row.column`.
     pub cells: Vec<String>,
     /// Headings, labels and units.
     pub labels: Vec<String>,
 }
 
-/// Takes the `slug#` off each of `tables`. It gives `None` if they are the entry's own.
-pub fn take_slug(reader: &mut Reader, tables: &mut [SpannedText]) -> Option<Borrowing> {
+/// Strips the `slug#` prefix from each of `tables`, and returns the reference to that entry.
+///
+/// Returns `None` if no table has a prefix, or after reporting that the prefixes differ.
+pub fn strip_slug(reader: &mut Reader, tables: &mut [SpannedText]) -> Option<Borrowing> {
     let first = tables.iter().find(|table| table.text.contains('#'))?.clone();
     let slug = first.text.rsplit_once('#')?.0.trim();
     for table in tables.iter_mut() {
         match table.text.rsplit_once('#') {
-            Some((own_slug, id)) if own_slug.trim() == slug => table.text = id.trim().to_owned(),
+            Some((table_slug, id)) if table_slug.trim() == slug => {
+                table.text = id.trim().to_owned()
+            }
             _ => {
-                let help = format!("start each with `{slug}#`, or draw a chart for each entry");
-                return reader.fail(&table.at, "a chart draws the tables of one entry", help);
+                let help =
+                    format!("start each table with `{slug}#`, or draw a chart for each entry");
+                return reader.fail(
+                    &table.at,
+                    "a chart can only draw the tables of one entry",
+                    help,
+                );
             }
         }
     }
@@ -44,7 +55,7 @@ pub fn take_slug(reader: &mut Reader, tables: &mut [SpannedText]) -> Option<Borr
     Some(Borrowing { slug: slug.to_owned(), experiment_ids, at: first.at })
 }
 
-/// Reads a figure of `type: table`.
+/// Parses a figure of `type: table`.
 pub fn read_table(reader: &mut Reader, map: &Node) -> Option<Borrowing> {
     let help = "name the other entry and its experiment, as in `table: grid#coverage`";
     let field = reader.required(map, key::TABLE, help);
@@ -52,14 +63,15 @@ pub fn read_table(reader: &mut Reader, map: &Node) -> Option<Borrowing> {
     if !table.text.contains('#') {
         return reader.fail(&table.at, "`type: table` shows a table of another entry", help);
     }
-    take_slug(reader, &mut [table])
+    strip_slug(reader, &mut [table])
 }
 
-pub fn shown_by_table(measured: &TableView, measurements: &EntryRecords) -> ShownResults {
+/// Lists the cells and labels that a borrowed table displays for the preferred run.
+pub fn shown_results_of_table(table_view: &TableView, records: &EntryRecords) -> ShownResults {
     let mut shown = ShownResults::default();
-    let Some(body) = measurements.bodies(measured).into_iter().next() else { return shown };
-    let id = &measured.id;
-    shown.labels.push(measured.row_heading.clone());
+    let Some(body) = records.bodies(table_view).into_iter().next() else { return shown };
+    let id = &table_view.id;
+    shown.labels.push(table_view.row_heading.clone());
     for column in &body.columns {
         shown.labels.push(column.label.clone());
         shown.labels.extend(column.unit.clone());

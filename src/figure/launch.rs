@@ -1,39 +1,44 @@
-//! A picture of one launch: its blocks, and the threads or warps in each.
+//! The launch diagram: the blocks of one launch, and the threads or warps in each block.
 
-use super::shape::{self, Shape, chevrons};
-use super::{counted, key};
+use super::shape::{self, Shape, launch_config_html};
+use super::{key, pluralize};
 use crate::input::fields::Reader;
 use crate::input::yaml::Node;
 
+/// The keys specific to `type: launch`.
 pub const KEYS: &[&str] = &[key::GRID, key::BLOCK, key::WARPS];
 
 const MAX_CELLS: u64 = 512;
 const WARP_SIZE: u64 = 32;
-/// About how many characters of the smallest type fit across a phone, in all cells of a row.
-const CHARACTERS_ACROSS: u64 = 40;
-/// How many numbers fit across a phone, above the columns of all blocks of a row.
-const COLUMN_NUMBERS_ACROSS: u64 = 16;
-/// More blocks or threads across than this cannot shrink to a phone, so the picture scrolls.
+/// Roughly how many characters in the smallest font fit in one row of cells on a phone.
+const MAX_CHARACTERS_ACROSS: u64 = 40;
+/// How many column numbers fit on a phone, across all the blocks in a row.
+const MAX_COLUMN_NUMBERS: u64 = 16;
+/// A diagram with more blocks or threads per row than these limits cannot fit a phone, and scrolls.
 const MAX_BLOCKS_ACROSS: u64 = 4;
 const MAX_THREADS_ACROSS: u64 = 32;
 
+/// A launch diagram.
 #[derive(Clone, Debug)]
 pub struct Launch {
     grid: Shape,
     block: Shape,
+    /// Whether to draw each block as warps of 32 lanes.
     warps: bool,
 }
 
 impl Launch {
+    /// Parses the diagram's keys, and reports errors to `reader`.
     pub fn read(reader: &mut Reader, map: &Node) -> Option<Self> {
         let grid = shape::required(reader, map, key::GRID, [MAX_CELLS; 2]);
         let block = shape::required(reader, map, key::BLOCK, [MAX_CELLS; 2]);
         let warps = reader.flag(map.filled(key::WARPS));
         let launch = Self { warps, grid: grid?, block: block? };
-        let cells = launch.blocks() * launch.cells_in_block();
+        let cells = launch.blocks() * launch.cells_per_block();
         if cells > MAX_CELLS {
-            let message =
-                format!("this launch would be drawn as {cells} cells, and the most is {MAX_CELLS}");
+            let message = format!(
+                "this launch would be drawn as {cells} cells, but the limit is {MAX_CELLS}"
+            );
             return reader.fail(&map.at, message, "draw a smaller launch, or use `type: coverage`");
         }
         Some(launch)
@@ -43,15 +48,15 @@ impl Launch {
         self.grid[0] * self.grid[1]
     }
 
-    fn threads_in_block(&self) -> u64 {
+    fn threads_per_block(&self) -> u64 {
         self.block[0] * self.block[1]
     }
 
-    fn cells_in_block(&self) -> u64 {
-        self.threads_in_block().next_multiple_of(if self.warps { WARP_SIZE } else { 1 })
+    fn cells_per_block(&self) -> u64 {
+        self.threads_per_block().next_multiple_of(if self.warps { WARP_SIZE } else { 1 })
     }
 
-    /// How many threads the picture has side by side. A block or grid of one row wraps instead.
+    /// Returns the number of threads drawn side by side. A 1D block or grid wraps, and counts as 1.
     fn threads_across(&self) -> u64 {
         let across = |[x, y]: Shape| if y == 1 { 1 } else { x };
         across(self.grid) * across(self.block)
@@ -59,29 +64,30 @@ impl Launch {
 
     /// Whether the cells of a 2D block are too narrow for their coordinates.
     fn needs_axes(&self) -> bool {
-        let longest = coordinates(self.threads_in_block() - 1, self.block).len() as u64;
-        !self.warps && self.block[1] > 1 && self.threads_across() * longest > CHARACTERS_ACROSS
+        let longest = coordinates(self.threads_per_block() - 1, self.block).len() as u64;
+        !self.warps && self.block[1] > 1 && self.threads_across() * longest > MAX_CHARACTERS_ACROSS
     }
 
+    /// Whether the diagram may be too wide for a phone.
     pub fn may_scroll(&self) -> bool {
         let has_many_blocks = self.grid[1] > 1 && self.grid[0] > MAX_BLOCKS_ACROSS;
         has_many_blocks || self.threads_across() > MAX_THREADS_ACROSS
     }
 
     fn cells(&self) -> String {
-        let threads = self.threads_in_block();
+        let threads = self.threads_per_block();
         let cell = |index: u64| match index < threads {
             true if self.warps => "<i></i>".to_owned(),
             true => format!("<i>{}</i>", coordinates(index, self.block)),
             false => "<i class=\"spare\"></i>".to_owned(),
         };
-        (0..self.cells_in_block()).map(cell).collect()
+        (0..self.cells_per_block()).map(cell).collect()
     }
 
-    /// Empty cells, with `threadIdx.x` above the columns and `threadIdx.y` before the rows.
+    /// Renders empty cells, with `threadIdx.x` above the columns and `threadIdx.y` before the rows.
     fn cells_with_axes(&self) -> String {
         let [width, height] = self.block;
-        let step = self.threads_across().min(MAX_THREADS_ACROSS).div_ceil(COLUMN_NUMBERS_ACROSS);
+        let step = self.threads_across().min(MAX_THREADS_ACROSS).div_ceil(MAX_COLUMN_NUMBERS);
         let mut cells = String::from("<span></span>");
         for x in 0..width {
             let number = if x.is_multiple_of(step) { x.to_string() } else { String::new() };
@@ -93,8 +99,9 @@ impl Launch {
         cells
     }
 
+    /// Renders the diagram as HTML.
     pub fn draw(&self) -> String {
-        let threads = self.threads_in_block();
+        let threads = self.threads_per_block();
         let cells = if self.needs_axes() { self.cells_with_axes() } else { self.cells() };
         let (layout, columns) = match self.block {
             _ if self.warps => ("lanes", WARP_SIZE),
@@ -118,12 +125,12 @@ impl Launch {
             })
             .collect();
         let mut note = if self.warps {
-            let idle = self.blocks() * (self.cells_in_block() - threads);
-            let warps = self.blocks() * self.cells_in_block() / WARP_SIZE;
+            let idle = self.blocks() * (self.cells_per_block() - threads);
+            let warps = self.blocks() * self.cells_per_block() / WARP_SIZE;
             format!(
                 "{}, <b class=\"key-spare\">{}</b>",
-                counted(warps, "warp"),
-                counted(idle, "idle lane")
+                pluralize(warps, "warp"),
+                pluralize(idle, "idle lane")
             )
         } else if self.needs_axes() {
             "<code>threadIdx.x</code> runs across, and <code>threadIdx.y</code> down".to_owned()
@@ -136,9 +143,9 @@ impl Launch {
         format!(
             "<p class=\"launch-title\"><span>{} {} of {}</span> <span>{note}</span></p>\
              <div class=\"launch{arrangement}\" style=\"--blocks:{};--threads:{columns}\">{blocks}</div>",
-            chevrons(self.grid, self.block),
-            counted(self.blocks(), "block"),
-            counted(threads, "thread"),
+            launch_config_html(self.grid, self.block),
+            pluralize(self.blocks(), "block"),
+            pluralize(threads, "thread"),
             self.grid[0],
         )
     }

@@ -1,6 +1,7 @@
-//! Figures drawn at build time from `figure` blocks, and editors' own SVG made harmless.
+//! Renders `figure` blocks at build time, and sanitizes SVG files supplied by editors.
 //!
-//! A drawing is markup with classes and no colours, so the theme's figures.css suits it to either scheme.
+//! Figures use CSS classes and no literal colours, so the theme's figures.css can style them for
+//! both the light and the dark scheme.
 
 mod borrowing;
 mod chart;
@@ -23,37 +24,37 @@ use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::html::escape;
 use crate::view::EntryRecords;
 use crate::view::table::TableView;
-use chart::Form;
+use chart::ChartKind;
 
 const COMMON_KEYS: &[&str] = &[key::ALT, key::CAPTION, key::TYPE];
 
 #[derive(Clone, Copy)]
-enum Type {
+enum FigureType {
     Coverage,
     Launch,
-    Chart(Form),
+    Chart(ChartKind),
     Table,
     Tracer,
 }
 
-const TYPES: &[(&str, Type)] = &[
-    ("coverage", Type::Coverage),
-    ("launch", Type::Launch),
-    ("bar", Type::Chart(Form::Bar)),
-    ("line", Type::Chart(Form::Line)),
-    ("points", Type::Chart(Form::Points)),
-    ("table", Type::Table),
-    ("tracer", Type::Tracer),
+const TYPES: &[(&str, FigureType)] = &[
+    ("coverage", FigureType::Coverage),
+    ("launch", FigureType::Launch),
+    ("bar", FigureType::Chart(ChartKind::Bar)),
+    ("line", FigureType::Chart(ChartKind::Line)),
+    ("points", FigureType::Chart(ChartKind::Points)),
+    ("table", FigureType::Table),
+    ("tracer", FigureType::Tracer),
 ];
 
-impl Type {
-    /// The keys that it has beside [`COMMON_KEYS`].
+impl FigureType {
+    /// Returns the keys that this type accepts in addition to [`COMMON_KEYS`].
     fn keys(self) -> &'static [&'static str] {
         match self {
             Self::Coverage => coverage::KEYS,
             Self::Launch => launch::KEYS,
-            Self::Chart(Form::Bar) => chart::BAR_KEYS,
-            Self::Chart(Form::Line | Form::Points) => chart::PLANE_KEYS,
+            Self::Chart(ChartKind::Bar) => chart::BAR_KEYS,
+            Self::Chart(ChartKind::Line | ChartKind::Points) => chart::XY_KEYS,
             Self::Table => borrowing::TABLE_KEYS,
             Self::Tracer => tracer::KEYS,
         }
@@ -63,10 +64,10 @@ impl Type {
 /// A parsed `figure` block.
 #[derive(Clone, Debug)]
 pub struct Figure {
-    /// Inline Markdown, which may quote values; so is the caption.
+    /// The alt text. Like the caption, it is inline Markdown and may quote measured values.
     pub alt: SpannedText,
     pub caption: Option<SpannedText>,
-    /// Set if it shows another entry's results.
+    /// Set if the figure shows another entry's results.
     pub borrowing: Option<Borrowing>,
     drawing: Drawing,
 }
@@ -76,21 +77,25 @@ enum Drawing {
     Coverage(coverage::Coverage),
     Launch(launch::Launch),
     Chart(chart::Chart),
-    /// Another entry's Measured table, which the theme draws.
+    /// Another entry's Measured table, which a template renders.
     Table,
     Tracer(tracer::Tracer),
 }
 
 impl Figure {
-    /// Reads the block's keys. The tables that a chart names are left to [`Self::check`].
+    /// Parses the block. [`Self::check`] later validates the tables that a chart names.
     pub fn parse(block: &SpannedText, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let node = yaml::parse(&block.text, &block.at, Code::Figure, diagnostics)?;
         let reader = &mut Reader::new(Code::Figure, diagnostics);
         if node.pairs().is_none() {
-            return reader.fail(&node.at, "a figure needs keys", "write `key: value` on each line");
+            return reader.fail(
+                &node.at,
+                "a figure needs keys",
+                "write one `key: value` pair on each line",
+            );
         }
         let mut alt = reader.spanned_text(node.filled(key::ALT));
-        // A table is text, which needs no alternative.
+        // A table is text, so it needs no alt text.
         if node.get(key::TYPE).and_then(|name| name.text()) == Some("table") {
             alt.get_or_insert_with(|| SpannedText::new("", block.at.clone()));
         }
@@ -106,17 +111,17 @@ impl Figure {
         let figure_type = reader.choice(type_field, TYPES)?;
         let mut borrowing = None;
         let drawing = match figure_type {
-            Type::Coverage => coverage::Coverage::read(reader, &node).map(Drawing::Coverage),
-            Type::Launch => launch::Launch::read(reader, &node).map(Drawing::Launch),
-            Type::Chart(form) => chart::Chart::read(reader, &node, form).map(|mut chart| {
-                borrowing = borrowing::take_slug(reader, &mut chart.tables);
+            FigureType::Coverage => coverage::Coverage::read(reader, &node).map(Drawing::Coverage),
+            FigureType::Launch => launch::Launch::read(reader, &node).map(Drawing::Launch),
+            FigureType::Chart(form) => chart::Chart::read(reader, &node, form).map(|mut chart| {
+                borrowing = borrowing::strip_slug(reader, &mut chart.tables);
                 Drawing::Chart(chart)
             }),
-            Type::Table => {
+            FigureType::Table => {
                 borrowing = borrowing::read_table(reader, &node);
                 Some(Drawing::Table)
             }
-            Type::Tracer => tracer::Tracer::read(reader, &node).map(Drawing::Tracer),
+            FigureType::Tracer => tracer::Tracer::read(reader, &node).map(Drawing::Tracer),
         };
         reader.check_keys(&node, &[COMMON_KEYS, figure_type.keys()].concat());
         if reader.has_failed() {
@@ -125,49 +130,47 @@ impl Figure {
         Some(Self { alt: alt?, caption, borrowing, drawing: drawing? })
     }
 
-    /// Like [`Self::check_against`], with the entry's own measurements. It leaves a figure that
-    /// shows another entry's for later, when that entry is known.
-    pub fn check(&self, own: &EntryRecords, diagnostics: &mut Vec<Diagnostic>) -> bool {
-        self.borrowing.is_some() || self.check_against(own, diagnostics)
+    /// Validates the figure against its own entry's records, and returns whether it is valid.
+    ///
+    /// A figure that borrows results passes. [`Self::check_against`] validates that figure once the
+    /// other entry is resolved.
+    pub fn check(&self, own_records: &EntryRecords, diagnostics: &mut Vec<Diagnostic>) -> bool {
+        self.borrowing.is_some() || self.check_against(own_records, diagnostics)
     }
 
-    /// Reports what a chart cannot draw of `measurements`. Returns whether all is well.
-    pub fn check_against(
-        &self,
-        measurements: &EntryRecords,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> bool {
+    /// Reports errors in a chart's references to `records`, and returns whether the figure is
+    /// valid.
+    pub fn check_against(&self, records: &EntryRecords, diagnostics: &mut Vec<Diagnostic>) -> bool {
         let Drawing::Chart(chart) = &self.drawing else { return true };
         let reader = &mut Reader::new(Code::Figure, diagnostics);
-        chart.check(reader, measurements);
+        chart.check(reader, records);
         !reader.has_failed()
     }
 
-    /// For `type: table`, the table among the other entry's `measurements`.
-    pub fn table<'m>(&self, measurements: &'m EntryRecords) -> Option<&'m TableView> {
+    /// For `type: table`, finds the borrowed table in the other entry's `records`.
+    pub fn table<'m>(&self, records: &'m EntryRecords) -> Option<&'m TableView> {
         let (Drawing::Table, Some(borrowing)) = (&self.drawing, &self.borrowing) else {
             return None;
         };
-        let mut tables = measurements.tables.iter().flatten();
+        let mut tables = records.tables.iter().flatten();
         tables.find(|table| borrowing.experiment_ids.contains(&table.id))
     }
 
-    pub fn shown_results(&self, measurements: &EntryRecords) -> ShownResults {
+    /// Lists the measured cells and labels that the figure displays.
+    pub fn shown_results(&self, records: &EntryRecords) -> ShownResults {
         let shown = match &self.drawing {
-            Drawing::Chart(chart) => chart.shown_results(measurements),
-            _ => {
-                self.table(measurements).map(|table| borrowing::shown_by_table(table, measurements))
-            }
+            Drawing::Chart(chart) => chart.shown_results(records),
+            _ => self.table(records).map(|table| borrowing::shown_results_of_table(table, records)),
         };
         shown.unwrap_or_default()
     }
 
-    /// The picture as HTML, without its caption. `alt` is plain text.
-    pub fn draw(&self, measurements: &EntryRecords, runs: RunFilter, alt: &str) -> String {
+    /// Renders the figure as HTML, without its caption. `alt` is plain text.
+    pub fn draw(&self, records: &EntryRecords, runs: RunFilter, alt: &str) -> String {
         let picture = match &self.drawing {
             Drawing::Coverage(coverage) => coverage.draw(),
             Drawing::Launch(launch) => launch.draw(),
-            Drawing::Chart(chart) => match chart.draw(measurements, runs) {
+            Drawing::Chart(chart) => match chart.draw(records, runs) {
                 Some(picture) => picture,
                 None => {
                     return format!(
@@ -185,8 +188,8 @@ impl Figure {
     }
 }
 
-/// A whole number with commas between its thousands.
-fn grouped(number: u64) -> String {
+/// Formats an integer with commas as thousands separators.
+fn with_thousands_separators(number: u64) -> String {
     let digits = number.to_string();
     let mut out = String::new();
     for (index, digit) in digits.chars().enumerate() {
@@ -198,12 +201,12 @@ fn grouped(number: u64) -> String {
     out
 }
 
-/// `1 block`, `2,000 blocks`.
-fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+/// Formats a count with its noun: `1 block`, `2,000 blocks`.
+fn pluralize(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", with_thousands_separators(number), if number == 1 { "" } else { "s" })
 }
 
-/// `part` of `whole` as a CSS or SVG length.
+/// Formats `part / whole` as a CSS or SVG percentage.
 fn percent(part: f64, whole: f64) -> String {
     let to_three_decimals = (part / whole * 1e5).round() / 1e3;
     // Adding zero turns -0 into 0.

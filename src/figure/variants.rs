@@ -1,19 +1,21 @@
-//! Short names that tell the GPUs and toolkits of a Measured table apart.
+//! Short names that distinguish the GPUs and toolkits of a Measured table.
 
 use crate::support::maps::IndexSet;
 use crate::view::table::{Provenance, TableView};
 
-/// One name for each variant, from only what sets it apart: `H100 + H200`, `CUDA 12.6` or `H100 CUDA 13.0`.
-pub fn variant_names(measured: &TableView) -> Vec<String> {
-    let groups: Vec<&[Provenance]> = measured.variants.iter().map(|each| &each.runs[..]).collect();
+/// Names each variant by only the properties that distinguish it: `H100 + H200`, `CUDA 12.6` or
+/// `H100 CUDA 13.0`.
+pub fn variant_names(table_view: &TableView) -> Vec<String> {
+    let groups: Vec<&[Provenance]> =
+        table_view.variants.iter().map(|each| &each.runs[..]).collect();
     names_of_groups(&groups)
 }
 
 /// Like [`variant_names`], for any groups of runs.
 pub fn names_of_groups(groups: &[&[Provenance]]) -> Vec<String> {
     let ambiguous = ambiguous_models(groups.iter().copied().flatten());
-    let by_gpu = tells_groups_apart(groups, |run| &run.gpu);
-    let by_toolkit = groups.len() > 1 && tells_groups_apart(groups, |run| &run.cuda);
+    let by_gpu = distinguishes_groups(groups, |run| &run.gpu);
+    let by_toolkit = groups.len() > 1 && distinguishes_groups(groups, |run| &run.cuda);
     let run_name = |run: &Provenance| match (by_gpu, by_toolkit) {
         (true, false) => gpu_name(run, &ambiguous).to_owned(),
         (false, true) => format!("CUDA {}", run.cuda),
@@ -28,7 +30,7 @@ pub fn names_of_groups(groups: &[&[Provenance]]) -> Vec<String> {
 }
 
 /// Whether no value of `property` occurs in two groups.
-fn tells_groups_apart(groups: &[&[Provenance]], property: fn(&Provenance) -> &str) -> bool {
+fn distinguishes_groups(groups: &[&[Provenance]], property: fn(&Provenance) -> &str) -> bool {
     let mut seen: IndexSet<&str> = IndexSet::default();
     for group in groups {
         let values: IndexSet<&str> = group.iter().map(property).collect();
@@ -40,9 +42,9 @@ fn tells_groups_apart(groups: &[&[Provenance]], property: fn(&Provenance) -> &st
     true
 }
 
-/// Every GPU that ran the experiment, once.
-pub fn gpu_names(measured: &TableView) -> Vec<&str> {
-    let runs = || measured.variants.iter().flat_map(|variant| &variant.runs);
+/// Returns the sorted, distinct names of the GPUs that ran the experiment.
+pub fn gpu_names(table_view: &TableView) -> Vec<&str> {
+    let runs = || table_view.variants.iter().flat_map(|variant| &variant.runs);
     let ambiguous = ambiguous_models(runs());
     let mut names: Vec<&str> = runs().map(|run| gpu_name(run, &ambiguous)).collect();
     names.sort_unstable();
@@ -50,7 +52,7 @@ pub fn gpu_names(measured: &TableView) -> Vec<&str> {
     names
 }
 
-/// The models that more than one of these GPUs has.
+/// Returns the model names shared by more than one of the GPUs in `runs`.
 fn ambiguous_models<'a>(runs: impl Iterator<Item = &'a Provenance>) -> IndexSet<&'a str> {
     let gpus: IndexSet<&str> = runs.map(|run| run.gpu.as_str()).collect();
     let mut seen = IndexSet::default();
@@ -62,7 +64,7 @@ fn gpu_name<'a>(run: &'a Provenance, ambiguous: &IndexSet<&str>) -> &'a str {
     if ambiguous.contains(model) { run.gpu.trim_start_matches("NVIDIA ") } else { model }
 }
 
-/// `NVIDIA H100 80GB HBM3` is `H100`: the name up to the end of its first word with a digit.
+/// Shortens a GPU name to end at its first word with a digit: `NVIDIA H100 80GB HBM3` gives `H100`.
 fn model(gpu: &str) -> &str {
     let name = gpu.trim_start_matches("NVIDIA ").trim_start_matches("GeForce ");
     let digit = name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len());

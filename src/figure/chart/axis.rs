@@ -1,17 +1,19 @@
-//! An axis: its range, its round values, and where a value lies along it.
+//! A chart axis: its range, its ticks, and the mapping from values to positions.
 
-use crate::figure::grouped;
+use crate::figure::with_thousands_separators;
 
-const STEPS_WANTED: f64 = 5.0;
+const TARGET_TICK_INTERVALS: f64 = 5.0;
 const ROUND_FACTORS: [f64; 3] = [1.0, 2.0, 5.0];
-/// A log axis that spans more powers of ten than this marks only those powers.
+/// A log axis that spans more decades than this has ticks only at powers of ten.
 const MAX_DECADES_SUBDIVIDED: f64 = 2.5;
 const MAX_DECADES_MARKED: i32 = 8;
 const MAX_DECIMALS: usize = 5;
-const LARGEST_IN_DIGITS: f64 = 1e7;
-/// Values are kept within this power of ten, so that their differences stay finite.
-const LARGEST_EXPONENT: i32 = 300;
+/// Tick labels of this magnitude or more use scientific notation.
+const SCIENTIFIC_THRESHOLD: f64 = 1e7;
+/// Values are clamped to ten to this power, so that their differences stay finite.
+const MAX_EXPONENT: i32 = 300;
 
+/// How an axis maps values to positions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Scale {
     #[default]
@@ -19,16 +21,17 @@ pub enum Scale {
     Log,
 }
 
+/// An axis that spans `low..=high`.
 pub struct Axis {
     pub scale: Scale,
     pub low: f64,
     pub high: f64,
-    /// Each with its label.
+    /// The value and label of each tick.
     pub ticks: Vec<(f64, String)>,
 }
 
 impl Axis {
-    /// From one round value to another. A linear axis includes zero.
+    /// Creates an axis that encloses `values` and ends on round ticks. A linear axis includes zero.
     pub fn rounded(scale: Scale, values: &[f64]) -> Self {
         let ticks = match scale {
             Scale::Linear => linear_ticks(range_with_zero(values)),
@@ -39,14 +42,14 @@ impl Axis {
         Self { scale, low, high, ticks }
     }
 
-    /// From the least value to the greatest, with no ticks.
+    /// Creates an axis from the minimum to the maximum of `values`, with no ticks.
     pub fn tight(scale: Scale, values: &[f64]) -> Self {
         let (low, high) = range(values).unwrap_or((1.0, 1.0));
         Self { scale, low, high, ticks: Vec::new() }
     }
 
-    /// 0 at the low end and 1 at the high end.
-    pub fn share(&self, value: f64) -> f64 {
+    /// Returns the position of `value` along the axis: 0 at the low end and 1 at the high end.
+    pub fn fraction(&self, value: f64) -> f64 {
         if self.high <= self.low {
             return 0.5;
         }
@@ -56,28 +59,30 @@ impl Axis {
         }
     }
 
-    /// The inverse of [`Self::share`].
-    pub fn value_at(&self, share: f64) -> f64 {
+    /// The inverse of [`Self::fraction`].
+    pub fn value_at(&self, fraction: f64) -> f64 {
         match self.scale {
-            Scale::Linear => self.low + share * (self.high - self.low),
-            Scale::Log => self.low * (self.high / self.low).powf(share),
+            Scale::Linear => self.low + fraction * (self.high - self.low),
+            Scale::Log => self.low * (self.high / self.low).powf(fraction),
         }
     }
 }
 
 fn range(values: &[f64]) -> Option<(f64, f64)> {
-    let largest = 10f64.powi(LARGEST_EXPONENT);
+    let largest = 10f64.powi(MAX_EXPONENT);
     let values = || values.iter().map(|value| value.clamp(-largest, largest));
     Some((values().reduce(f64::min)?, values().reduce(f64::max)?))
 }
 
+/// Returns the smallest range that contains `values` and zero, or 0 to 1 if that range is a point.
 pub fn range_with_zero(values: &[f64]) -> (f64, f64) {
     let (low, high) = range(values).unwrap_or_default();
     if low == 0.0 && high == 0.0 { (0.0, 1.0) } else { (low.min(0.0), high.max(0.0)) }
 }
 
 fn linear_ticks((low, high): (f64, f64)) -> Vec<(f64, String)> {
-    let rough_step = (high / STEPS_WANTED - low / STEPS_WANTED).max(10f64.powi(-LARGEST_EXPONENT));
+    let rough_step =
+        (high / TARGET_TICK_INTERVALS - low / TARGET_TICK_INTERVALS).max(10f64.powi(-MAX_EXPONENT));
     let mut exponent = rough_step.log10().floor() as i32;
     let mut steps = ROUND_FACTORS.iter().map(|factor| factor * 10f64.powi(exponent));
     let step = steps.find(|&step| step >= rough_step).unwrap_or_else(|| {
@@ -89,7 +94,7 @@ fn linear_ticks((low, high): (f64, f64)) -> Vec<(f64, String)> {
 }
 
 fn log_ticks((low, high): (f64, f64)) -> Vec<(f64, String)> {
-    let low = low.max(10f64.powi(-LARGEST_EXPONENT));
+    let low = low.max(10f64.powi(-MAX_EXPONENT));
     let high = high.max(low);
     let (first, last) = (low.log10().floor() as i32, high.log10().floor() as i32 + 1);
     let is_short = high.log10() - low.log10() <= MAX_DECADES_SUBDIVIDED;
@@ -99,7 +104,7 @@ fn log_ticks((low, high): (f64, f64)) -> Vec<(f64, String)> {
     for exponent in (first..last + step).step_by(step as usize) {
         for factor in factors {
             let value = factor * 10f64.powi(exponent);
-            // Only the last round value at or below `low` is kept.
+            // Keep only the last tick at or below `low`.
             if value <= low {
                 ticks.clear();
             }
@@ -112,18 +117,18 @@ fn log_ticks((low, high): (f64, f64)) -> Vec<(f64, String)> {
     ticks
 }
 
-/// A value whose last digit that matters stands for ten to the power `exponent`.
+/// Pairs `value` with its label. The last significant digit has the weight `10^exponent`.
 fn tick(value: f64, exponent: i32) -> (f64, String) {
     let decimals = (-exponent).max(0) as usize;
     let text = if value == 0.0 {
         "0".to_owned()
-    } else if value.abs() >= LARGEST_IN_DIGITS || decimals > MAX_DECIMALS {
+    } else if value.abs() >= SCIENTIFIC_THRESHOLD || decimals > MAX_DECIMALS {
         format!("{value:.1e}")
     } else if decimals > 0 {
         format!("{value:.decimals$}")
     } else {
         let sign = if value < 0.0 { "-" } else { "" };
-        format!("{sign}{}", grouped(value.abs().round() as u64))
+        format!("{sign}{}", with_thousands_separators(value.abs().round() as u64))
     };
     (value, text)
 }

@@ -1,15 +1,16 @@
-//! Horizontal bars, which keep long labels legible on a narrow screen.
+//! Bar charts. The bars are horizontal, which keeps long labels legible on a narrow screen.
 
 use super::axis::range_with_zero;
 use super::plot::{Plot, colour, number};
 use crate::figure::percent;
 use crate::support::html::escape;
 
+/// Renders the plot as HTML, with one group of bars per category.
 pub fn draw(plot: &Plot) -> String {
     let (low, high) = range_with_zero(&plot.ys());
     let length = |amount: f64| percent(amount, high - low);
     let mut guides = String::new();
-    for (_, guide, class, _) in plot.shared_guides() {
+    for (_, guide, class, _) in plot.merged_guides() {
         let x = length(guide.value - low);
         guides += &format!("<line class=\"{class}\" x1=\"{x}\" x2=\"{x}\" y2=\"100%\"/>");
     }

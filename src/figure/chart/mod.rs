@@ -1,4 +1,7 @@
-//! Charts of measured tables: what a block asks for, the numbers that it selects, and the drawing.
+//! Charts of measured tables.
+//!
+//! A [`Chart`] is the parsed block. `selection` resolves its table, row and column names, `plot`
+//! collects the numbers for each GPU, and `bar` and `plane` render them.
 
 mod axis;
 mod bar;
@@ -21,27 +24,31 @@ use plot::Plot;
 pub use selection::RunFilter;
 use selection::Selection;
 
+/// The keys specific to bar charts.
 pub const BAR_KEYS: &[&str] = &[key::TABLE, key::ROWS, key::COLUMNS, key::LINES];
-pub const PLANE_KEYS: &[&str] =
+/// The keys specific to line and point charts.
+pub const XY_KEYS: &[&str] =
     &[key::TABLE, key::ROWS, key::COLUMNS, key::LINES, key::X, key::X_SCALE, key::Y_SCALE];
 
 const SCALES: &[(&str, Scale)] = &[("linear", Scale::Linear), ("log", Scale::Log)];
 const MAX_TABLES: usize = 8;
-/// figures.css has this many colours for series.
+/// The number of series colours that figures.css defines.
 const COLOURS: usize = 6;
 
+/// How a chart draws its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum ChartKind {
     Bar,
     Line,
     Points,
 }
 
-/// A chart as its block describes it. Its names are checked against the tables later.
+/// A parsed chart block. [`Self::check`] validates its names against the tables later.
 #[derive(Clone, Debug)]
 pub struct Chart {
-    form: Form,
+    kind: ChartKind,
     at: Location,
+    /// The ids of the experiments to draw.
     pub tables: Vec<SpannedText>,
     rows: Vec<SpannedText>,
     columns: Vec<SpannedText>,
@@ -52,11 +59,12 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn read(reader: &mut Reader, map: &Node, form: Form) -> Option<Self> {
+    /// Parses a chart's keys, and reports errors to `reader`.
+    pub fn read(reader: &mut Reader, map: &Node, kind: ChartKind) -> Option<Self> {
         let help = "add `table:` with the `id` of a `measure` block";
         let tables = reader.required(map, key::TABLE, help);
         let mut chart = Self {
-            form,
+            kind,
             at: map.at.clone(),
             tables: reader.list(tables),
             rows: reader.list(map.filled(key::ROWS)),
@@ -66,7 +74,7 @@ impl Chart {
             y_scale: Scale::Linear,
             guides: guides::read(reader, map),
         };
-        if form != Form::Bar {
+        if kind != ChartKind::Bar {
             chart.x = reader.spanned_text(map.filled(key::X));
             chart.x_scale = reader.choice(map.filled(key::X_SCALE), SCALES).unwrap_or_default();
             chart.y_scale = reader.choice(map.filled(key::Y_SCALE), SCALES).unwrap_or_default();
@@ -80,59 +88,59 @@ impl Chart {
             );
         }
         if chart.x.is_none()
-            && let Some(what) = chart.what_needs_x()
+            && let Some(feature) = chart.feature_requiring_x()
         {
-            let help = match form {
-                Form::Bar => "use `y` in a bar chart, or draw `type: points`",
-                Form::Line | Form::Points => "name the column of x values in `x`",
+            let help = match kind {
+                ChartKind::Bar => "use `y` in a bar chart, or draw `type: points`",
+                ChartKind::Line | ChartKind::Points => "name the column of x values in `x`",
             };
-            return reader.fail(&map.at, format!("{what} needs `x`"), help);
+            return reader.fail(&map.at, format!("{feature} needs `x`"), help);
         }
         Some(chart)
     }
 
-    fn what_needs_x(&self) -> Option<&'static str> {
-        if self.form == Form::Points {
+    fn feature_requiring_x(&self) -> Option<&'static str> {
+        if self.kind == ChartKind::Points {
             return Some("a chart of points");
         }
         if self.x_scale == Scale::Log {
             return Some("`x_scale`");
         }
         let has_x_line =
-            self.guides.iter().any(|guide| guide.direction != guides::Direction::Level);
+            self.guides.iter().any(|guide| guide.direction != guides::Direction::Horizontal);
         has_x_line.then_some("a line with `x` or `slope`")
     }
 
-    /// Reports what the chart cannot draw of `measurements`, whether or not they have been run.
-    pub fn check(&self, reader: &mut Reader, measurements: &EntryRecords) {
-        self.plot(reader, measurements, RunFilter::All);
+    /// Reports errors in the chart's references to `records`, even before the experiments have run.
+    pub fn check(&self, reader: &mut Reader, records: &EntryRecords) {
+        self.plot(reader, records, RunFilter::All);
     }
 
-    /// `None` while one of its tables is unmeasured.
-    pub fn draw(&self, measurements: &EntryRecords, runs: RunFilter) -> Option<String> {
-        let plot =
-            self.plot(&mut Reader::new(Code::Figure, &mut Vec::new()), measurements, runs)?;
-        Some(match self.form {
-            Form::Bar => bar::draw(&plot),
-            Form::Line => plane::draw_lines(&plot),
-            Form::Points => plane::draw_points(&plot),
+    /// Renders the chart as HTML. Returns `None` if a table is unmeasured or the chart has errors.
+    pub fn draw(&self, records: &EntryRecords, runs: RunFilter) -> Option<String> {
+        let plot = self.plot(&mut Reader::new(Code::Figure, &mut Vec::new()), records, runs)?;
+        Some(match self.kind {
+            ChartKind::Bar => bar::draw(&plot),
+            ChartKind::Line => plane::draw_lines(&plot),
+            ChartKind::Points => plane::draw_points(&plot),
         })
     }
 
-    pub fn shown_results(&self, measurements: &EntryRecords) -> Option<ShownResults> {
+    /// Lists the cells and labels that the chart displays, including the cells that its lines read.
+    pub fn shown_results(&self, records: &EntryRecords) -> Option<ShownResults> {
         let selection =
-            Selection::of(self, &mut Reader::new(Code::Figure, &mut Vec::new()), measurements)?;
+            Selection::new(self, &mut Reader::new(Code::Figure, &mut Vec::new()), records)?;
         let columns = || selection.x.iter().chain(&selection.columns);
         let mut shown = ShownResults::default();
         shown
             .labels
-            .extend(selection.tables.iter().map(|table| table.measured.row_heading.clone()));
+            .extend(selection.tables.iter().map(|table| table.table_view.row_heading.clone()));
         for column in columns() {
             shown.labels.push(column.label.clone());
             shown.labels.extend(column.unit.clone());
         }
         for row in &selection.rows {
-            let table_id = &selection.tables[row.table].measured.id;
+            let table_id = &selection.tables[row.table].table_view.id;
             shown.labels.push(row.label.clone());
             shown
                 .cells
@@ -144,19 +152,14 @@ impl Chart {
         Some(shown)
     }
 
-    fn plot(
-        &self,
-        reader: &mut Reader,
-        measurements: &EntryRecords,
-        runs: RunFilter,
-    ) -> Option<Plot> {
+    fn plot(&self, reader: &mut Reader, records: &EntryRecords, runs: RunFilter) -> Option<Plot> {
         for guide in &self.guides {
-            guide.check_names(reader, measurements);
+            guide.check_names(reader, records);
         }
-        let selection = Selection::of(self, reader, measurements)?;
+        let selection = Selection::new(self, reader, records)?;
         if reader.has_failed() || !selection.is_measured() {
             return None;
         }
-        Plot::of(self, &selection, runs, reader, measurements)
+        Plot::new(self, &selection, runs, reader, records)
     }
 }

@@ -1,27 +1,29 @@
-//! Lines and points on two axes.
+//! Line and point charts, which have two axes.
 //!
-//! Positions along x are percentages, so a drawing stretches while its text keeps its size.
+//! The x coordinates are percentages, so a chart stretches while its text keeps its size.
 
 use super::axis::{Axis, Scale};
 use super::guides::Direction;
 use super::labels;
-use super::plot::{Gpu, Guide, Plot, Series, colour, guide_legend, number, title_line};
+use super::plot::{GpuData, Guide, Plot, Series, colour, guide_legend, number, title_line};
 use crate::figure::percent;
 use crate::support::html::escape;
 use crate::view::table::Cell;
 
 const LINES_HEIGHT: f64 = 220.0;
 const POINTS_HEIGHT: f64 = 280.0;
-/// The share of a line chart's width that is left free at each end, at least and at most.
+/// The bounds of the padding at each end of a line chart, as fractions of its width.
 const MIN_INSET: f64 = 0.04;
 const MAX_INSET: f64 = 0.2;
-/// The share of the width by which the last label may pass the drawing's edge.
-const ALLOWED_OVERHANG: f64 = 0.05;
-/// How far an axis reaches past a roof's corner, so that its level part shows.
-const PAST_CORNER: f64 = 2.0;
-/// A sloped line is curved where only one axis is logarithmic, and is then drawn in pieces.
-const CURVE_PIECES: u32 = 32;
+/// How far the last label may extend past the chart's edge, as a fraction of the width.
+const MAX_OVERHANG: f64 = 0.05;
+/// The factor by which the x axis extends past a roofline's corner, so that the flat part shows.
+const ROOF_CORNER_MARGIN: f64 = 2.0;
+/// A sloped line is a curve when exactly one axis is logarithmic, and is drawn in this many
+/// segments.
+const CURVE_SEGMENTS: u32 = 32;
 
+/// The coordinate system of one chart.
 struct Plane {
     x: Axis,
     y: Axis,
@@ -29,7 +31,7 @@ struct Plane {
     height: f64,
 }
 
-/// One drawing with a line for each column and GPU.
+/// Renders one chart with a line for each column and GPU.
 pub fn draw_lines(plot: &Plot) -> String {
     let Some(first_gpu) = plot.gpus.first() else { return String::new() };
     let mut xs = x_extent(plot);
@@ -42,11 +44,11 @@ pub fn draw_lines(plot: &Plot) -> String {
     let plane = Plane {
         x: Axis::tight(plot.x_scale, &xs),
         y: Axis::rounded(plot.y_scale, &plot.ys()),
-        inset: (overhang - ALLOWED_OVERHANG).clamp(MIN_INSET, MAX_INSET),
+        inset: (overhang - MAX_OVERHANG).clamp(MIN_INSET, MAX_INSET),
         height: LINES_HEIGHT,
     };
     let mut svg = plane.grid();
-    for (gpu, guide, class, _) in plot.shared_guides() {
+    for (gpu, guide, class, _) in plot.merged_guides() {
         svg += &plane.guide(guide, gpu, &class);
     }
     for (index, (gpu, series)) in plot.series().enumerate() {
@@ -64,7 +66,7 @@ pub fn draw_lines(plot: &Plot) -> String {
     plot.heading() + &plane.frame(&svg, labels, &plot.x_title)
 }
 
-/// A drawing for each GPU, all on the same axes, with a numbered point for each row.
+/// Renders one panel per GPU, with a numbered point for each row. All panels have the same axes.
 pub fn draw_points(plot: &Plot) -> String {
     let plane = Plane {
         x: Axis::rounded(plot.x_scale, &x_extent(plot)),
@@ -91,34 +93,40 @@ pub fn draw_points(plot: &Plot) -> String {
         }
         out += "<div class=\"chart-panel\">";
         out += &title_line(&format!("{} on {}", plot.title, gpu.name), &legend);
-        out += &guide_legend(gpu.guides.iter().map(|guide| (guide.class.clone(), guide.words())));
+        out += &guide_legend(
+            gpu.guides.iter().map(|guide| (guide.class.clone(), guide.legend_text())),
+        );
         out += &plane.frame(&svg, plane.x.ticks.clone(), &plot.x_title);
-        out += &point_key(plot, gpu);
+        out += &point_legend(plot, gpu);
         out += "</div>";
     }
     out
 }
 
-/// The values that the x axis must reach.
+/// Returns the values that the x axis must include.
 fn x_extent(plot: &Plot) -> Vec<f64> {
     let mut xs = plot.xs();
     for gpu in &plot.gpus {
-        let Some(ceiling) = gpu.guide_values(Direction::Level).reduce(f64::max) else { continue };
+        let Some(ceiling) = gpu.guide_values(Direction::Horizontal).reduce(f64::max) else {
+            continue;
+        };
         let corners = gpu.guide_values(Direction::Sloped).map(|slope| ceiling / slope);
-        xs.extend(corners.flat_map(|corner| [corner / PAST_CORNER, corner * PAST_CORNER]));
+        xs.extend(
+            corners.flat_map(|corner| [corner / ROOF_CORNER_MARGIN, corner * ROOF_CORNER_MARGIN]),
+        );
     }
     xs
 }
 
-fn x_of(gpu: &Gpu, row: usize) -> Option<f64> {
+fn x_of(gpu: &GpuData, row: usize) -> Option<f64> {
     match &gpu.xs {
         Some(cells) => number(&cells[row]),
         None => Some(row as f64),
     }
 }
 
-/// Each row that has both numbers, with its index.
-fn points(gpu: &Gpu, series: &Series) -> impl Iterator<Item = (usize, (f64, f64))> {
+/// Returns the row index and the point of each row that has both an x and a y value.
+fn points(gpu: &GpuData, series: &Series) -> impl Iterator<Item = (usize, (f64, f64))> {
     let cells = series.cells.iter().enumerate();
     cells.filter_map(|(row, cell)| Some((row, (x_of(gpu, row)?, number(cell)?))))
 }
@@ -127,8 +135,8 @@ fn cell_text(cell: &Option<Cell>) -> String {
     escape(cell.as_ref().map_or("not run", |cell| &cell.text))
 }
 
-/// Each row's x, with what stands under it.
-fn row_labels(plot: &Plot, gpu: &Gpu) -> Vec<(f64, String)> {
+/// Returns each row's x value and axis label.
+fn row_labels(plot: &Plot, gpu: &GpuData) -> Vec<(f64, String)> {
     let label = |row: usize| match &gpu.xs {
         Some(cells) => cell_text(&cells[row]),
         None => plot.categories[row].clone(),
@@ -136,8 +144,8 @@ fn row_labels(plot: &Plot, gpu: &Gpu) -> Vec<(f64, String)> {
     (0..plot.categories.len()).filter_map(|row| Some((x_of(gpu, row)?, label(row)))).collect()
 }
 
-/// What each numbered point is, with its values.
-fn point_key(plot: &Plot, gpu: &Gpu) -> String {
+/// Renders the legend that gives each numbered point's label and values.
+fn point_legend(plot: &Plot, gpu: &GpuData) -> String {
     let mut items = String::new();
     for (row, category) in plot.categories.iter().enumerate() {
         let ys: Vec<String> =
@@ -150,20 +158,20 @@ fn point_key(plot: &Plot, gpu: &Gpu) -> String {
 }
 
 impl Plane {
-    fn x_share(&self, x: f64) -> f64 {
-        self.inset + (1.0 - 2.0 * self.inset) * self.x.share(x)
+    fn x_fraction(&self, x: f64) -> f64 {
+        self.inset + (1.0 - 2.0 * self.inset) * self.x.fraction(x)
     }
 
-    fn place(&self, (x, y): (f64, f64)) -> (String, String) {
-        (percent(self.x_share(x), 1.0), self.y_place(y))
+    fn position(&self, (x, y): (f64, f64)) -> (String, String) {
+        (percent(self.x_fraction(x), 1.0), self.y_position(y))
     }
 
-    fn y_place(&self, y: f64) -> String {
-        format!("{:.1}", (1.0 - self.y.share(y)) * self.height)
+    fn y_position(&self, y: f64) -> String {
+        format!("{:.1}", (1.0 - self.y.fraction(y)) * self.height)
     }
 
     fn line(&self, class: &str, from: (f64, f64), to: (f64, f64)) -> String {
-        let ((x1, y1), (x2, y2)) = (self.place(from), self.place(to));
+        let ((x1, y1), (x2, y2)) = (self.position(from), self.position(to));
         let class = if class.is_empty() { String::new() } else { format!(" class=\"{class}\"") };
         format!("<line{class} x1=\"{x1}\" y1=\"{y1}\" x2=\"{x2}\" y2=\"{y2}\"/>")
     }
@@ -172,7 +180,7 @@ impl Plane {
         let mut svg = String::new();
         for (value, text) in &self.y.ticks {
             let class = if *value == 0.0 { "axis" } else { "rule" };
-            let y = self.y_place(*value);
+            let y = self.y_position(*value);
             svg += &format!("<line class=\"{class}\" x2=\"100%\" y1=\"{y}\" y2=\"{y}\"/>");
             svg += &format!("<text x=\"-8\" y=\"{y}\">{text}</text>");
         }
@@ -182,18 +190,19 @@ impl Plane {
         svg
     }
 
-    /// Level and sloped lines end where they meet, and so make a roof.
-    fn guide(&self, guide: &Guide, gpu: &Gpu, class: &str) -> String {
+    /// Renders a reference line. Horizontal and sloped lines end where they meet, forming a
+    /// roofline.
+    fn guide(&self, guide: &Guide, gpu: &GpuData, class: &str) -> String {
         let value = guide.value;
         match guide.direction {
-            Direction::Upright => self.line(class, (value, self.y.low), (value, self.y.high)),
-            Direction::Level => {
+            Direction::Vertical => self.line(class, (value, self.y.low), (value, self.y.high)),
+            Direction::Horizontal => {
                 let steepest = gpu.guide_values(Direction::Sloped).reduce(f64::max);
                 let start = steepest.map_or(self.x.low, |slope| (value / slope).max(self.x.low));
                 self.line(class, (start, value), (self.x.high, value))
             }
             Direction::Sloped => {
-                let ceiling = gpu.guide_values(Direction::Level).reduce(f64::max);
+                let ceiling = gpu.guide_values(Direction::Horizontal).reduce(f64::max);
                 let start = self.x.low.max(self.y.low / value);
                 let end = self.x.high.min(ceiling.unwrap_or(self.y.high) / value);
                 self.slope(class, value, &Axis::tight(self.x.scale, &[start, end.max(start)]))
@@ -209,26 +218,27 @@ impl Plane {
             (self.x.scale, self.y.scale),
             (Scale::Linear, Scale::Linear) | (Scale::Log, Scale::Log)
         );
-        let pieces = if is_straight { 1 } else { CURVE_PIECES };
-        let point = |piece: u32| {
-            let x = span.value_at(f64::from(piece) / f64::from(pieces));
+        let segments = if is_straight { 1 } else { CURVE_SEGMENTS };
+        let point = |segment: u32| {
+            let x = span.value_at(f64::from(segment) / f64::from(segments));
             (x, slope * x)
         };
-        (0..pieces).map(|piece| self.line(class, point(piece), point(piece + 1))).collect()
+        (0..segments).map(|segment| self.line(class, point(segment), point(segment + 1))).collect()
     }
 
-    /// Neighbouring series differ in shape, so that colour is not all that tells them apart.
+    /// Renders a point. Consecutive series alternate shapes, so that they differ by more than
+    /// colour.
     fn marker(&self, series: usize, point: (f64, f64)) -> String {
         self.shape(series, point, if series.is_multiple_of(2) { 4.0 } else { 3.5 })
     }
 
     fn numbered_marker(&self, series: usize, point: (f64, f64), number: usize) -> String {
-        let (x, y) = self.place(point);
+        let (x, y) = self.position(point);
         self.shape(series, point, 8.5) + &format!("<text x=\"{x}\" y=\"{y}\">{number}</text>")
     }
 
     fn shape(&self, series: usize, point: (f64, f64), radius: f64) -> String {
-        let (x, y) = self.place(point);
+        let (x, y) = self.position(point);
         if series.is_multiple_of(2) {
             return format!("<circle cx=\"{x}\" cy=\"{y}\" r=\"{radius}\"/>");
         }
@@ -239,16 +249,16 @@ impl Plane {
         )
     }
 
-    /// The drawing with room for the y axis's labels, and the x axis's labels and title.
+    /// Wraps `svg` with a margin for the y-axis labels, and adds the x-axis labels and title.
     fn frame(&self, svg: &str, x_labels: Vec<(f64, String)>, x_title: &str) -> String {
         let margin = self.y.ticks.iter().map(|(_, text)| text.len()).max().unwrap_or(1);
-        let placed = x_labels.into_iter().map(|(x, label)| (self.x_share(x), label));
+        let positioned = x_labels.into_iter().map(|(x, label)| (self.x_fraction(x), label));
         format!(
             "<div class=\"lines\" style=\"--margin:{margin}ch\">\
              <svg width=\"100%\" height=\"{}\">{svg}</svg>\
              <div class=\"x-labels\">{}</div><p class=\"x-title\">{x_title}</p></div>",
             self.height,
-            labels::draw(placed.collect()),
+            labels::draw(positioned.collect()),
         )
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the tables, rows and columns that a chart names.
+//! Resolves the table, row and column names in a chart.
 
 use super::Chart;
 use crate::input::SpannedText;
@@ -16,12 +16,13 @@ const MAX_COLUMNS: usize = 8;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RunFilter {
     All,
-    /// Only the run that prose quotes, and so the only one that a seal covers.
+    /// Only the preferred run, which is the run that prose quotes and that a seal covers.
     Preferred,
 }
 
 impl RunFilter {
-    pub fn of(self, runs: &ExperimentRuns) -> &[StoredRun] {
+    /// Returns the runs that pass the filter.
+    pub fn apply(self, runs: &ExperimentRuns) -> &[StoredRun] {
         match self {
             Self::All => &runs.fresh,
             Self::Preferred => &runs.fresh[..runs.fresh.len().min(1)],
@@ -29,21 +30,24 @@ impl RunFilter {
     }
 }
 
+/// The tables, rows and columns that a chart draws.
 pub struct Selection<'a> {
     pub tables: Vec<Table<'a>>,
     pub rows: Vec<SelectedRow>,
-    /// As the first table has them. Every table has their ids.
+    /// The columns as defined in the first table. Every table has columns with these ids.
     pub columns: Vec<Column>,
     pub x: Option<Column>,
 }
 
+/// One experiment that a chart draws.
 pub struct Table<'a> {
     pub runs: &'a ExperimentRuns,
-    pub measured: &'a TableView,
-    /// The preferred run's table, or an empty one with the same ids before any run.
+    pub table_view: &'a TableView,
+    /// The preferred run's results or, before any run, an empty table with the same ids.
     body: Body,
 }
 
+/// One row that a chart draws.
 #[derive(Clone)]
 pub struct SelectedRow {
     /// An index into [`Selection::tables`].
@@ -53,18 +57,19 @@ pub struct SelectedRow {
 }
 
 impl<'a> Selection<'a> {
-    /// `None` after a mistake, and where a table's ids will be known only once it has run.
-    pub fn of(chart: &Chart, reader: &mut Reader, measurements: &'a EntryRecords) -> Option<Self> {
-        let tables = all(chart.tables.iter().map(|id| Table::find(reader, id, measurements)))?;
+    /// Resolves the chart's names. Returns `None` after an error, or if a table's ids are unknown
+    /// until the experiment has run.
+    pub fn new(chart: &Chart, reader: &mut Reader, records: &'a EntryRecords) -> Option<Self> {
+        let tables = collect_all(chart.tables.iter().map(|id| Table::find(reader, id, records)))?;
         let rows = select_rows(reader, &chart.rows, &tables);
         let x = chart.x.as_ref().map(|name| shared_column(reader, name, &tables));
         let columns = match chart.columns.as_slice() {
-            [] => only_column(chart, reader, &tables[0])
+            [] => default_column(chart, reader, &tables[0])
                 .and_then(|id| {
                     shared_column(reader, &SpannedText::new(id, chart.at.clone()), &tables)
                 })
                 .map(|column| vec![column]),
-            names => all(names.iter().map(|name| shared_column(reader, name, &tables))),
+            names => collect_all(names.iter().map(|name| shared_column(reader, name, &tables))),
         };
         let x = match x {
             Some(found) => Some(found?),
@@ -82,33 +87,34 @@ impl<'a> Selection<'a> {
         Some(Self { tables, rows, columns, x })
     }
 
+    /// Whether every table has a fresh run.
     pub fn is_measured(&self) -> bool {
         self.tables.iter().all(Table::is_measured)
     }
 }
 
-/// Like collecting into an `Option`, but it goes on after a `None`, so that each mistake is reported.
-fn all<T>(items: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
+/// Collects into an `Option` without short-circuiting, so that every error is reported.
+fn collect_all<T>(items: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
     items.collect::<Vec<_>>().into_iter().collect()
 }
 
 impl<'a> Table<'a> {
-    fn find(reader: &mut Reader, id: &SpannedText, measurements: &'a EntryRecords) -> Option<Self> {
-        let Some(runs) = measurements.runs.iter().find(|runs| runs.outline.id == id.text) else {
-            // A block with errors has no id to match, and is reported already.
-            if measurements.has_errors() {
+    fn find(reader: &mut Reader, id: &SpannedText, records: &'a EntryRecords) -> Option<Self> {
+        let Some(runs) = records.runs.iter().find(|runs| runs.outline.id == id.text) else {
+            // An invalid `measure` block has no id to match, and its error is already reported.
+            if records.has_errors() {
                 return None;
             }
-            let ids = measurements.runs.iter().map(|runs| runs.outline.id.as_str());
+            let ids = records.runs.iter().map(|runs| runs.outline.id.as_str());
             let help = suggest(&id.text, ids, "give the `id` of a `measure` block in this entry");
             return reader.fail(&id.at, format!("this entry has no table `{}`", id.text), help);
         };
-        let measured = measurements.tables.iter().flatten().find(|table| table.id == id.text)?;
+        let table_view = records.tables.iter().flatten().find(|table| table.id == id.text)?;
         let body = match runs.fresh.first() {
             Some(stored) => view::whole_body(&runs.outline, &stored.run.results),
             None => view::whole_body(&runs.outline, runs.outline.skeleton()?),
         };
-        Some(Self { runs, measured, body })
+        Some(Self { runs, table_view, body })
     }
 
     fn is_measured(&self) -> bool {
@@ -119,7 +125,7 @@ impl<'a> Table<'a> {
         self.runs.outline.columns.get(column_id).is_some_and(|column| column.hidden)
     }
 
-    /// Before any run, every column may turn out to hold numbers.
+    /// Returns the columns that hold numbers. Before any run, every column qualifies.
     fn numeric_columns(&self) -> Vec<&Column> {
         let has_number =
             |index: usize| self.body.rows.iter().any(|row| row.cells[index].number.is_some());
@@ -131,12 +137,13 @@ impl<'a> Table<'a> {
     }
 }
 
+/// Looks up a cell by its row and column ids.
 pub fn cell<'a>(body: &'a Body, row_id: &str, column_id: &str) -> Option<&'a Cell> {
     let row = body.rows.iter().find(|row| row.id == row_id)?;
     row.cells.get(body.columns.iter().position(|column| column.id == column_id)?)
 }
 
-/// The rows that `names` give as `row` or `table.row`, or all rows if there are no names.
+/// Resolves `names`, each written as `row` or `table.row`. An empty list selects all rows.
 fn select_rows(
     reader: &mut Reader,
     names: &[SpannedText],
@@ -145,9 +152,9 @@ fn select_rows(
     let mut rows = Vec::new();
     for (index, table) in tables.iter().enumerate() {
         for row in &table.body.rows {
-            // The row of a table that has only one is unlabelled.
+            // A single-row table has no row label, so the table's id is used.
             let needs_label = row.label.is_empty() && tables.len() > 1;
-            let label = if needs_label { &table.measured.id } else { &row.label };
+            let label = if needs_label { &table.table_view.id } else { &row.label };
             rows.push(SelectedRow { table: index, id: row.id.clone(), label: label.clone() });
         }
     }
@@ -156,9 +163,9 @@ fn select_rows(
     }
     if names.len() > MAX_ROWS {
         let message = format!("a chart has at most {MAX_ROWS} rows");
-        return reader.fail(&names[0].at, message, "list fewer");
+        return reader.fail(&names[0].at, message, "list fewer ids in `rows`");
     }
-    all(names.iter().map(|name| named_row(reader, name, &rows, tables)))
+    collect_all(names.iter().map(|name| named_row(reader, name, &rows, tables)))
 }
 
 fn named_row(
@@ -167,48 +174,52 @@ fn named_row(
     rows: &[SelectedRow],
     tables: &[Table],
 ) -> Option<SelectedRow> {
-    let table_id = |row: &SelectedRow| tables[row.table].measured.id.as_str();
+    let table_id = |row: &SelectedRow| tables[row.table].table_view.id.as_str();
     let is_named = |row: &&SelectedRow| {
         row.id == name.text || name.text.split_once('.') == Some((table_id(row), &row.id))
     };
     match rows.iter().filter(is_named).collect::<Vec<_>>()[..] {
         [row] => Some(row.clone()),
         [] => {
-            let help = suggest(&name.text, rows.iter().map(|row| row.id.as_str()), "give its id");
+            let help =
+                suggest(&name.text, rows.iter().map(|row| row.id.as_str()), "use a row's id");
             reader.fail(&name.at, format!("the table has no row `{}`", name.text), help)
         }
         [first, ..] => {
-            let help = format!("name its table too, as in `{}.{}`", table_id(first), first.id);
+            let help =
+                format!("prefix the row with its table, as in `{}.{}`", table_id(first), first.id);
             reader.fail(&name.at, format!("several tables have a row `{}`", name.text), help)
         }
     }
 }
 
-/// The column `name` of the first table, provided that every table has it with the same unit.
+/// Returns the first table's column `name`, provided that every table has that column in the same
+/// unit.
 fn shared_column(reader: &mut Reader, name: &SpannedText, tables: &[Table]) -> Option<Column> {
     let mut first: Option<&Column> = None;
     for table in tables {
-        let (id, numeric) = (&table.measured.id, table.numeric_columns());
+        let (id, numeric) = (&table.table_view.id, table.numeric_columns());
         let Some(&column) = numeric.iter().find(|column| column.id == name.text) else {
-            let help = suggest(&name.text, numeric.iter().map(|each| &*each.id), "give its id");
+            let help =
+                suggest(&name.text, numeric.iter().map(|each| &*each.id), "use a column's id");
             let message = format!("the table `{id}` has no column of numbers `{}`", name.text);
             return reader.fail(&name.at, message, help);
         };
         if first.get_or_insert(column).unit != column.unit {
-            let first_id = &tables[0].measured.id;
+            let first_id = &tables[0].table_view.id;
             let message = format!("`{}` has different units in `{first_id}` and `{id}`", name.text);
             return reader.fail(
                 &name.at,
                 message,
-                "measure both in one unit, and name it in `unit`",
+                "measure both columns in the same unit, and set `unit` on both",
             );
         }
     }
     first.cloned()
 }
 
-/// The column that a chart with no `columns` draws.
-fn only_column(chart: &Chart, reader: &mut Reader, table: &Table) -> Option<String> {
+/// Returns the column to draw when `columns` is omitted: the table's only visible numeric column.
+fn default_column(chart: &Chart, reader: &mut Reader, table: &Table) -> Option<String> {
     if !table.is_measured() {
         return None;
     }

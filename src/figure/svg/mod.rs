@@ -1,4 +1,5 @@
-//! Rewrites an editor's SVG from a list of what is allowed, so that opening it runs and fetches nothing.
+//! Sanitizes an editor's SVG against an allowlist, so that opening the file runs no script and
+//! fetches nothing.
 
 mod labels;
 
@@ -12,21 +13,22 @@ use crate::support::html::push_escaped;
 const SVG: &str = "http://www.w3.org/2000/svg";
 const XLINK: &str = "http://www.w3.org/1999/xlink";
 const XHTML: &str = "http://www.w3.org/1999/xhtml";
-const DEEPEST: usize = 100;
-/// The parser takes about 80 bytes for each node and attribute.
+const MAX_DEPTH: usize = 100;
+/// Bounds memory use: the parser needs about 80 bytes per node or attribute.
 const MAX_NODES: usize = 1_000_000;
 const MAX_ENTITIES: usize = 1000;
 const MAX_ENTITY_USES: usize = 50_000;
-const LONGEST_ENTITY: usize = 300;
+const MAX_ENTITY_BYTES: usize = 300;
 
-/// Filter primitives, whose names start with `fe`, are allowed too.
-const ELEMENTS: &str = "svg g defs symbol use switch view title desc style path rect circle ellipse line \
+/// The element allowlist. Filter primitives, whose names start with `fe`, are allowed too.
+const ALLOWED_ELEMENTS: &str = "svg g defs symbol use switch view title desc style path rect circle ellipse line \
     polyline polygon text tspan textPath image marker pattern clipPath mask filter linearGradient \
     radialGradient stop";
 const EMBEDDED_IMAGES: [&str; 5] =
     ["data:image/png", "data:image/jpeg", "data:image/jpg", "data:image/gif", "data:image/webp"];
 
-/// An editor's SVG without scripts, handlers or references to other files, with warnings of what was dropped.
+/// Returns `svg` without scripts, event handlers or external references, and adds a warning for
+/// each kind of content dropped. Fails if the SVG is malformed or exceeds a limit.
 pub fn sanitize_svg(
     svg: &str,
     at: &Location,
@@ -58,55 +60,56 @@ pub fn sanitize_svg(
     if root.tag_name().name() != "svg" || !is_svg(root) {
         return Err(unreadable("it does not start with `<svg>`".into()));
     }
-    if document.descendants().any(|node| node.ancestors().nth(DEEPEST + 1).is_some()) {
-        return Err(too_large(&format!("nests over {DEEPEST} deep")));
+    if document.descendants().any(|node| node.ancestors().nth(MAX_DEPTH + 1).is_some()) {
+        return Err(too_large(&format!("nests elements over {MAX_DEPTH} deep")));
     }
-    let mut writer = Writer::default();
-    writer.element(root);
-    for dropped in writer.dropped {
+    let mut sanitizer = Sanitizer::default();
+    sanitizer.element(root);
+    for dropped in sanitizer.dropped {
         let message = format!("{dropped} was dropped from this SVG");
         let help =
-            "remove it: a published SVG is a still picture that refers to nothing outside itself";
+            "remove that content: a published SVG is a static image with no external references";
         diagnostics.push(Diagnostic::warning(Code::UnsafeMarkup, at, message, help));
     }
-    if writer.has_lost_labels {
+    if sanitizer.has_lost_labels {
         let message = "this SVG has labels or other content in HTML, which are lost";
         let help = "export it as PNG, or with plain text: `htmlLabels: false` in Mermaid, and \
                     \"Convert labels to SVG\" in draw.io";
         diagnostics.push(Diagnostic::warning(Code::UnsafeMarkup, at, message, help));
     }
-    Ok(writer.out + "\n")
+    Ok(sanitizer.out + "\n")
 }
 
 #[derive(Default)]
-struct Writer {
+struct Sanitizer {
     out: String,
     dropped: BTreeSet<String>,
     has_lost_labels: bool,
 }
 
-impl Writer {
+impl Sanitizer {
     fn element(&mut self, node: Node) {
         let name = node.tag_name().name();
         if name == "metadata" || !is_svg(node) && node.tag_name().namespace() != Some(XHTML) {
             return;
         }
         if name == "foreignObject" {
-            // Inside a `<switch>` the text comes first, so the shortened fallback is not shown.
-            match labels::as_text(node) {
+            // In a `<switch>`, the converted text comes first and so hides the truncated fallback.
+            match labels::to_svg_text(node) {
                 Some(text) => self.out += &text,
                 None => self.has_lost_labels = true,
             }
             return;
         }
-        // A link goes, but what it wraps stays.
+        // Drop a link but keep its children.
         let name = match name {
-            "a" if node.ancestors().any(|above| above.tag_name().name() == "text") => "tspan",
+            "a" if node.ancestors().any(|ancestor| ancestor.tag_name().name() == "text") => "tspan",
             "a" => "g",
             name => name,
         };
         if !is_svg(node)
-            || !(name.starts_with("fe") || ELEMENTS.split(' ').any(|allowed| allowed == name))
+            || !(name.starts_with("fe")
+                || ALLOWED_ELEMENTS.split(' ').any(|allowed| allowed == name))
         {
             self.dropped.insert(format!("`<{name}>`"));
             return;
@@ -141,35 +144,36 @@ impl Writer {
             (Some(roxmltree::NS_XML_URI), "space" | "lang") => "xml:",
             _ => return,
         };
-        // draw.io shows a notice where `requiredFeatures` says that HTML labels cannot be.
+        // draw.io uses `requiredFeatures` to show a notice in viewers without HTML labels.
         if name.starts_with("data-") || matches!(name, "content" | "requiredFeatures") {
             return;
         }
-        let is_contained = if name == "href" { is_local } else { is_contained_css };
+        let is_self_contained = if name == "href" { is_local } else { is_self_contained_css };
         if name.to_ascii_lowercase().starts_with("on") {
             self.dropped.insert(format!("the handler `{name}`"));
-        } else if is_contained(value) {
+        } else if is_self_contained(value) {
             self.out += &format!(" {prefix}{name}=\"");
             push_escaped(&mut self.out, value);
             self.out.push('"');
         } else {
-            self.dropped.insert(format!("an outside reference in `{name}`"));
+            self.dropped.insert(format!("an external reference in `{name}`"));
         }
     }
 
-    /// Judged whole, since comments or elements could split a word that the browser joins again.
+    /// Checks a style sheet as one string, because comments or child elements could split a keyword
+    /// that the browser joins again.
     fn style_sheet(&mut self, node: Node) {
         let css: String =
             node.children().filter(Node::is_text).filter_map(|child| child.text()).collect();
-        if is_contained_css(&css) {
+        if is_self_contained_css(&css) {
             push_escaped(&mut self.out, &css);
         } else {
-            self.dropped.insert("a `<style>` with an outside reference or an escape".into());
+            self.dropped.insert("a `<style>` with an external reference or an escape".into());
         }
     }
 }
 
-/// Pasted SVG often lacks its namespace, which the rewritten file gains.
+/// Whether `node` is an SVG element. Pasted SVG often lacks a namespace, which the output adds.
 fn is_svg(node: Node) -> bool {
     matches!(node.tag_name().namespace(), None | Some(SVG))
 }
@@ -178,18 +182,19 @@ fn is_local(target: &str) -> bool {
     target.starts_with('#') || EMBEDDED_IMAGES.iter().any(|start| target.starts_with(start))
 }
 
-fn is_contained_css(css: &str) -> bool {
+fn is_self_contained_css(css: &str) -> bool {
     let css = css.to_ascii_lowercase();
     let mut targets =
         css.split("url(").skip(1).map(|rest| rest.trim_start().trim_start_matches(['"', '\'']));
-    // A backslash could spell any of the others.
+    // A backslash escape could spell any of the other patterns.
     !["\\", "@import", "image-set(", "image(", "src(", "javascript:"]
         .iter()
         .any(|word| css.contains(word))
         && targets.all(|target| is_local(target) || target.starts_with("data:font/"))
 }
 
-/// Illustrator declares a few short entities. Anything beyond that could expand without bound.
+/// Whether entity expansion could be unbounded. A few short entities are allowed, because
+/// Illustrator declares them.
 fn has_costly_entities(svg: &str) -> bool {
     let declarations: Vec<&str> = svg.split("<!ENTITY").skip(1).collect();
     if declarations.is_empty() {
@@ -204,5 +209,5 @@ fn declares_short_text(declaration: &str) -> bool {
     let Some(open) = declaration.find(['"', '\'']) else { return false };
     let (quote, rest) = declaration[open..].split_at(1);
     let Some((value, _)) = rest.split_once(quote) else { return false };
-    value.len() <= LONGEST_ENTITY && !value.contains(['&', '<'])
+    value.len() <= MAX_ENTITY_BYTES && !value.contains(['&', '<'])
 }

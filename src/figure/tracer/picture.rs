@@ -1,28 +1,32 @@
-//! The tracer's SVG: the grid above, the array below, and arrows between.
+//! The tracer's SVG: the grid above, the array below, and arrows between the two.
 
 use super::{Layout, Mode, Shape, Tracer, cells};
 
-const CELL: u64 = 36;
-const GAP: u64 = 10;
-const LABEL: u64 = 22;
-/// The room for arrows between the grid and the array.
-const BETWEEN: u64 = 56;
+const CELL_SIZE: u64 = 36;
+const BLOCK_GAP: u64 = 10;
+const LABEL_HEIGHT: u64 = 22;
+/// The vertical space for arrows between the grid and the array.
+const ARROW_GAP: u64 = 56;
 
+/// Renders the tracer's state as an `<svg>` element.
 pub fn draw(tracer: &Tracer) -> String {
     let (size, grid, block) = (tracer.shapes.size, tracer.shapes.grid, tracer.shapes.block);
     let plane = tracer.layout == Layout::Plane;
-    // Wide enough for a block's label, however few its threads.
-    let pitch = [(block[0] * CELL).max(2 * CELL) + GAP, block[1] * CELL + LABEL + GAP];
-    let (grid_width, array_width) = (grid[0] * pitch[0] - GAP, size[0] * CELL);
+    // A block is at least two cells wide, so that its label fits.
+    let pitch = [
+        (block[0] * CELL_SIZE).max(2 * CELL_SIZE) + BLOCK_GAP,
+        block[1] * CELL_SIZE + LABEL_HEIGHT + BLOCK_GAP,
+    ];
+    let (grid_width, array_width) = (grid[0] * pitch[0] - BLOCK_GAP, size[0] * CELL_SIZE);
     let width = grid_width.max(array_width);
     let (grid_left, array_left) = ((width - grid_width) / 2, (width - array_width) / 2);
-    let array_top = grid[1] * pitch[1] - GAP + BETWEEN;
-    let height = array_top + size[1] * CELL + LABEL;
+    let array_top = grid[1] * pitch[1] - BLOCK_GAP + ARROW_GAP;
+    let height = array_top + size[1] * CELL_SIZE + LABEL_HEIGHT;
     let thread_at = |[x, y]: Shape| {
-        let left = grid_left + x / block[0] * pitch[0] + x % block[0] * CELL;
-        [left, y / block[1] * pitch[1] + LABEL + y % block[1] * CELL]
+        let left = grid_left + x / block[0] * pitch[0] + x % block[0] * CELL_SIZE;
+        [left, y / block[1] * pitch[1] + LABEL_HEIGHT + y % block[1] * CELL_SIZE]
     };
-    let element_at = |[x, y]: Shape| [array_left + x * CELL, array_top + y * CELL];
+    let element_at = |[x, y]: Shape| [array_left + x * CELL_SIZE, array_top + y * CELL_SIZE];
     let tint = |[x, y]: Shape| format!("tint-{}", (x / block[0] + y / block[1] * 2) % 4);
     let name = |[x, y]: Shape| if plane { format!("{x},{y}") } else { x.to_string() };
     let (thread, elements) = tracer.selection();
@@ -37,29 +41,40 @@ pub fn draw(tracer: &Tracer) -> String {
             name([x, y])
         );
     }
-    for place in cells(tracer.threads()) {
-        let class =
-            if tracer.elements_of(place).is_empty() { "idle".to_owned() } else { tint(place) };
-        let text = name([place[0] % block[0], place[1] % block[1]]);
-        svg += &cell("thread", place, &class, thread == Some(place), thread_at(place), &text);
+    for position in cells(tracer.threads()) {
+        let class = if tracer.elements_of(position).is_empty() {
+            "idle".to_owned()
+        } else {
+            tint(position)
+        };
+        let text = name([position[0] % block[0], position[1] % block[1]]);
+        svg +=
+            &cell("thread", position, &class, thread == Some(position), thread_at(position), &text);
     }
-    for place in cells(size) {
-        let class = tracer.thread_of(place).map_or("missed".to_owned(), tint);
-        let text = (place[1] * size[0] + place[0]).to_string();
-        svg += &cell("element", place, &class, elements.contains(&place), element_at(place), &text);
+    for position in cells(size) {
+        let class = tracer.thread_of(position).map_or("missed".to_owned(), tint);
+        let text = (position[1] * size[0] + position[0]).to_string();
+        svg += &cell(
+            "element",
+            position,
+            &class,
+            elements.contains(&position),
+            element_at(position),
+            &text,
+        );
     }
     svg += &format!(
         "<text class=\"label\" x=\"{}\" y=\"{}\">elements</text>",
         array_left + 2,
         height - 5
     );
-    // In 2D an arrow passes other cells, and so keeps to their edge, clear of their numbers.
-    let lane = if plane { CELL - 4 } else { CELL / 2 };
+    // In 2D an arrow crosses other cells, so it runs along their edge to avoid their numbers.
+    let arrow_offset = if plane { CELL_SIZE - 4 } else { CELL_SIZE / 2 };
     if let Some([left, top]) = thread.map(thread_at) {
         for [element_left, element_top] in elements.into_iter().map(element_at) {
             svg += &arrow(
-                [left + lane, top + CELL],
-                [element_left + lane, element_top],
+                [left + arrow_offset, top + CELL_SIZE],
+                [element_left + arrow_offset, element_top],
                 array_top,
                 tracer.mode,
             );
@@ -85,9 +100,10 @@ fn cell(
     )
 }
 
-/// Straight down from the thread and up from the element, with a bend between the grid and the array.
+/// Renders an arrow that is vertical at both ends, and curves between the grid and the array.
 fn arrow([x1, y1]: Shape, [x2, y2]: Shape, array_top: u64, mode: Mode) -> String {
-    let (above, middle, below) = (array_top - BETWEEN + 9, array_top - BETWEEN / 2, array_top - 9);
+    let (above, middle, below) =
+        (array_top - ARROW_GAP + 9, array_top - ARROW_GAP / 2, array_top - 9);
     let (from, to, head) = match mode {
         Mode::Forward => (y1, y2 - 9, format!("M{x2} {y2}l-6 -10h12z")),
         Mode::Reverse => (y1 + 9, y2, format!("M{x1} {y1}l-6 10h12z")),
