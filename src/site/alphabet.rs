@@ -1,4 +1,4 @@
-//! The A to Z: the order of terms, and the initial under which each one stands.
+//! The A to Z index: sorts terms and groups them by initial.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,17 +7,17 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::site::edition::EntryInfo;
 
-/// The initial of terms that start with a digit, or with no letter at all.
+/// The initial for terms that start with a digit or contain no letter.
 pub const OTHER_INITIAL: char = '#';
-/// Chinese characters are initials only while a book has no more than this, since a page of the
-/// A to Z links to every initial.
+/// A book with more distinct Chinese initials than this groups them under `#`, because every page
+/// of the A to Z links to every initial.
 const MAX_IDEOGRAPH_INITIALS: usize = 100;
 
-/// Korean initial consonants as syllables decompose into them, and as an index shows them, with
-/// each doubled consonant under the single one.
+/// The first of the initial consonants that Hangul syllables decompose into. [`HANGUL_INITIALS`]
+/// has the index heading for each one; a doubled consonant uses the single consonant's heading.
 const FIRST_HANGUL_INITIAL: char = '\u{1100}';
 const HANGUL_INITIALS: &str = "ㄱㄱㄴㄷㄷㄹㅁㅂㅂㅅㅅㅇㅈㅈㅊㅋㅌㅍㅎ";
-/// Each row of the Japanese syllabary: its first character in Unicode, and its heading.
+/// The first code point and the heading of each row of the Japanese syllabary.
 #[rustfmt::skip]
 const KANA_ROWS: [(char, char); 10] = [
     ('ぁ', 'あ'), ('か', 'か'), ('さ', 'さ'), ('た', 'た'), ('な', 'な'),
@@ -27,10 +27,11 @@ const KANA_ROWS: [(char, char); 10] = [
 /// One group of the A to Z.
 pub struct Letter {
     pub initial: char,
-    /// In order of term.
+    /// Entry numbers, sorted by term.
     pub entries: Vec<usize>,
 }
 
+/// Groups the entries by initial, in order of initial.
 pub fn letters(entries: &[EntryInfo]) -> Vec<Letter> {
     let keys: Vec<String> = entries.par_iter().map(|info| sort_key(&info.term)).collect();
     let mut initials: Vec<char> = keys.iter().map(|key| initial(key)).collect();
@@ -52,21 +53,21 @@ pub fn letters(entries: &[EntryInfo]) -> Vec<Letter> {
     letters
 }
 
-/// A text that sorts by the value of each number in it, so that "Day 4" comes before "Day 10".
-pub fn natural_key(text: &str) -> String {
+/// Returns a key that sorts embedded numbers by value, so that "Day 4" comes before "Day 10".
+pub fn natural_sort_key(text: &str) -> String {
     let mut key = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
         let (before, from_number) = rest.split_at(start);
         rest = from_number.trim_start_matches(|c: char| c.is_ascii_digit());
         let digits = from_number[..from_number.len() - rest.len()].trim_start_matches('0');
-        // A number with more digits is the larger.
+        // Prefix the digit count, so that longer numbers sort later.
         key += &format!("{before}{:03}{digits}", digits.len());
     }
     key + rest
 }
 
-/// A term without case, accents or leading signs, so that `__shared__` is under S.
+/// Returns a key that ignores case, accents and leading punctuation, so `__shared__` sorts under S.
 fn sort_key(term: &str) -> String {
     let plain: String = term
         .nfkd()
@@ -75,10 +76,10 @@ fn sort_key(term: &str) -> String {
         .flat_map(char::to_lowercase)
         .map(katakana_to_hiragana)
         .collect();
-    natural_key(&plain)
+    natural_sort_key(&plain)
 }
 
-/// The marks that a dictionary ignores. Those of Indic scripts are vowels, and count.
+/// Whether dictionary order ignores this mark. Marks in Indic scripts are vowels, and are kept.
 fn is_accent(c: char) -> bool {
     const FIRST_INDIC: char = '\u{900}';
     const KANA_VOICING: [char; 2] = ['\u{3099}', '\u{309A}'];
@@ -86,7 +87,7 @@ fn is_accent(c: char) -> bool {
         || KANA_VOICING.contains(&c)
 }
 
-/// These are written before the consonant under which their word is listed.
+/// Whether `c` is a Thai vowel written before the consonant under which a word is indexed.
 fn is_leading_thai_vowel(c: char) -> bool {
     matches!(c, 'เ'..='ไ')
 }

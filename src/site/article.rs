@@ -1,9 +1,9 @@
-//! An entry's page, and the redirects to it.
+//! Renders an entry's page and the redirects from its former slugs.
 
 use tera::Value;
 
-use super::renderer::{Renderer, USUAL_PAGE_BYTES};
-use super::view::{Head, date, list, markup, object, root_from};
+use super::renderer::{Renderer, TYPICAL_PAGE_BYTES};
+use super::view::{Head, date, list, object, path_to_root, safe_html};
 use super::{evidence, lists, measured, schema};
 use crate::figure::Figure;
 use crate::site::edition::{Page, Part, Person, SourceLink};
@@ -11,6 +11,7 @@ use crate::support::html::{encode_path, escape};
 
 const MAX_BACKLINKS: usize = 12;
 
+/// Writes the page of entry `number` and, if the entry is published, its redirects.
 pub fn write(renderer: &Renderer, number: usize, page: &Page) {
     let info = &renderer.edition.entries[number];
     let mut head = Head { title: &info.title, description: Some(&info.summary), ..Head::default() };
@@ -31,23 +32,24 @@ fn write_redirects(renderer: &Renderer, number: usize) {
     let variables = [("entry", renderer.entry_view(number))];
     for former_slug in &info.redirect_from {
         let path = format!("{former_slug}/index.html");
-        renderer.write_page(&path, "redirect.html", &root_from(&path), &head, &variables);
+        renderer.write_page(&path, "redirect.html", &path_to_root(&path), &head, &variables);
     }
 }
 
+/// Builds the `article` template variable.
 fn article(renderer: &Renderer, number: usize, page: &Page) -> Value {
     let Renderer { edition, contents, navigation, .. } = renderer;
     let info = &edition.entries[number];
     let entry_view = |number: usize| renderer.entry_view(number);
     let section = navigation.section_of(number);
     let introduced = navigation.section_introduced_by(number);
-    let section_above =
+    let parent_section =
         if introduced == Some(section) { contents.sections[section].parent } else { Some(section) };
     let backlinks = &page.backlinks[..page.backlinks.len().min(MAX_BACKLINKS)];
     let review = edition.review(number);
     let edit_url = edition.metadata.edit_url.as_ref();
     object! {
-        definition_html: page.definition_html.as_deref().map(markup),
+        definition_html: page.definition_html.as_deref().map(safe_html),
         body_html: body(renderer, page),
         has_tables: page.body.iter().any(|part| matches!(part, Part::Table(_))),
         has_computed_values: !page.computed_values.is_empty(),
@@ -63,7 +65,7 @@ fn article(renderer: &Renderer, number: usize, page: &Page) -> Value {
             url: item.url.as_deref(),
             title: item.title,
             entry: item.entry.map(entry_view),
-            note_html: item.note_html.as_deref().map(markup),
+            note_html: item.note_html.as_deref().map(safe_html),
             owner: item.owner,
         }),
         backlinks: renderer.entry_list(backlinks),
@@ -72,7 +74,7 @@ fn article(renderer: &Renderer, number: usize, page: &Page) -> Value {
             url: source.url,
             title: source.title,
             checked: date(source.checked),
-            note_html: source.note_html.as_deref().map(markup),
+            note_html: source.note_html.as_deref().map(safe_html),
         }),
         authors: list(&info.authors, person),
         reviewers: list(&info.reviewers, person),
@@ -83,7 +85,7 @@ fn article(renderer: &Renderer, number: usize, page: &Page) -> Value {
         verified_by: list(&review.verified_by, |&position| Value::from(info.reviewers[position].name.as_str())),
         marks_changes: review.marks_changes,
         edit_url: edit_url.map(|url| format!("{url}{}", encode_path(page.source_path))),
-        trail: navigation.trail(contents, section_above),
+        trail: navigation.trail(contents, parent_section),
         sidebar: navigation.sidebar(contents, entry_view, number),
         previous: navigation.previous(number).map(entry_view),
         next: navigation.next(number).map(entry_view),
@@ -96,7 +98,8 @@ fn person(person: &Person) -> Value {
     object! { name: person.name.as_str(), url: person.url.as_deref() }
 }
 
-/// An entry with no `extra` gets an empty map, so that a template can ask for any key.
+/// Converts `extra`. A missing `extra` becomes an empty map, so that a template can look up any
+/// key.
 fn extra(data: &serde_json::Value) -> Value {
     if data.is_null() {
         return Value::from(tera::Map::new());
@@ -109,10 +112,10 @@ fn body(renderer: &Renderer, page: &Page) -> Value {
     if let [Part::Html(html)] = &page.body[..]
         && evidence.is_empty()
     {
-        return markup(html);
+        return safe_html(html);
     }
-    let mut out = String::with_capacity(USUAL_PAGE_BYTES);
-    let mut definitions_are_due = !page.terms_used.is_empty();
+    let mut out = String::with_capacity(TYPICAL_PAGE_BYTES);
+    let mut needs_definitions = !page.terms_used.is_empty();
     for part in &page.body {
         match part {
             Part::Html(html) => out += html,
@@ -123,8 +126,8 @@ fn body(renderer: &Renderer, page: &Page) -> Value {
                 out += &figure_caption(caption_html.as_deref(), source.as_ref());
                 out += "</figure>\n";
             }
-            Part::Definitions if definitions_are_due => {
-                definitions_are_due = false;
+            Part::Definitions if needs_definitions => {
+                needs_definitions = false;
                 let variables = [
                     ("entries", renderer.entry_list(&page.terms_used)),
                     ("has_heading", ends_with_heading(&out).into()),
@@ -134,7 +137,7 @@ fn body(renderer: &Renderer, page: &Page) -> Value {
             Part::Definitions => {}
         }
     }
-    markup(&(out + &evidence))
+    safe_html(&(out + &evidence))
 }
 
 fn figure_caption(caption_html: Option<&str>, source: Option<&SourceLink>) -> String {

@@ -1,6 +1,6 @@
-//! The order of a book: its sections, and which entries each one has.
+//! The table of contents: a book's sections and the entries in each.
 //!
-//! An entry is named by its number in the edition, and a section by its number in
+//! An entry is identified by its number in the edition, and a section by its index in
 //! [`Contents::sections`].
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,59 +12,68 @@ use crate::markdown::anchor_for;
 use crate::site::edition::{Edition, EntryInfo, GENERATED};
 use crate::support::html::encode_path;
 
-/// The most entries that one page lists. A book with no more than this fits on its home page.
-pub const PAGE_LENGTH: usize = 200;
+/// The page size of lists. A book with at most this many entries is listed in full on its home
+/// page.
+pub const MAX_ENTRIES_PER_PAGE: usize = 200;
 
 const KIND_SECTIONS: [(Kind, &str); 3] =
     [(Kind::Lesson, "lessons"), (Kind::Term, "terms"), (Kind::Error, "errors")];
 
+/// The sections and the A to Z index of an edition.
 pub struct Contents {
-    /// Those of book.toml, then the kinds of the other entries outside any folder, then the folders.
+    /// The sections of book.toml, then one section per kind for the remaining top-level entries,
+    /// then one section per folder.
     pub sections: Vec<Section>,
-    /// The sections that the home page and the sidebar show. It leaves out a folder whose entries
-    /// are all in sections of book.toml.
+    /// The sections shown on the home page and in the sidebar. Omits a folder whose entries are all
+    /// in sections of book.toml.
     pub outline: Vec<usize>,
-    /// The entry at which book.toml's sections begin.
+    /// The first entry in book.toml's sections.
     pub start: Option<usize>,
     pub letters: Vec<Letter>,
+    /// Whether the home page lists every entry.
     pub fits_on_home: bool,
 }
 
-/// What makes some entries a section.
+/// The rule that groups entries into a section.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Grouping {
-    /// `[[sections]]` in book.toml lists them.
+    /// `[[sections]]` in book.toml lists the entries.
     #[default]
     Configured,
+    /// Top-level entries of the same `kind`.
     Kind,
+    /// The entries in one folder.
     Folder,
 }
 
+/// A titled group of entries.
 #[derive(Default)]
 pub struct Section {
     pub grouping: Grouping,
     pub title: String,
     pub description: Option<String>,
-    /// Its name in URLs: its title's words, a kind's plural or a folder's path.
+    /// The section's name in URLs: the slugified title, a kind's plural or a folder's path.
     pub key: String,
-    /// The folder of the site that has its page. `None` if it is only a part of the home page.
+    /// The site folder that holds the section's page, or `None` if the section is only on the home
+    /// page.
     pub path: Option<String>,
-    /// The entry `perf.md`, for the folder `perf/`.
+    /// The entry that introduces a folder, such as `perf.md` for `perf/`.
     pub introduction: Option<usize>,
     pub parent: Option<usize>,
     pub children: Vec<usize>,
-    /// What its own page lists.
+    /// The entries listed on the section's own page.
     pub members: Vec<usize>,
-    /// Its part of the reading order, in which every entry stands once. For a folder, that is its
-    /// introduction and members, less those that book.toml puts elsewhere.
+    /// The section's part of the reading order, which contains each entry once. For a folder, this
+    /// is the introduction and the members, except entries that book.toml lists elsewhere.
     pub reading_order: Vec<usize>,
 }
 
 impl Contents {
+    /// Groups the edition's entries. The paths of section lists avoid the assets of `theme`.
     pub fn new(edition: &Edition, theme: &Theme) -> Self {
         let entries = &edition.entries[..];
         let letters = alphabet::letters(entries);
-        let fits_on_home = entries.len() <= PAGE_LENGTH;
+        let fits_on_home = entries.len() <= MAX_ENTRIES_PER_PAGE;
         let folders = folders(entries);
 
         let mut sections = configured_sections(edition);
@@ -106,7 +115,7 @@ impl Contents {
 }
 
 impl Section {
-    /// Its id on the home page.
+    /// Returns the section's HTML id on the home page.
     pub fn id(&self) -> String {
         match self.grouping {
             Grouping::Configured => format!("section-{}", encode_path(&self.key)),
@@ -115,7 +124,7 @@ impl Section {
         }
     }
 
-    /// Relative to the site's root.
+    /// Returns the section's URL, relative to the site root.
     pub fn url(&self) -> String {
         match &self.path {
             Some(path) => format!("{}/", encode_path(path)),
@@ -123,7 +132,7 @@ impl Section {
         }
     }
 
-    /// What stands under its title on the home page and in the sidebar.
+    /// Returns the entries listed under the section's title on the home page and in the sidebar.
     pub fn outline_entries(&self) -> &[usize] {
         match self.reading_order.split_first() {
             Some((&first, rest)) if Some(first) == self.introduction => rest,
@@ -131,7 +140,7 @@ impl Section {
         }
     }
 
-    /// A generated folder of the site, for one page of the section's list.
+    /// Returns the generated folder for one page of the section's list.
     pub fn list_path(&self, page_number: usize) -> String {
         let group = match self.grouping {
             Grouping::Configured => "order",
@@ -158,7 +167,7 @@ fn configured_sections(edition: &Edition) -> Vec<Section> {
     sections
 }
 
-/// The sections with entries to read, and the folders above them.
+/// Returns the sections with a non-empty reading order, and their ancestors.
 fn outline(sections: &[Section]) -> Vec<usize> {
     let mut is_shown = vec![false; sections.len()];
     for (number, section) in sections.iter().enumerate().rev() {
@@ -168,7 +177,7 @@ fn outline(sections: &[Section]) -> Vec<usize> {
     (0..sections.len()).filter(|&number| is_shown[number]).collect()
 }
 
-/// Every folder that holds an entry at any depth. A folder comes just before those inside it.
+/// Returns every folder that contains an entry at any depth, each directly before its subfolders.
 fn folders(entries: &[EntryInfo]) -> Vec<&str> {
     let mut folders = Vec::new();
     for EntryInfo { slug, .. } in entries {
@@ -177,12 +186,12 @@ fn folders(entries: &[EntryInfo]) -> Vec<&str> {
     folders.sort_unstable();
     folders.dedup();
     folders.sort_by_cached_key(|&folder| {
-        folder.split('/').map(|name| (alphabet::natural_key(name), name)).collect::<Vec<_>>()
+        folder.split('/').map(|name| (alphabet::natural_sort_key(name), name)).collect::<Vec<_>>()
     });
     folders
 }
 
-/// Those of `candidates` that are in no folder and introduce none, grouped by kind.
+/// Groups by kind the `candidates` that are not in a folder and do not introduce a folder.
 fn kind_sections(entries: &[EntryInfo], candidates: &[usize], folders: &[&str]) -> Vec<Section> {
     let folders: BTreeSet<&str> = folders.iter().copied().collect();
     let mut sections = Vec::new();
@@ -200,14 +209,14 @@ fn kind_sections(entries: &[EntryInfo], candidates: &[usize], folders: &[&str]) 
     sections
 }
 
-/// The paths of redirects and assets, in lower case. A folder's list must not overwrite them.
+/// Returns the lowercased paths of redirects and assets, which a folder's list must not overwrite.
 fn taken_paths(entries: &[EntryInfo], theme: &Theme) -> BTreeSet<String> {
     let redirects = entries.iter().flat_map(|info| &info.redirect_from).map(String::as_str);
     let assets = theme.asset_paths().map(|path| path.trim_end_matches("/index.html"));
     redirects.chain(assets).map(str::to_lowercase).collect()
 }
 
-/// Adds an empty section for each folder, and returns their numbers.
+/// Adds an empty section for each folder, and returns a map from folder to section index.
 fn add_folder_sections<'a>(
     sections: &mut Vec<Section>,
     folders: &[&'a str],
@@ -215,13 +224,13 @@ fn add_folder_sections<'a>(
 ) -> BTreeMap<&'a str, usize> {
     let mut section_of_folder: BTreeMap<&str, usize> = BTreeMap::new();
     for &folder in folders {
-        let (above, name) = folder.rsplit_once('/').unwrap_or(("", folder));
+        let (parent_folder, name) = folder.rsplit_once('/').unwrap_or(("", folder));
         let mut section = Section {
             title: title_of(name),
             key: folder.to_owned(),
             grouping: Grouping::Folder,
             path: Some(folder.to_owned()),
-            parent: section_of_folder.get(above).copied(),
+            parent: section_of_folder.get(parent_folder).copied(),
             ..Section::default()
         };
         if taken_paths.contains(&folder.to_lowercase()) {
@@ -237,7 +246,7 @@ fn add_folder_sections<'a>(
     section_of_folder
 }
 
-/// `device-hardware` is "Device hardware".
+/// Converts a name to a title: `device-hardware` becomes "Device hardware".
 fn title_of(name: &str) -> String {
     let spaced = name.replace(['-', '_'], " ");
     let mut letters = spaced.chars();

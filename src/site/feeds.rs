@@ -1,32 +1,33 @@
-//! The sitemap, the Atom feed and llms.txt. They list only published entries, even in a preview.
+//! The sitemap, the Atom feed and llms.txt. These list only published entries, even in a preview.
 
 use std::cmp::Reverse;
 
 use jiff::civil::Date;
 
 use super::renderer::Renderer;
-use super::view::{absolute_base_url, address};
+use super::view::{absolute_base_url, entry_url};
 use crate::book::Metadata;
 use crate::site::edition::{Edition, EntryInfo};
 use crate::support::html::{encode_path, escape};
 
-const FEED_LENGTH: usize = 20;
+const MAX_FEED_ENTRIES: usize = 20;
 const XML_DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n";
-/// Besides control characters, which `escape` replaces.
-const NOT_IN_XML: [char; 2] = ['\u{FFFE}', '\u{FFFF}'];
-/// Atom demands a date even where there is none, and the clock would make every build differ.
+/// Characters that XML forbids, apart from the control characters that `escape` replaces.
+const INVALID_XML_CHARS: [char; 2] = ['\u{FFFE}', '\u{FFFF}'];
+/// Atom requires a date for every entry, and the current time would make builds irreproducible.
 const UNKNOWN_DATE: Date = Date::constant(1970, 1, 1);
 
+/// Writes the sitemap, the feed, llms.txt and `.nojekyll`.
 pub fn write(renderer: &Renderer) {
     let Edition { metadata, entries, .. } = renderer.edition;
     let published: Vec<&EntryInfo> = entries.iter().filter(|info| info.is_published()).collect();
-    // A sitemap may hold only whole URLs.
+    // A sitemap requires absolute URLs.
     if let Some(base_url) = absolute_base_url(metadata) {
         renderer.write_file("sitemap.xml", sitemap(base_url, &published).as_bytes());
     }
     renderer.write_file("feed.xml", atom(metadata, published).as_bytes());
     renderer.write_file("llms.txt", llms_txt(renderer).as_bytes());
-    // Without it, GitHub Pages leaves out folders whose names start with an underscore.
+    // Without this file, GitHub Pages omits folders whose names start with an underscore.
     renderer.write_file(".nojekyll", b"");
 }
 
@@ -53,7 +54,7 @@ fn sitemap(base_url: &str, entries: &[&EntryInfo]) -> String {
 
 fn atom(metadata: &Metadata, mut entries: Vec<&EntryInfo>) -> String {
     entries.sort_by_key(|info| Reverse(updated(info)));
-    entries.truncate(FEED_LENGTH);
+    entries.truncate(MAX_FEED_ENTRIES);
     let feed_id = match absolute_base_url(metadata) {
         Some(base_url) => escape(base_url),
         None => format!("urn:glossgen:{}/", encode_path(&metadata.title)),
@@ -75,10 +76,10 @@ fn atom(metadata: &Metadata, mut entries: Vec<&EntryInfo>) -> String {
     for info in entries {
         out += &atom_entry(info, &feed_id, &base_url);
     }
-    (out + "</feed>\n").replace(NOT_IN_XML, "\u{FFFD}")
+    (out + "</feed>\n").replace(INVALID_XML_CHARS, "\u{FFFD}")
 }
 
-/// `feed_id` and `base_url` are escaped already.
+/// Renders one `<entry>`. `feed_id` and `base_url` must already be escaped.
 fn atom_entry(info: &EntryInfo, feed_id: &str, base_url: &str) -> String {
     let mut out = format!("<entry><title>{}</title>", escape(&info.title));
     out += &format!("<id>{feed_id}{url}</id><link href=\"{base_url}{url}\"/>", url = info.url);
@@ -110,14 +111,14 @@ fn llms_txt(renderer: &Renderer) -> String {
         if !section.reading_order.iter().any(|&number| is_published(number)) {
             continue;
         }
-        // A section takes its title from its introduction, which in a preview may be a draft.
+        // A section's title comes from its introduction, which may be a draft in a preview.
         let may_show_title = section.introduction.is_none_or(is_published);
         let title = if may_show_title { &section.title } else { &section.key };
         out += &format!("\n## {}\n\n", one_line(title));
         for &number in section.reading_order.iter().filter(|&&number| is_published(number)) {
             let info = &entries[number];
             let term = one_line(&info.term).replace('[', "\\[").replace(']', "\\]");
-            let url = address(metadata, info);
+            let url = entry_url(metadata, info);
             out += &format!("- [{term}]({url}): {}\n", one_line(&info.summary));
         }
     }

@@ -1,11 +1,12 @@
-//! glossary.json: every published entry with its text. It is by far the site's largest file.
+//! Writes glossary.json, which has every published entry with its text. This is by far the site's
+//! largest file.
 
 use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::json;
 
 use super::renderer::Renderer;
-use super::view::address;
+use super::view::entry_url;
 use crate::book::Kind;
 use crate::site::edition::{Citation, Edition, EntryInfo, Page, Person};
 
@@ -38,16 +39,17 @@ struct JsonSource<'a> {
     checked: Option<String>,
 }
 
-/// The number and the JSON text of some published entries.
+/// The published entries that one thread has serialized, as pairs of entry number and JSON.
 #[derive(Default)]
 pub struct Entries(Vec<(usize, Box<[u8]>)>);
 
 impl Entries {
+    /// Serializes entry `number` if it is published.
     pub fn add(&mut self, edition: &Edition, number: usize, page: &Page) {
         let info = &edition.entries[number];
         if info.is_published() {
             let text = serde_json::to_vec(&json_entry(edition, info, page));
-            // Copied, since the `Vec` has up to twice the room that it needs.
+            // Copy to an exact-size slice, because the `Vec` may have twice the capacity it needs.
             self.0.push((number, text.expect("an entry is plain data").as_slice().into()));
         }
     }
@@ -57,7 +59,7 @@ fn json_entry<'a>(edition: &'a Edition, info: &'a EntryInfo, page: &'a Page) -> 
     let related = page.related.iter().map(|&number| &edition.entries[number]);
     JsonEntry {
         slug: &info.slug,
-        url: address(edition.metadata, info),
+        url: entry_url(edition.metadata, info),
         kind: info.kind,
         title: &info.title,
         term: &info.term,
@@ -82,7 +84,7 @@ fn date_text(date: Option<Date>) -> Option<String> {
     date.map(|date| date.to_string())
 }
 
-/// Writes one entry on each line.
+/// Merges the entries from all threads and writes the file, one entry per line.
 pub fn write(renderer: &Renderer, parts: Vec<Entries>) {
     let metadata = renderer.edition.metadata;
     let start = format!(

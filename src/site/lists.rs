@@ -1,4 +1,4 @@
-//! The pages that are not entries: home, the lists of sections and letters, and the 404 page.
+//! Renders the pages other than entries: the home page, section and letter lists, and the 404 page.
 
 use std::collections::BTreeSet;
 
@@ -6,20 +6,21 @@ use rayon::prelude::*;
 use tera::Value;
 
 use super::alphabet::{Letter, OTHER_INITIAL};
-use super::contents::{PAGE_LENGTH, Section};
+use super::contents::{MAX_ENTRIES_PER_PAGE, Section};
 use super::navigation::window;
 use super::renderer::{Renderer, Variables};
 use super::schema;
-use super::view::{Head, base_path, empty_list, list, markup, object, root_from};
+use super::view::{Head, base_path, empty_list, list, object, path_to_root, safe_html};
 use crate::site::edition::GENERATED;
 use crate::support::html::encode_path;
 
 /// The home page of a large book shows this many entries of each of its first sections.
-const SAMPLE_LENGTH: usize = 6;
+const ENTRIES_PER_SAMPLE: usize = 6;
 const MAX_SAMPLED_SECTIONS: usize = 40;
-/// A page of a long list links to this many of the nearest pages, and to the first and the last.
+/// A paginated list links to this many nearby pages, plus the first and the last page.
 const NEAREST_PAGES: usize = 20;
 
+/// Writes all the pages of this module.
 pub fn write(renderer: &Renderer) {
     let contents = &renderer.contents;
     let letters = list(&contents.letters, |letter| letter_view(renderer, letter));
@@ -57,24 +58,25 @@ fn home_sections(renderer: &Renderer) -> Value {
     let contents = &renderer.contents;
     let sections = contents.outline.iter().map(|&number| &contents.sections[number]);
     if contents.fits_on_home {
-        return list(sections, |section| section_view(renderer, section, PAGE_LENGTH));
+        return list(sections, |section| section_view(renderer, section, MAX_ENTRIES_PER_PAGE));
     }
     let outermost = sections.filter(|section| section.parent.is_none());
     list(outermost.take(MAX_SAMPLED_SECTIONS), |section| {
-        section_view(renderer, section, SAMPLE_LENGTH)
+        section_view(renderer, section, ENTRIES_PER_SAMPLE)
     })
 }
 
 fn write_not_found(renderer: &Renderer) {
     let head = Head { title: "Page not found", ..Head::default() };
-    // A server shows this page at any depth, so it alone cannot use relative links.
+    // A server returns this page at any depth, so it is the only page that cannot use relative
+    // links.
     let root = base_path(renderer.edition.metadata);
     renderer.write_page("404.html", "404.html", root, &head, &[]);
 }
 
 fn write_section_pages(renderer: &Renderer, section_number: usize) {
     let section = &renderer.contents.sections[section_number];
-    // An introduction has the first page of the list under its own text.
+    // If the section has an introduction, that entry's page includes the first page of the list.
     let first_page = if section.introduction.is_some() { 2 } else { 1 };
     (first_page..=page_count(&section.members)).into_par_iter().for_each(|page_number| {
         let variables = [
@@ -102,7 +104,7 @@ fn write_list(renderer: &Renderer, folder: &str, title: &str, variables: Variabl
     let url = folder_url(folder);
     let head = Head { title, url: Some(&url), ..Head::default() };
     let path = format!("{folder}/index.html");
-    renderer.write_page(&path, "list.html", &root_from(&path), &head, variables);
+    renderer.write_page(&path, "list.html", &path_to_root(&path), &head, variables);
 }
 
 fn letter_view(renderer: &Renderer, letter: &Letter) -> Value {
@@ -114,22 +116,22 @@ fn letter_view(renderer: &Renderer, letter: &Letter) -> Value {
     };
     object! {
         letter: letter.initial,
-        url: markup(&url),
+        url: safe_html(&url),
         id: id,
         count: letter.entries.len(),
         entries: entries,
     }
 }
 
-fn section_view(renderer: &Renderer, section: &Section, most_entries: usize) -> Value {
+fn section_view(renderer: &Renderer, section: &Section, max_entries: usize) -> Value {
     let entries = section.outline_entries();
-    let shown = &entries[..entries.len().min(most_entries)];
+    let shown = &entries[..entries.len().min(max_entries)];
     let parent = section.parent.map(|parent| &renderer.contents.sections[parent]);
     object! {
         title: section.title.as_str(),
         description: section.description.as_deref(),
         id: section.id(),
-        url: section.path.as_deref().map(|path| markup(&folder_url(path))),
+        url: section.path.as_deref().map(|path| safe_html(&folder_url(path))),
         parent_title: parent.map(|parent| parent.title.as_str()),
         introduction: section.introduction.map(|number| renderer.entry_view(number)),
         count: section.members.len(),
@@ -138,7 +140,7 @@ fn section_view(renderer: &Renderer, section: &Section, most_entries: usize) -> 
     }
 }
 
-/// One page of a section's list. Pages are counted from 1.
+/// Builds the template value for one page of a section's list. Page numbers start at 1.
 pub fn section_page(renderer: &Renderer, section_number: usize, page_number: usize) -> Value {
     let section = &renderer.contents.sections[section_number];
     let children = if page_number == 1 { &section.children[..] } else { &[] };
@@ -154,11 +156,11 @@ fn list_page(
     path_of: impl Fn(usize) -> String,
 ) -> Value {
     let pages = page_count(entries);
-    let url_of = |page_number: usize| markup(&folder_url(&path_of(page_number)));
-    let on_page = entries.chunks(PAGE_LENGTH).nth(page_number - 1).unwrap_or(&[]);
+    let url_of = |page_number: usize| safe_html(&folder_url(&path_of(page_number)));
+    let on_page = entries.chunks(MAX_ENTRIES_PER_PAGE).nth(page_number - 1).unwrap_or(&[]);
     object! {
         entries: renderer.entry_list(on_page),
-        sections: list(sections.iter().take(PAGE_LENGTH), |&child| {
+        sections: list(sections.iter().take(MAX_ENTRIES_PER_PAGE), |&child| {
             section_view(renderer, &renderer.contents.sections[child], 0)
         }),
         count: entries.len(),
@@ -167,7 +169,7 @@ fn list_page(
         previous_url: (page_number > 1).then(|| url_of(page_number - 1)),
         next_url: (page_number < pages).then(|| url_of(page_number + 1)),
         page_links: list(linked_pages(page_number, pages), |linked| {
-            let first_entry = entries[(linked - 1) * PAGE_LENGTH];
+            let first_entry = entries[(linked - 1) * MAX_ENTRIES_PER_PAGE];
             object! {
                 number: linked,
                 url: url_of(linked),
@@ -177,7 +179,7 @@ fn list_page(
     }
 }
 
-/// The numbers of the pages that one page of a list links to, its own included.
+/// Returns the page numbers in the pagination links, including the current page.
 fn linked_pages(page_number: usize, pages: usize) -> BTreeSet<usize> {
     if pages == 1 {
         return BTreeSet::new();
@@ -187,7 +189,7 @@ fn linked_pages(page_number: usize, pages: usize) -> BTreeSet<usize> {
 }
 
 fn page_count(entries: &[usize]) -> usize {
-    entries.len().div_ceil(PAGE_LENGTH).max(1)
+    entries.len().div_ceil(MAX_ENTRIES_PER_PAGE).max(1)
 }
 
 fn section_path(section: &Section, page_number: usize) -> String {

@@ -1,6 +1,6 @@
-//! The view of a Measured table, in which the results of several GPUs are merged row by row.
+//! Builds the template value for a Measured table, merging the results of several GPUs row by row.
 //!
-//! A variant is one distinct result: the GPUs that agree with each other share a variant.
+//! A *variant* is one distinct result. GPUs whose results agree share a variant.
 
 use rustc_hash::FxHashMap;
 use tera::Value;
@@ -8,7 +8,7 @@ use tera::Value;
 use super::evidence::{self, formulas, setup};
 use super::renderer::Renderer;
 use super::texts;
-use super::view::{list, markup, object};
+use super::view::{list, object, safe_html};
 use crate::device::Platform;
 use crate::figure::{gpu_names, variant_names};
 use crate::record::{Freshness, Verdict};
@@ -17,6 +17,7 @@ use crate::support::html::{escape, label};
 use crate::support::maps::{IndexMap, IndexSet};
 use crate::view::table::{Body, Cell, Column, Provenance, Row, Style, TableView};
 
+/// Renders a table with the `measured.html` template.
 pub fn html(renderer: &Renderer, root: &str, table: &Table) -> String {
     renderer.fragment("measured.html", root, &[("table", view(table))])
 }
@@ -27,13 +28,14 @@ fn view(shown: &Table) -> Value {
         TableOrigin::Own(own) => (&measured.id, Some(own), None),
         TableOrigin::Borrowed { id, source } => (id, None, source.as_ref()),
     };
-    // A borrowed table shows only what its page's review covers. The rest is on its own page.
+    // A borrowed table shows only what the borrowing page's review covers, which excludes claims.
     let claims = if own.is_some() { &measured.claims[..] } else { &[] };
     let variants: Vec<Value> = (variant_names(measured).into_iter().enumerate())
         .map(|(index, name)| object! { index: index, name: name })
         .collect();
     let mut table = MergedTable::new(bodies);
-    let values_outside = own.map(|own| table.place_quoted_cells(measured, own)).unwrap_or_default();
+    let values_outside =
+        own.map(|own| table.anchor_quoted_cells(measured, own)).unwrap_or_default();
     let rows = table.rows_view(&variants);
     let runs = || measured.variants.iter().flat_map(|variant| &variant.runs);
     let has_transcript = runs().any(|run| run.has_transcript);
@@ -45,7 +47,7 @@ fn view(shown: &Table) -> Value {
         id: id.as_str(),
         borrowed: own.is_none(),
         source: source.map(|link| object! { url: link.url.as_str(), term: link.term }),
-        caption_html: caption_html.as_deref().map(markup),
+        caption_html: caption_html.as_deref().map(safe_html),
         state: match measured.freshness {
             Freshness::Fresh => "fresh",
             Freshness::Stale => "stale",
@@ -57,9 +59,9 @@ fn view(shown: &Table) -> Value {
         applies: measured.applies.as_deref(),
         texts: if own.is_some() { texts::view(bodies, &variants) } else { Vec::new() },
         variants: variants.clone(),
-        row_heading_html: markup(&label(&measured.row_heading)),
+        row_heading_html: safe_html(&label(&measured.row_heading)),
         columns: list(table.columns.values(), |column| object! {
-            label_html: markup(&label(&column.label)),
+            label_html: safe_html(&label(&column.label)),
             unit: column.unit.as_deref().filter(|&unit| unit != column.label),
             numeric: table.is_numeric(column),
         }),
@@ -79,7 +81,7 @@ fn view(shown: &Table) -> Value {
         tools: list(IndexSet::<&String>::from_iter(runs().flat_map(|run| &run.tools)), |tool| tool.as_str().into()),
         claims: list(claims, |claim| object! {
             text: claim.text.as_str(),
-            labelled_html: markup(&match own.and_then(|own| own.runs.labelled_claim(claim)) {
+            labelled_html: safe_html(&match own.and_then(|own| own.runs.labelled_claim(claim)) {
                 Some(pieces) => formulas::claim_html(&pieces),
                 None => escape(&claim.text),
             }),
@@ -94,14 +96,14 @@ fn view(shown: &Table) -> Value {
     }
 }
 
-/// The rows and columns of all variants, each once, by id.
+/// The union of the rows and columns of all variants, keyed by id.
 #[derive(Default)]
 struct MergedTable<'a> {
     columns: IndexMap<&'a str, &'a Column>,
     rows: IndexMap<&'a str, &'a Row>,
-    /// For each variant, its cells by the ids of their row and column.
+    /// Each variant's cells, keyed by row id and column id.
     cells: Vec<FxHashMap<(&'a str, &'a str), &'a Cell>>,
-    /// The cells that links lead to, by the ids of their row and column.
+    /// The link targets in the table, keyed by row id and column id.
     anchors: FxHashMap<(&'a str, &'a str), Vec<Anchor>>,
 }
 
@@ -110,9 +112,9 @@ struct Anchor {
     variant: usize,
 }
 
-/// A cell as the reader sees it.
+/// A cell's displayed content, which decides whether variants share a row.
 #[derive(PartialEq)]
-struct ShownCell<'a> {
+struct DisplayCell<'a> {
     text: &'a str,
     spread: Option<&'a str>,
     style: Style,
@@ -135,15 +137,15 @@ impl<'a> MergedTable<'a> {
         table
     }
 
-    /// Gives each quoted cell an anchor in the table. It returns views of those whose value the table
-    /// does not show: from a hidden column, the output, or a GPU that was merged with a similar one.
-    fn place_quoted_cells(&mut self, measured: &TableView, own: &'a OwnTable) -> Vec<Value> {
+    /// Adds an anchor for each quoted cell. Returns template values for the quoted cells that the
+    /// table does not show: hidden columns, program output, and GPUs merged with a similar GPU.
+    fn anchor_quoted_cells(&mut self, measured: &TableView, own: &'a OwnTable) -> Vec<Value> {
         let mut outside = Vec::new();
         for quoted in &own.quoted {
             let key = (quoted.row.as_str(), quoted.column.as_str());
             let platform = &own.runs.fresh[quoted.run].platform;
             let variant = (measured.variants.iter())
-                .position(|variant| variant.runs.iter().any(|run| is_on(run, platform)));
+                .position(|variant| variant.runs.iter().any(|run| ran_on(run, platform)));
             let id = quoted.anchor();
             if let Some(variant) = variant
                 && self.cells[variant].get(&key).is_some_and(|cell| cell.text == quoted.text)
@@ -156,23 +158,23 @@ impl<'a> MergedTable<'a> {
         outside
     }
 
-    /// The ids for one cell, in the row of `variant` or else in a row that all variants share.
+    /// Returns a cell's anchor ids for `variant`, or for all variants if `variant` is `None`.
     fn anchors_view(&self, row: &'a Row, column: &'a str, variant: Option<usize>) -> Value {
         let anchors = self.anchors.get(&(row.id.as_str(), column)).into_iter().flatten();
         let here = anchors.filter(|anchor| variant.is_none_or(|own| own == anchor.variant));
         list(here, |anchor| anchor.id.as_str().into())
     }
 
-    fn cell(&self, variant: usize, row: &'a Row, column: &'a Column) -> ShownCell<'a> {
+    fn cell(&self, variant: usize, row: &'a Row, column: &'a Column) -> DisplayCell<'a> {
         match self.cells[variant].get(&(&row.id, &column.id)) {
             Some(cell) => {
-                ShownCell { text: &cell.text, spread: cell.spread.as_deref(), style: cell.style }
+                DisplayCell { text: &cell.text, spread: cell.spread.as_deref(), style: cell.style }
             }
-            None => ShownCell { text: "not run", spread: None, style: Style::Text },
+            None => DisplayCell { text: "not run", spread: None, style: Style::Text },
         }
     }
 
-    fn row_cells(&self, variant: usize, row: &'a Row) -> Vec<ShownCell<'a>> {
+    fn row_cells(&self, variant: usize, row: &'a Row) -> Vec<DisplayCell<'a>> {
         self.columns.values().map(|column| self.cell(variant, row, column)).collect()
     }
 
@@ -182,13 +184,13 @@ impl<'a> MergedTable<'a> {
         })
     }
 
-    /// A row on which the variants differ becomes one row for each of them.
+    /// Builds the rows. A row on which the variants differ is split into one row per variant.
     fn rows_view(&self, variants: &[Value]) -> Vec<Value> {
         let numeric: Vec<bool> =
             self.columns.values().map(|column| self.is_numeric(column)).collect();
         let mut views = Vec::new();
         for &row in self.rows.values() {
-            let mut by_variant: Vec<Vec<ShownCell>> =
+            let mut by_variant: Vec<Vec<DisplayCell>> =
                 (0..variants.len()).map(|variant| self.row_cells(variant, row)).collect();
             let is_split = by_variant.iter().any(|cells| *cells != by_variant[0]);
             if !is_split {
@@ -197,7 +199,7 @@ impl<'a> MergedTable<'a> {
             for (index, cells) in by_variant.iter().enumerate() {
                 let columns = self.columns.keys().zip(&numeric);
                 views.push(object! {
-                    label_html: markup(&label(&row.label)),
+                    label_html: safe_html(&label(&row.label)),
                     variant: is_split.then(|| variants[index].clone()),
                     continued: index > 0,
                     cells: list(cells.iter().zip(columns), |(cell, (column, &numeric))| object! {
@@ -224,7 +226,7 @@ fn style_name(style: Style) -> &'static str {
     }
 }
 
-/// One output with no variant where all variants printed the same, and otherwise each one's own.
+/// Builds a single output if all variants printed the same text, or else one output per variant.
 fn outputs_view(bodies: &[Body], variants: &[Value]) -> Vec<Value> {
     let outputs: Vec<Option<&str>> = bodies.iter().map(|body| body.output.as_deref()).collect();
     if let Some(&Some(first)) = outputs.first()
@@ -241,11 +243,11 @@ fn outputs_view(bodies: &[Body], variants: &[Value]) -> Vec<Value> {
     views
 }
 
-fn is_on(run: &Provenance, platform: &Platform) -> bool {
+fn ran_on(run: &Provenance, platform: &Platform) -> bool {
     run.gpu == platform.gpu && run.cuda == platform.cuda
 }
 
-/// Each way in which the experiment was compiled, once.
+/// Lists the distinct pairs of compiler and flags.
 fn compilers_view(measured: &TableView) -> Value {
     let runs = measured.variants.iter().flat_map(|variant| &variant.runs);
     let distinct: IndexSet<(&str, &str)> = runs.map(|run| (&*run.compiler, &*run.flags)).collect();
@@ -262,7 +264,7 @@ fn runs_view(measured: &TableView, own: Option<&OwnTable>, variant_views: &[Valu
 
 fn run_view(run: &Provenance, own: Option<&OwnTable>, variant: &Value) -> Value {
     let transcript_url = own.filter(|_| run.has_transcript).map(|own| {
-        let index = own.runs.fresh.iter().position(|stored| is_on(run, &stored.platform));
+        let index = own.runs.fresh.iter().position(|stored| ran_on(run, &stored.platform));
         evidence::transcript_url(own.slug, &own.runs.outline.id, index)
     });
     object! {
@@ -279,7 +281,8 @@ fn run_view(run: &Provenance, own: Option<&OwnTable>, variant: &Value) -> Value 
     }
 }
 
-/// The labels, words, output and texts in a page's tables, where an error's message often stands.
+/// Returns the labels, non-numeric cells, output and texts of a page's tables, for the search
+/// index. Error messages often appear there.
 pub fn searchable_texts<'a>(page: &'a Page) -> Vec<&'a str> {
     let mut found = Vec::new();
     for part in &page.body {

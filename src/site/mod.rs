@@ -1,4 +1,4 @@
-//! Turns an edition into the files of a site.
+//! Renders an edition to the files of a static site.
 
 mod alphabet;
 mod article;
@@ -34,37 +34,38 @@ use crate::site::edition::{Attachment, AttachmentSource, Edition, Page};
 use crate::support::diagnostic::Diagnostic;
 use renderer::Renderer;
 
-/// Takes the site's files, from many threads. It remembers its own failures.
+/// Receives the site's files from multiple threads. An implementation records its own write errors.
 pub trait Sink: Sync {
-    /// `path` is relative to the site's root, and is given at most once. The file is the `pieces`
-    /// one after another, so that a large one need not be joined in memory.
+    /// Writes one file. `path` is relative to the site root and is passed at most once. The content
+    /// is the concatenation of `pieces`, so that a large file need not be joined in memory.
     fn write(&self, path: &str, pieces: &[&[u8]]);
 }
 
-/// For finding errors in templates without writing a site.
+/// A sink that discards every file, for finding template errors without writing a site.
 pub struct Discard;
 
 impl Sink for Discard {
     fn write(&self, _path: &str, _pieces: &[&[u8]]) {}
 }
 
-/// Renders every file, and returns what went wrong in templates and attachments.
+/// Renders every file to `sink`, and returns the errors in templates and attachments.
 pub fn render(edition: &Edition, theme: &Theme, sink: &dyn Sink) -> Vec<Diagnostic> {
     let renderer = Renderer::new(edition, theme, sink);
     let (indexes, json_entries) =
         index_entries(&renderer, |number, page| write_entry(&renderer, number, page));
 
-    let unreadable = rayon::scope(|scope| {
+    let read_errors = rayon::scope(|scope| {
         scope.spawn(|_| json::write(&renderer, json_entries));
         scope.spawn(|_| feeds::write(&renderer));
         scope.spawn(|_| search::write(&renderer, indexes));
         scope.spawn(|_| lists::write(&renderer));
         copy_files(edition, theme, sink)
     });
-    [renderer.into_problems(), unreadable].concat()
+    [renderer.into_diagnostics(), read_errors].concat()
 }
 
-/// What [`render`] would find wrong in templates. It gives `None` if it was told to stop.
+/// Returns the template errors that [`render`] would report, or `None` if `should_stop` cancels the
+/// check.
 pub fn check_templates(
     edition: &Edition,
     theme: &Theme,
@@ -75,11 +76,11 @@ pub fn check_templates(
         (!should_stop()).then(|| write_entry(&renderer, number, &edition.page(number)))
     })?;
     lists::write(&renderer);
-    Some(renderer.into_problems())
+    Some(renderer.into_diagnostics())
 }
 
-/// Writes the theme's assets and the attachments. Returns the problems of the files that could not
-/// be read again.
+/// Writes the theme's assets and the attachments. Returns an error for each file that can no longer
+/// be read.
 fn copy_files(edition: &Edition, theme: &Theme, sink: &dyn Sink) -> Vec<Diagnostic> {
     let files = edition.files();
     let copy = |path: &str, bytes: Result<Cow<[u8]>, Diagnostic>| {
@@ -105,19 +106,20 @@ fn write_entry(renderer: &Renderer, number: usize, page: &Page) {
     evidence::write_files(renderer, number, &page.experiments);
 }
 
-/// Makes each entry's page once, and uses it for the search index, glossary.json and `also`.
+/// Builds each entry's page once, adds it to the search index and glossary.json, and passes it to
+/// `on_page`.
 ///
-/// Each thread takes the next entry when it is free, and has results of its own.
+/// Threads take entries one at a time and accumulate separate results.
 fn index_entries(
     renderer: &Renderer,
-    also: impl Fn(usize, &Page) + Sync,
+    on_page: impl Fn(usize, &Page) + Sync,
 ) -> (Vec<search::Index>, Vec<json::Entries>) {
     let edition = renderer.edition;
     let add = |(mut index, mut json_entries): (search::Index, json::Entries), number: usize| {
         let (info, page) = (&edition.entries[number], edition.page(number));
         index.add(number, info, &page);
         json_entries.add(edition, number, &page);
-        also(number, &page);
+        on_page(number, &page);
         (index, json_entries)
     };
     (0..edition.entries.len()).par_bridge().fold(Default::default, add).unzip()

@@ -1,6 +1,6 @@
-//! The ways from one entry to others: breadcrumbs, the sidebar, previous and next.
+//! Navigation between entries: breadcrumbs, the sidebar, and the previous and next links.
 //!
-//! Each has a bounded length, so that no page grows with the book.
+//! Each list has a bounded length, so that page size does not grow with the book.
 
 use std::ops::Range;
 
@@ -8,33 +8,34 @@ use rustc_hash::FxHashMap;
 use tera::Value;
 
 use super::contents::Contents;
-use super::view::{list, markup, object};
+use super::view::{list, object, safe_html};
 
-/// The sidebar lists a book, or else the current section, whole up to this many entries.
-const MAX_LISTED_WHOLE: usize = 32;
+/// The sidebar lists the whole book, or else the whole current section, up to this many entries.
+const MAX_LISTED_IN_FULL: usize = 32;
 const NEAREST_ENTRIES: usize = 15;
 const NEAREST_SECTIONS: usize = 12;
 
+/// Lookup tables for each entry's position in the book.
 pub struct Navigation {
     reading_order: Vec<usize>,
-    /// For each entry.
+    /// Indexed by entry number.
     positions: Vec<Position>,
-    /// For each entry that introduces a folder, that folder's section.
+    /// Maps an entry that introduces a folder to that folder's section.
     introduced: FxHashMap<usize, usize>,
-    /// For each section.
+    /// Indexed by section.
     section_links: Vec<SectionLink>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Position {
     section: usize,
-    /// The section's place in the outline.
+    /// The section's index in the outline.
     in_outline: usize,
     in_section: usize,
     in_reading_order: usize,
 }
 
-/// Made once, since every page shows several.
+/// A section's title and URL, built once because every page shows several sections.
 #[derive(Clone)]
 struct SectionLink {
     title: Value,
@@ -58,30 +59,33 @@ impl Navigation {
         for (number, section) in contents.sections.iter().enumerate() {
             introduced.extend(section.introduction.map(|entry| (entry, number)));
             let title = section.title.as_str().into();
-            section_links.push(SectionLink { title, url: markup(&section.url()) });
+            section_links.push(SectionLink { title, url: safe_html(&section.url()) });
         }
         Self { reading_order, positions, introduced, section_links }
     }
 
-    /// The section in whose part of the reading order the entry stands.
+    /// Returns the section whose reading order contains `entry`.
     pub fn section_of(&self, entry: usize) -> usize {
         self.positions[entry].section
     }
 
+    /// Returns the folder section that `entry` introduces, if any.
     pub fn section_introduced_by(&self, entry: usize) -> Option<usize> {
         self.introduced.get(&entry).copied()
     }
 
+    /// Returns the entry before `entry` in the reading order.
     pub fn previous(&self, entry: usize) -> Option<usize> {
         let before = self.positions[entry].in_reading_order.checked_sub(1)?;
         Some(self.reading_order[before])
     }
 
+    /// Returns the entry after `entry` in the reading order.
     pub fn next(&self, entry: usize) -> Option<usize> {
         self.reading_order.get(self.positions[entry].in_reading_order + 1).copied()
     }
 
-    /// The sections from the outermost down to `innermost`.
+    /// Builds the breadcrumbs, from the outermost section down to `innermost`.
     pub fn trail(&self, contents: &Contents, innermost: Option<usize>) -> Value {
         let parent = |&number: &usize| contents.sections[number].parent;
         let upward: Vec<usize> = std::iter::successors(innermost, parent).collect();
@@ -91,6 +95,7 @@ impl Navigation {
         })
     }
 
+    /// Builds the sidebar for the page of `entry`, from the nearest sections and entries.
     pub fn sidebar(
         &self,
         contents: &Contents,
@@ -113,22 +118,22 @@ impl Navigation {
         })
     }
 
-    /// Which of a section's `count` members the sidebar lists on the page at `current`.
+    /// Returns the range of a section's `count` members to list on the page at `current`.
     fn listed_members(&self, current: Position, section: usize, count: usize) -> Range<usize> {
-        if self.reading_order.len() <= MAX_LISTED_WHOLE {
+        if self.reading_order.len() <= MAX_LISTED_IN_FULL {
             return 0..count;
         }
         if section != current.section {
             return 0..0;
         }
-        if count <= MAX_LISTED_WHOLE {
+        if count <= MAX_LISTED_IN_FULL {
             return 0..count;
         }
         window(current.in_section, NEAREST_ENTRIES, count)
     }
 }
 
-/// Up to `length` consecutive numbers of `0..count`, centred on `middle` where there is room.
+/// Returns a subrange of `0..count` of at most `length` items, centred on `middle` if possible.
 pub fn window(middle: usize, length: usize, count: usize) -> Range<usize> {
     let start = middle.saturating_sub(length / 2).min(count.saturating_sub(length));
     start..(start + length).min(count)

@@ -1,4 +1,4 @@
-//! A site whose files are rendered when they are first asked for.
+//! Lazy rendering for the preview server: each file is rendered on its first request.
 
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
@@ -8,11 +8,11 @@ use super::edition::{Attachment, Edition, GENERATED};
 use super::renderer::Renderer;
 use super::{Sink, Theme, evidence, feeds, json, lists, search};
 
-/// It gives the bytes that [`super::render`] would write.
+/// A lazily rendered site, which returns the same bytes that [`super::render`] would write.
 pub struct OnDemand<'a> {
     renderer: Renderer<'a>,
     rendered: &'a MemorySink,
-    /// These say which parts are in `rendered`.
+    /// These `Once` fields track which groups of files are already in `rendered`.
     entries: Vec<Once>,
     lists: Once,
     feeds: Once,
@@ -21,6 +21,7 @@ pub struct OnDemand<'a> {
 }
 
 impl<'a> OnDemand<'a> {
+    /// Creates a site that caches its rendered files in `rendered`.
     pub fn new(edition: &'a Edition, theme: &'a Theme, rendered: &'a MemorySink) -> Self {
         Self {
             renderer: Renderer::new(edition, theme, rendered),
@@ -33,13 +34,13 @@ impl<'a> OnDemand<'a> {
         }
     }
 
-    /// `path` is relative to the site's root.
+    /// Returns the file at `path`, relative to the site root, or `None` if there is no such file.
     pub fn file(&self, path: &str) -> Option<Vec<u8>> {
         let Renderer { edition, theme, .. } = self.renderer;
         if theme.has_asset(path) {
             return theme.asset(path, edition.files()).ok().map(Vec::from);
         }
-        let slug = evidence::owner(path).or(path.strip_suffix("/index.html"));
+        let slug = evidence::owning_slug(path).or(path.strip_suffix("/index.html"));
         if let Some(number) = slug.and_then(|slug| edition.number_of(slug)) {
             let write = || super::write_entry(&self.renderer, number, &edition.page(number));
             self.entries[number].call_once(write);
@@ -53,7 +54,7 @@ impl<'a> OnDemand<'a> {
             .or_else(|| self.attachment(path))
     }
 
-    /// Renders the files that belong to no one entry, if `path` could be among them.
+    /// Renders the group of site-wide files (indexes, lists or feeds) that could contain `path`.
     fn render_shared_part(&self, path: &str) {
         let renderer = &self.renderer;
         if path == json::PATH || search::has_file(path) {
@@ -78,7 +79,7 @@ impl<'a> OnDemand<'a> {
     }
 }
 
-/// The content of each file, by its path.
+/// A sink that stores files in memory, keyed by path.
 #[derive(Default)]
 pub struct MemorySink(Mutex<FxHashMap<String, Vec<u8>>>);
 

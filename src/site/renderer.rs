@@ -1,4 +1,4 @@
-//! Renders templates into the site's files, and holds what all pages share.
+//! Renders templates to site files, and holds the state that all pages share.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -13,23 +13,24 @@ use crate::site::edition::Edition;
 use crate::support::diagnostic::{Diagnostic, Location};
 use crate::support::html::escape;
 
-/// Most pages fit, and so are not copied as they grow.
-pub const USUAL_PAGE_BYTES: usize = 48 * 1024;
+/// The initial capacity of a page buffer. Most pages fit without reallocation.
+pub const TYPICAL_PAGE_BYTES: usize = 48 * 1024;
 
-/// A template's variables besides `site`, `root` and `page`.
+/// A template's variables, in addition to `site`, `root` and `page`.
 pub type Variables<'a> = &'a [(&'static str, Value)];
 
+/// The shared state of one render, used from multiple threads.
 pub struct Renderer<'a> {
     pub edition: &'a Edition<'a>,
     pub contents: Contents,
     pub navigation: Navigation,
-    /// What templates see of each of the edition's entries.
+    /// The cached template value of each entry.
     entry_views: Vec<OnceLock<Value>>,
     pub theme: &'a Theme,
     tera: Tera,
     sink: &'a dyn Sink,
-    /// One for each place, however many pages it affects.
-    problems: Mutex<BTreeMap<Location, Diagnostic>>,
+    /// One diagnostic per location, however many pages trigger it.
+    diagnostics: Mutex<BTreeMap<Location, Diagnostic>>,
 }
 
 impl<'a> Renderer<'a> {
@@ -39,19 +40,21 @@ impl<'a> Renderer<'a> {
         let navigation = Navigation::new(&contents, edition.entries.len());
         let mut tera = theme.tera();
         tera.global_context().insert_value("site", view::site(edition));
-        let problems = Mutex::default();
-        Self { edition, contents, navigation, entry_views, theme, tera, sink, problems }
+        let diagnostics = Mutex::default();
+        Self { edition, contents, navigation, entry_views, theme, tera, sink, diagnostics }
     }
 
+    /// Returns the template value of entry `number`, building it on first use.
     pub fn entry_view(&self, number: usize) -> Value {
         self.entry_views[number].get_or_init(|| view::entry(&self.edition.entries[number])).clone()
     }
 
+    /// Returns a template list of the given entries.
     pub fn entry_list(&self, numbers: &[usize]) -> Value {
         view::list(numbers, |&number| self.entry_view(number))
     }
 
-    /// Writes a file, unless the book's static/ replaces it.
+    /// Writes a file, unless the book's static/ overrides it.
     pub fn write_file(&self, path: &str, bytes: &[u8]) {
         self.write_pieces(path, &[bytes]);
     }
@@ -63,7 +66,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// `root` leads from the page to the site's root.
+    /// Renders `template` to the file `path`. `root` is the page's path to the site root.
     pub fn write_page(
         &self,
         path: &str,
@@ -74,14 +77,14 @@ impl<'a> Renderer<'a> {
     ) {
         let mut context = context(root, variables);
         context.insert_value("page", head.view(self.edition));
-        let mut html = Vec::with_capacity(USUAL_PAGE_BYTES);
+        let mut html = Vec::with_capacity(TYPICAL_PAGE_BYTES);
         match self.tera.render_to(template, &context, &mut html) {
             Ok(()) => self.write_file(path, &html),
             Err(error) => self.report_failure(template, &error),
         }
     }
 
-    /// Renders a piece of a page. It is empty if the template fails.
+    /// Renders part of a page. On a template error, reports the error and returns an empty string.
     pub fn fragment(&self, template: &str, root: &str, variables: Variables) -> String {
         self.tera.render(template, &context(root, variables)).unwrap_or_else(|error| {
             self.report_failure(template, &error);
@@ -91,25 +94,34 @@ impl<'a> Renderer<'a> {
 
     fn report_failure(&self, template: &str, error: &tera::Error) {
         let start = Location::start_of(format!("templates/{template}"));
-        theme::diagnostics(error, &start).into_iter().for_each(|problem| self.report(problem));
+        theme::tera_diagnostics(error, &start)
+            .into_iter()
+            .for_each(|diagnostic| self.report(diagnostic));
     }
 
-    pub fn report(&self, problem: Diagnostic) {
-        let mut problems = self.problems.lock().unwrap_or_else(PoisonError::into_inner);
-        // Keeping the one that sorts first makes the result independent of thread timing.
-        if problems.get(&problem.at).is_none_or(|known| problem < *known) {
-            problems.insert(problem.at.clone(), problem);
+    /// Records a diagnostic, keeping at most one per location.
+    pub fn report(&self, diagnostic: Diagnostic) {
+        let mut diagnostics = self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner);
+        // Keep the diagnostic that sorts first, so that the result does not depend on thread
+        // timing.
+        if diagnostics.get(&diagnostic.at).is_none_or(|known| diagnostic < *known) {
+            diagnostics.insert(diagnostic.at.clone(), diagnostic);
         }
     }
 
-    pub fn into_problems(self) -> Vec<Diagnostic> {
-        self.problems.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
+    /// Returns the recorded diagnostics, sorted by location.
+    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
+        self.diagnostics
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .into_values()
+            .collect()
     }
 }
 
 fn context(root: &str, variables: Variables) -> Context {
     let mut context = Context::new();
-    context.insert_value("root", view::markup(&escape(root)));
+    context.insert_value("root", view::safe_html(&escape(root)));
     for (name, value) in variables {
         context.insert_value(*name, value.clone());
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::view::{absolute_base_url, address};
+use super::view::{absolute_base_url, entry_url};
 use crate::book::{Kind, Metadata};
 use crate::site::edition::EntryInfo;
 
@@ -25,15 +25,17 @@ struct Thing<'a> {
     in_defined_term_set: Option<Box<Thing<'a>>>,
 }
 
+/// Returns the home page's JSON-LD: a `DefinedTermSet`.
 pub fn of_home(metadata: &Metadata) -> String {
     script_text(Thing { description: metadata.description.as_deref(), ..glossary(metadata) })
 }
 
+/// Returns an entry's JSON-LD: a `TechArticle` for a lesson, and otherwise a `DefinedTerm`.
 pub fn of_entry(metadata: &Metadata, info: &EntryInfo) -> String {
     let common = Thing {
         alternate_name: info.abbreviation.iter().chain(&info.aliases).collect(),
         description: Some(&info.summary),
-        url: absolute_base_url(metadata).map(|_| address(metadata, info)),
+        url: absolute_base_url(metadata).map(|_| entry_url(metadata, info)),
         ..Thing::default()
     };
     script_text(match info.kind {
@@ -52,7 +54,7 @@ fn glossary(metadata: &Metadata) -> Thing<'_> {
     Thing { kind: "DefinedTermSet", name: &metadata.title, url, ..Thing::default() }
 }
 
-/// The JSON has no `<`, so nothing in it can close the `<script>` that holds it.
+/// Serializes `thing` with `<` escaped, so that the JSON cannot close its `<script>` element.
 fn script_text(thing: Thing) -> String {
     let thing = Thing { context: Some("https://schema.org"), ..thing };
     serde_json::to_string(&thing).expect("a thing is plain data").replace('<', "\\u003c")

@@ -1,23 +1,25 @@
-//! The texts under a Measured table: reports of tools, and listings beside their source.
+//! The texts under a Measured table: tool reports, and PTX or SASS listings beside their source.
 
 use tera::Value;
 
-use super::highlight::highlighted_lines;
-use super::view::{list, markup, object};
+use super::highlight::highlight_lines;
+use super::view::{list, object, safe_html};
 use crate::spec::OutputKind;
 use crate::support::html::{escape, label};
 use crate::view::table::{Body, Text};
 
-/// With more listings than this under one table, only the first starts open.
+/// If a table has more listings than this, only the first starts expanded.
 const MAX_OPEN_LISTINGS: usize = 2;
 
-/// A text that every variant has is shown once, with no variant.
+/// Builds the template values for the texts. A text common to all variants appears once, with no
+/// variant.
 pub fn view(bodies: &[Body], variants: &[Value]) -> Vec<Value> {
     let mut shown: Vec<(&Text, Option<&Value>)> = Vec::new();
     for (index, body) in bodies.iter().enumerate() {
         for text in &body.texts {
-            let is_shared =
-                bodies.iter().all(|other| other.texts.iter().any(|twin| are_same(text, twin)));
+            let is_shared = bodies
+                .iter()
+                .all(|other| other.texts.iter().any(|candidate| are_same(text, candidate)));
             if !is_shared {
                 shown.push((text, Some(&variants[index])));
             } else if index == 0 {
@@ -33,12 +35,12 @@ pub fn view(bodies: &[Body], variants: &[Value]) -> Vec<Value> {
         views.push(object! {
             kind: text.kind.name(),
             title: text.kind.title(),
-            rows_html: list(&text.rows, |row| markup(&label(row))),
+            rows_html: list(&text.rows, |row| safe_html(&label(row))),
             variant: variant.cloned(),
             listing: is_listing(text),
             open: is_open,
-            text_html: markup(&text_html(text)),
-            source_html: (!text.source.is_empty()).then(|| markup(&source_html(text))),
+            text_html: safe_html(&text_html(text)),
+            source_html: (!text.source.is_empty()).then(|| safe_html(&source_html(text))),
         });
     }
     views
@@ -56,14 +58,15 @@ fn lines(text: &Text) -> impl Iterator<Item = &str> {
     text.lines.iter().map(|line| line.text.as_str())
 }
 
-/// In a listing, each run of instructions from one line of source is a `<span>` with its number.
+/// Renders a text. In a listing, consecutive instructions from one source line share a `<span>`
+/// that carries the line's number.
 fn text_html(text: &Text) -> String {
     if !is_listing(text) {
         return escape(&lines(text).collect::<Vec<_>>().join("\n"));
     }
-    // The margin with its number sets an instruction off already.
+    // Drop the indentation, because the line-number gutter already sets instructions apart.
     let unindented = lines(text).map(str::trim_start);
-    let mut highlighted = highlighted_lines(text.kind.name(), unindented).into_iter();
+    let mut highlighted = highlight_lines(text.kind.name(), unindented).into_iter();
     let mut html = String::new();
     for run in text.lines.chunk_by(|a, b| a.source == b.source) {
         html += &line_start(run[0].source);
@@ -75,13 +78,13 @@ fn text_html(text: &Text) -> String {
     html
 }
 
-/// Each line is a `<span>`, which has its number if some instruction comes from it.
+/// Renders each source line as a `<span>`, numbered if any instruction comes from that line.
 fn source_html(text: &Text) -> String {
     let mut has_instructions = vec![false; text.source.len()];
     for index in text.lines.iter().filter_map(|line| line.source) {
         has_instructions[index] = true;
     }
-    let highlighted = highlighted_lines("cuda", text.source.iter().map(|line| line.text.as_str()));
+    let highlighted = highlight_lines("cuda", text.source.iter().map(|line| line.text.as_str()));
     let mut html = String::new();
     for (index, (line, line_html)) in text.source.iter().zip(highlighted).enumerate() {
         if line.starts_piece && index > 0 {

@@ -1,4 +1,4 @@
-//! The theme that is compiled in, and a book's replacements for its files.
+//! The built-in theme, and a book's overrides of its files.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -14,44 +14,47 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/static");
 
-/// What `render` makes at the site's root, unless the book's static/ has a file of that name.
+/// The files that `render` generates at the site root, unless the book's static/ overrides them.
 const GENERATED_AT_ROOT: [&str; 7] =
     [".nojekyll", "404.html", "feed.xml", "glossary.json", "index.html", "llms.txt", "sitemap.xml"];
-/// The hidden names that static/ may publish.
+/// The hidden files and folders in static/ that are published.
 const PUBLISHED_HIDDEN: [&str; 2] = [".well-known", ".htaccess"];
-const TEMPLATE_ENDINGS: [&str; 4] = [".html", ".svg", ".txt", ".xml"];
+const TEMPLATE_EXTENSIONS: [&str; 4] = [".html", ".svg", ".txt", ".xml"];
 
-/// The built-in templates and assets, each replaced by the book's file of that name.
+/// The built-in templates and assets, each overridden by a book file of the same name.
 pub struct Theme {
     tera: Tera,
-    /// `None` for the book's own, which are read when they are written.
+    /// Asset contents by path. `None` marks a book file, which is read from disk when the site is
+    /// written.
     assets: BTreeMap<String, Option<&'static [u8]>>,
-    /// Only a book's own templates can fail on a page.
+    /// Whether the book supplies templates. The built-in templates cannot fail to render.
     pub has_own_templates: bool,
+    /// The book files that loading the theme depended on.
     pub dependencies: FileDependencies,
 }
 
 impl Theme {
+    /// Loads the assets and compiles the templates. On failure, returns all the errors.
     pub fn load(files: &Files) -> Result<Self, Vec<Diagnostic>> {
-        let mut problems = Vec::new();
-        let ((assets, own_templates), dependencies) = files.track_dependencies(|files| {
-            (load_assets(files, &mut problems), read_templates(files, &mut problems))
+        let mut diagnostics = Vec::new();
+        let ((assets, custom_templates), dependencies) = files.track_dependencies(|files| {
+            (load_assets(files, &mut diagnostics), read_templates(files, &mut diagnostics))
         });
-        let has_own_templates = !own_templates.is_empty();
-        let tera = compile(own_templates, &mut problems);
-        if !problems.is_empty() {
-            return Err(problems);
+        let has_own_templates = !custom_templates.is_empty();
+        let tera = compile(custom_templates, &mut diagnostics);
+        if !diagnostics.is_empty() {
+            return Err(diagnostics);
         }
         Ok(Self { tera, assets, has_own_templates, dependencies })
     }
 
-    /// The paths that the site has besides entries, redirects and [`GENERATED`]. Each comes with
-    /// the book's file that it is copied from, if any.
+    /// Returns the site's paths other than entries, redirects and the [`GENERATED`] folder. Each
+    /// path is paired with the book file that it is copied from, if any.
     pub fn fixed_files(&self) -> Vec<(String, Option<String>)> {
         fixed_files(&self.assets)
     }
 
-    /// The same for the book in `files`, without compiling its templates.
+    /// Like [`Self::fixed_files`] for the book in `files`, but without compiling the templates.
     pub fn fixed_files_of(files: &Files) -> Vec<(String, Option<String>)> {
         fixed_files(&load_assets(files, &mut Vec::new()))
     }
@@ -68,7 +71,7 @@ impl Theme {
         self.assets.keys().map(String::as_str)
     }
 
-    /// `path` is one of [`Self::asset_paths`].
+    /// Returns an asset's bytes. `path` must be one of [`Self::asset_paths`].
     pub(super) fn asset(
         &self,
         path: &str,
@@ -84,7 +87,8 @@ impl Theme {
     }
 }
 
-/// Every file under `dir`, with its path.
+/// Returns the path and contents of every embedded file under `dir`, except hidden and backup
+/// files.
 fn built_in(dir: &'static Dir) -> Vec<(String, &'static [u8])> {
     let mut files = Vec::new();
     for file in dir.files() {
@@ -108,52 +112,52 @@ fn fixed_files(assets: &BTreeMap<String, Option<&'static [u8]>>) -> Vec<(String,
 
 fn load_assets(
     files: &Files,
-    problems: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, Option<&'static [u8]>> {
     let mut assets: BTreeMap<_, _> =
         built_in(&ASSETS).into_iter().map(|(path, bytes)| (path, Some(bytes))).collect();
     let skip = |name: &str| is_hidden_or_backup(name) && !PUBLISHED_HIDDEN.contains(&name);
-    for file in files.list_skipping("static", skip, problems) {
+    for file in files.list_skipping("static", skip, diagnostics) {
         let path = file.path.strip_prefix("static/").unwrap_or(&file.path);
         if path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(GENERATED)) {
             let message = format!("the site needs `{GENERATED}/` for its own files");
             let at = Location::start_of(&*file.path);
-            problems.push(Diagnostic::error(
+            diagnostics.push(Diagnostic::error(
                 Code::UrlClash,
                 &at,
                 message,
                 "move this file to another folder",
             ));
         }
-        problems.extend(files.read_listed(&file, MAX_FILE_BYTES).err());
+        diagnostics.extend(files.read_listed(&file, MAX_FILE_BYTES).err());
         assets.insert(path.to_owned(), None);
     }
     assets
 }
 
-fn read_templates(files: &Files, problems: &mut Vec<Diagnostic>) -> BTreeMap<String, String> {
+fn read_templates(files: &Files, diagnostics: &mut Vec<Diagnostic>) -> BTreeMap<String, String> {
     let mut sources = BTreeMap::new();
-    for file in files.list("templates", problems) {
+    for file in files.list("templates", diagnostics) {
         let name = file.path.strip_prefix("templates/").unwrap_or(&file.path);
-        if !TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+        if !TEMPLATE_EXTENSIONS.iter().any(|extension| name.ends_with(extension)) {
             continue;
         }
         match files.read_listed_text(&file) {
             Ok(text) => {
                 sources.insert(name.to_owned(), text);
             }
-            Err(problem) => problems.push(problem),
+            Err(diagnostic) => diagnostics.push(diagnostic),
         }
     }
     sources
 }
 
-fn compile(own: BTreeMap<String, String>, problems: &mut Vec<Diagnostic>) -> Tera {
+fn compile(custom: BTreeMap<String, String>, diagnostics: &mut Vec<Diagnostic>) -> Tera {
     let mut sources: BTreeMap<String, Cow<str>> = built_in(&TEMPLATES)
         .into_iter()
         .map(|(name, bytes)| (name, String::from_utf8_lossy(bytes)))
         .collect();
-    sources.extend(own.into_iter().map(|(name, text)| (name, Cow::Owned(text))));
+    sources.extend(custom.into_iter().map(|(name, text)| (name, Cow::Owned(text))));
     let mut tera = Tera::new();
     if let Err(first_error) = tera.add_raw_templates(&sources) {
         let mut errors = syntax_errors(&sources);
@@ -161,13 +165,13 @@ fn compile(own: BTreeMap<String, String>, problems: &mut Vec<Diagnostic>) -> Ter
             errors.push(first_error);
         }
         for error in &errors {
-            problems.extend(diagnostics(error, &likely_location(error, &sources)));
+            diagnostics.extend(tera_diagnostics(error, &likely_location(error, &sources)));
         }
     }
     tera
 }
 
-/// Tera stops at the first syntax error, so each file is tried alone to find them all.
+/// Parses each template separately to find all syntax errors, because Tera stops at the first.
 fn syntax_errors(sources: &BTreeMap<String, Cow<str>>) -> Vec<tera::Error> {
     sources
         .iter()
@@ -176,7 +180,7 @@ fn syntax_errors(sources: &BTreeMap<String, Cow<str>>) -> Vec<tera::Error> {
         .collect()
 }
 
-/// Where to point for an error that carries no place of its own.
+/// Guesses the location of an error for which Tera gives none.
 fn likely_location(error: &tera::Error, sources: &BTreeMap<String, Cow<str>>) -> Location {
     let (name, tag) = match error.kind() {
         ErrorKind::MissingParent { current, .. } => (current, "extends"),
@@ -189,12 +193,16 @@ fn likely_location(error: &tera::Error, sources: &BTreeMap<String, Cow<str>>) ->
     Location::new(format!("templates/{name}"), line_index as u32 + 1, 1)
 }
 
-/// Tera joins several reports into one message, so their places are read back from its text.
-pub(super) fn diagnostics(error: &tera::Error, default_location: &Location) -> Vec<Diagnostic> {
-    let mut problems = Vec::new();
+/// Converts a Tera error to diagnostics. Tera joins several reports into one message, so their
+/// locations are parsed from its text.
+pub(super) fn tera_diagnostics(
+    error: &tera::Error,
+    default_location: &Location,
+) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
     for report in error.to_string().split("\n\nerror: ") {
         let (message, after_arrow) = report.split_once("--> ").unwrap_or((report, ""));
-        problems.push(Diagnostic::error(
+        diagnostics.push(Diagnostic::error(
             Code::Template,
             parse_location(after_arrow).as_ref().unwrap_or(default_location),
             message.trim().trim_start_matches("error: "),
@@ -202,10 +210,10 @@ pub(super) fn diagnostics(error: &tera::Error, default_location: &Location) -> V
              docs/theme.md lists the variables",
         ));
     }
-    problems
+    diagnostics
 }
 
-/// Reads `name:line:column` from the first line of `text`.
+/// Parses `name:line:column` from the first line of `text`.
 fn parse_location(text: &str) -> Option<Location> {
     let (rest, column) = text.lines().next()?.rsplit_once(':')?;
     let (name, line) = rest.rsplit_once(':')?;

@@ -1,7 +1,7 @@
-//! The values that several templates share. docs/theme.md lists every variable.
+//! Template values that several templates share. docs/theme.md lists every variable.
 //!
-//! Views are built as Tera's own values: nothing is serialised twice, an entry's view is shared by
-//! every page that lists it, and markup is marked safe here, so that no template needs `| safe`.
+//! The values are built directly as Tera values, so nothing is serialized twice and all pages share
+//! one value per entry. HTML is marked safe here, so no template needs `| safe`.
 
 use jiff::civil::Date;
 use tera::Value;
@@ -10,7 +10,7 @@ use crate::book::{Kind, Metadata};
 use crate::site::edition::{Banner, Edition, EntryInfo};
 use crate::support::html;
 
-/// `object! { name: value, ... }` is a map for templates.
+/// Builds a Tera map from `name: value` pairs.
 macro_rules! object {
     ($($key:ident: $value:expr),* $(,)?) => {{
         static KEYS: std::sync::LazyLock<tera::Map> = std::sync::LazyLock::new(|| {
@@ -21,17 +21,20 @@ macro_rules! object {
 }
 pub(super) use object;
 
-/// Copying a map is quicker than hashing its keys, which Tera does once more in any case.
+/// Clones `keys` and fills in `values`. Cloning a map is faster than hashing its keys, which Tera
+/// does again anyway.
 pub fn with_values(keys: &tera::Map, values: impl IntoIterator<Item = Value>) -> Value {
     let mut map = keys.clone();
-    map.values_mut().zip(values).for_each(|(place, value)| *place = value);
+    map.values_mut().zip(values).for_each(|(slot, value)| *slot = value);
     map.into()
 }
 
-pub fn markup(html: &str) -> Value {
+/// Marks `html` as safe, so that Tera does not escape it.
+pub fn safe_html(html: &str) -> Value {
     Value::safe_string(html)
 }
 
+/// Builds a Tera array by applying `view` to each item.
 pub fn list<T>(items: impl IntoIterator<Item = T>, view: impl FnMut(T) -> Value) -> Value {
     items.into_iter().map(view).collect::<Vec<Value>>().into()
 }
@@ -40,10 +43,12 @@ pub fn empty_list() -> Value {
     Vec::<Value>::new().into()
 }
 
+/// Formats a date as `2026-08-30`, or returns Tera's none.
 pub fn date(date: Option<Date>) -> Value {
     date.map(|date| date.to_string()).into()
 }
 
+/// Returns the name of `kind` used in templates and the search index.
 pub fn kind_name(kind: Kind) -> &'static str {
     match kind {
         Kind::Term => "term",
@@ -52,28 +57,30 @@ pub fn kind_name(kind: Kind) -> &'static str {
     }
 }
 
-/// The site's whole address, if `base_url` has a host.
+/// Returns `base_url` if it includes a host.
 pub fn absolute_base_url(metadata: &Metadata) -> Option<&str> {
     metadata.base_url.as_deref().filter(|url| !url.starts_with('/'))
 }
 
-/// As much of an entry's URL as `base_url` gives. Without one it is relative to the site's root.
-pub fn address(metadata: &Metadata, info: &EntryInfo) -> String {
+/// Returns an entry's URL prefixed with `base_url`, or relative to the site root if `base_url` is
+/// unset.
+pub fn entry_url(metadata: &Metadata, info: &EntryInfo) -> String {
     format!("{}{}", metadata.base_url.as_deref().unwrap_or(""), info.url)
 }
 
-/// The path at which the site is served, spelt as in `base_url`.
+/// Returns the path component of `base_url` as written, or `/`.
 pub fn base_path(metadata: &Metadata) -> &str {
     let url = metadata.base_url.as_deref().unwrap_or("/");
     let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
     after_scheme.find('/').map_or("/", |start| &after_scheme[start..])
 }
 
-/// The way to the site's root from the file at `path`, which is in some folder of the site.
-pub fn root_from(path: &str) -> String {
+/// Returns the relative path to the site root from the file `path`, which must be in a subfolder.
+pub fn path_to_root(path: &str) -> String {
     "../".repeat(path.matches('/').count())
 }
 
+/// Builds the `site` template variable.
 pub fn site(edition: &Edition) -> Value {
     let metadata = edition.metadata;
     object! {
@@ -88,7 +95,8 @@ pub fn site(edition: &Edition) -> Value {
     }
 }
 
-/// For a language tag such as `ar`, `fa-IR` or `az-Arab`. A script in it overrules the language.
+/// Whether a language tag such as `ar`, `fa-IR` or `az-Arab` is written right to left. A script
+/// subtag overrides the language.
 fn is_right_to_left(tag: &str) -> bool {
     const LANGUAGES: [&str; 12] =
         ["ar", "ckb", "dv", "fa", "he", "iw", "ks", "ps", "sd", "ug", "ur", "yi"];
@@ -102,16 +110,17 @@ fn is_right_to_left(tag: &str) -> bool {
     }
 }
 
-/// Tera searches a map of up to twelve keys from the start, so the most used keys come first.
+/// Builds an entry's template value. Tera searches maps of up to twelve keys linearly, so the most
+/// used keys come first.
 pub fn entry(info: &EntryInfo) -> Value {
     object! {
-        url: markup(&info.url),
+        url: safe_html(&info.url),
         term: info.term.as_str(),
         abbreviation: info.abbreviation.as_deref(),
-        summary_html: markup(&info.summary_html),
+        summary_html: safe_html(&info.summary_html),
         banner: info.banner.as_ref().map(banner),
         kind: kind_name(info.kind),
-        title_html: markup(&info.title_html),
+        title_html: safe_html(&info.title_html),
         title: info.title.as_str(),
         slug: info.slug.as_str(),
         aliases: list(&info.aliases, |alias| alias.as_str().into()),
@@ -124,21 +133,23 @@ fn banner(banner: &Banner) -> Value {
     object! {
         state: banner.state,
         reasons: list(&banner.reasons, |reason| reason.as_str().into()),
-        reasons_html: markup(&html::label(&banner.reasons.join("; "))),
+        reasons_html: safe_html(&html::label(&banner.reasons.join("; "))),
     }
 }
 
-/// What the `<head>` of any page needs.
+/// The metadata for a page's `<head>`.
 #[derive(Default)]
 pub struct Head<'a> {
     pub title: &'a str,
     pub description: Option<&'a str>,
-    /// Relative to the root. `None` for a page that search engines should not list.
+    /// The page's URL relative to the site root, or `None` if search engines should not index the
+    /// page.
     pub url: Option<&'a str>,
     pub json_ld: Option<String>,
 }
 
 impl Head<'_> {
+    /// Builds the `page` template variable.
     pub fn view(&self, edition: &Edition) -> Value {
         let canonical = absolute_base_url(edition.metadata).zip(self.url);
         object! {
@@ -146,7 +157,7 @@ impl Head<'_> {
             description: self.description,
             listed: self.url.is_some(),
             canonical: canonical.map(|(base_url, url)| format!("{base_url}{url}")),
-            json_ld: self.json_ld.as_deref().map(markup),
+            json_ld: self.json_ld.as_deref().map(safe_html),
         }
     }
 }

@@ -1,6 +1,6 @@
-//! Reduces a table that is borrowed from a draft to what the borrowing page's seal covers.
+//! Reduces a table borrowed from a draft to the content that the borrowing page's seal covers.
 //!
-//! Nobody has reviewed the draft, so anything else in its table could change unnoticed.
+//! The draft is unreviewed, so any other content of the table could change unnoticed.
 
 use rustc_hash::FxHashSet;
 
@@ -8,7 +8,8 @@ use crate::expr::format::Format;
 use crate::expr::value::Value;
 use crate::view::table::{Body, TableView, Variant};
 
-/// The preferred run's labels and `sealed_cells`, with no `needs`, compiler flags or other results.
+/// Keeps only the preferred run's labels and `sealed_cells`. Drops `needs`, compiler flags and all
+/// other results.
 pub fn sealed_part(
     measured: &TableView,
     mut bodies: Vec<Body>,

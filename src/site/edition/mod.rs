@@ -1,10 +1,10 @@
-//! The entries that the gate let through, with their links and quotes filled in.
+//! The edition: the entries that passed the review gate, with their links and quotes resolved.
 //!
-//! `site` sees the book only through here. An entry that was held back is not in the edition, so
-//! no page, feed or search index can show anything of it.
+//! The rest of `site` accesses the book only through this module. A withheld entry is not in the
+//! edition, so no page, feed or search index can reveal its content.
 //!
-//! An entry's *number* is its position in the edition. Its *book index* is its position among all
-//! the book's entries, drafts included.
+//! An entry's *number* is its index in the edition. Its *book index* is its index among all the
+//! book's entries, including drafts.
 
 mod draft_table;
 mod page;
@@ -30,27 +30,28 @@ use crate::support::html;
 use slots::SlotFiller;
 use tracing::QuoteLinks;
 
+/// The entries that one build renders.
 pub struct Edition<'a> {
     pub metadata: &'a Metadata,
-    /// Whether this is a preview, with drafts.
+    /// Whether this is a preview, which includes drafts and refused entries.
     pub preview: bool,
-    /// In order of slug.
+    /// Sorted by slug, and indexed by entry number.
     pub entries: Vec<EntryInfo>,
     book: &'a Book,
     roster: Roster<'a>,
-    /// By number.
+    /// Indexed by entry number.
     inputs: Vec<EntryInput<'a>>,
-    /// By number: the entries whose prose links to this one.
+    /// For each entry, the entries whose prose links to it.
     backlinks: Vec<Vec<usize>>,
-    /// By number: the cells of quotes that name the entry.
-    cells_quoted_by_name: Vec<BTreeSet<QuotedCell>>,
+    /// For each entry, its cells that are read by quotes with a `slug#` reference.
+    cells_quoted_by_slug: Vec<BTreeSet<QuotedCell>>,
     measuring_config: OnceLock<String>,
-    /// By book index: the entry's number, or `None` if it was held back.
+    /// Maps a book index to an entry number, or to `None` for a withheld entry.
     numbers: Vec<Option<usize>>,
     by_former_slug: FxHashMap<&'a str, usize>,
 }
 
-/// What the earlier stages found out about one entry.
+/// The results of the earlier build stages for one entry.
 #[derive(Clone, Copy)]
 struct EntryInput<'a> {
     entry: &'a Entry,
@@ -59,6 +60,8 @@ struct EntryInput<'a> {
 }
 
 impl<'a> Edition<'a> {
+    /// Selects the published entries, or all entries for a preview. `resolved` and `decisions` are
+    /// indexed by book index.
     pub fn new(
         book: &'a Book,
         resolved: &'a [Arc<Resolved>],
@@ -86,18 +89,19 @@ impl<'a> Edition<'a> {
             roster: Roster::new(book.config.people.as_deref()),
             inputs,
             backlinks: Vec::new(),
-            cells_quoted_by_name: Vec::new(),
+            cells_quoted_by_slug: Vec::new(),
             measuring_config: OnceLock::new(),
             numbers,
             by_former_slug,
         };
         let infos = || (0..edition.inputs.len()).into_par_iter().map(|number| edition.info(number));
-        let references = || (edition.find_backlinks(), edition.find_cells_quoted_by_name());
-        (edition.entries, (edition.backlinks, edition.cells_quoted_by_name)) =
+        let references = || (edition.find_backlinks(), edition.find_cells_quoted_by_slug());
+        (edition.entries, (edition.backlinks, edition.cells_quoted_by_slug)) =
             rayon::join(|| infos().collect(), references);
         edition
     }
 
+    /// Builds the full content of entry `number`. The result is not cached.
     pub fn page(&self, number: usize) -> Page<'_> {
         let EntryInput { entry, decision, .. } = self.inputs[number];
         let root = slug::way_to_root(&entry.slug);
@@ -137,7 +141,8 @@ impl<'a> Edition<'a> {
         }
     }
 
-    /// The sections of book.toml with their entries' numbers. One that has only drafts is left out.
+    /// Returns the sections of book.toml with their entry numbers. Omits sections with no entry in
+    /// the edition.
     pub fn configured_sections(&self) -> Vec<(&SectionSettings, Vec<usize>)> {
         let mut sections = Vec::new();
         for (settings, indices) in self.book.config.sections.iter().zip(&self.book.section_entries)
@@ -151,7 +156,8 @@ impl<'a> Edition<'a> {
         sections
     }
 
-    /// Like [`attachment_path`], but `out.csv` gives way to a file that is named `out.csv.txt`.
+    /// Like [`attachment_path`], but adds further `.txt` suffixes to avoid a clash, as between
+    /// `out.csv` and a real `out.csv.txt`.
     fn attachment_path(&self, path: &str, keeps_type: bool) -> String {
         if keeps_type || path.ends_with(".txt") {
             return attachment_path(path, keeps_type);
@@ -163,7 +169,7 @@ impl<'a> Edition<'a> {
         attachment_path(&as_text, false)
     }
 
-    /// Each file once, in order of path.
+    /// Returns the files that the pages link to, deduplicated and sorted by path.
     pub fn attachments(&self) -> Vec<Attachment<'_>> {
         let mut files: BTreeMap<String, AttachmentSource> = BTreeMap::new();
         for EntryInput { entry, resolved, .. } in &self.inputs {
@@ -183,12 +189,13 @@ impl<'a> Edition<'a> {
         files.into_iter().map(|(path, source)| Attachment { path, source }).collect()
     }
 
-    /// For reading records again, which are too large to keep as text.
+    /// Returns the book's files, for re-reading records, which are too large to keep in memory as
+    /// text.
     pub fn files(&self) -> &Files {
         &self.book.files
     }
 
-    /// A book.toml with only the title and `[measure]`, for the downloads.
+    /// Returns a book.toml with only the title and `[measure]`, for the downloads.
     pub fn measuring_config(&self) -> &str {
         self.measuring_config.get_or_init(|| {
             let start = Location::start_of(CONFIG_FILE);
@@ -201,7 +208,7 @@ impl<'a> Edition<'a> {
         })
     }
 
-    /// The number of the entry that has or had this slug, if the edition has it.
+    /// Looks up an entry in the edition by its current slug or a former slug.
     pub fn number_of(&self, slug: &str) -> Option<usize> {
         let slug = slug::of_path(slug);
         match self.book.position(&slug) {
@@ -210,13 +217,15 @@ impl<'a> Edition<'a> {
         }
     }
 
-    /// Whether the gate passed the entry at `book_index`. A preview also holds entries that failed.
+    /// Whether the entry at `book_index` passed the gate. A preview also contains entries that did
+    /// not.
     fn is_published(&self, book_index: usize) -> bool {
         self.numbers[book_index]
             .is_some_and(|number| self.inputs[number].decision.state == State::Published)
     }
 
-    /// A link from the page of the entry `from`, whose way to the site's root is `root`.
+    /// Returns the URL of entry `to` from the page of entry `from`. `root` is that page's relative
+    /// path to the site root.
     fn href(&self, from: usize, root: &str, to: usize, anchor: Option<&str>) -> String {
         let url = &self.entries[to].url;
         match anchor.map(html::encode_path) {
@@ -251,7 +260,7 @@ impl<'a> Edition<'a> {
         }
     }
 
-    /// A member of the book's `[people]` is shown as that table has them.
+    /// Resolves a name for display. A member of `[people]` gets the name and URL from that table.
     fn person(&self, name: &SpannedText) -> Person {
         if self.book.config.people.is_some()
             && let Ok(Identity::Member(member)) = self.roster.identify(&name.text)
@@ -274,7 +283,7 @@ impl<'a> Edition<'a> {
         backlinks
     }
 
-    /// The entry that one link of the entry `from` leads to, if the edition has it.
+    /// Returns the entry that a link in entry `from` points to, if the target is in the edition.
     fn linked_entry(&self, from: usize, link: usize) -> Option<usize> {
         match self.inputs[from].resolved.links[link] {
             Some(Target::Entry { index, .. }) => self.numbers[index],
@@ -282,7 +291,7 @@ impl<'a> Edition<'a> {
         }
     }
 
-    /// The other entries that `links` lead to, each once.
+    /// Returns the distinct entries that `links` point to, excluding `from`.
     fn linked_entries(&self, from: usize, links: impl Iterator<Item = usize>) -> Vec<usize> {
         let mut seen = FxHashSet::from_iter([from]);
         let targets = links.filter_map(|link| self.linked_entry(from, link));
@@ -298,7 +307,7 @@ impl<'a> Edition<'a> {
         let mut items = Vec::new();
         for (written, parsed) in entry.front.seen_in.iter().zip(&entry.seen_in) {
             let url = parsed.link.and_then(|link| filler.href(link));
-            // An item that names a draft is left out whole: its title and note describe the draft.
+            // Omit an item that points to a draft, because its title and note describe the draft.
             if parsed.link.is_some() && url.is_none() {
                 continue;
             }

@@ -1,6 +1,6 @@
-//! What `site` is handed. Nothing here can name an entry that the gate held back.
+//! The data that an edition provides for rendering. None of it can refer to a withheld entry.
 //!
-//! Fields that end in `html` are safe markup; all other text is raw and must be escaped.
+//! Fields whose names end in `html` hold safe HTML. All other text is raw and must be escaped.
 
 use std::borrow::Cow;
 
@@ -16,11 +16,11 @@ use crate::view::EntryRecords;
 use crate::view::table::{Body, TableView};
 use crate::view::trace::{CellLabels, FormulaPiece};
 
-/// What lists, search, feeds and other pages need to know about an entry.
+/// The entry metadata that lists, search, feeds and other pages need.
 #[derive(Debug)]
 pub struct EntryInfo {
     pub slug: String,
-    /// Relative to the site's root and percent-encoded, such as `memory/cache/`.
+    /// Relative to the site root and percent-encoded, such as `memory/cache/`.
     pub url: String,
     pub title: String,
     pub title_html: String,
@@ -29,25 +29,26 @@ pub struct EntryInfo {
     pub aliases: Vec<String>,
     pub kind: Kind,
     pub summary: String,
-    /// Without links, so that it is right on any page.
+    /// The summary without links, so that it is valid on any page.
     pub summary_html: String,
     pub authors: Vec<Person>,
     pub reviewers: Vec<Person>,
     pub written: Option<Date>,
     pub checked: Option<Date>,
-    /// Former slugs. No other page has any of them.
+    /// The entry's former slugs. No other page uses these slugs.
     pub redirect_from: Vec<String>,
-    /// Set only in a preview.
+    /// Set for an unpublished entry, which occurs only in a preview.
     pub banner: Option<Banner>,
 }
 
 impl EntryInfo {
-    /// False for a draft or a refused entry, which only a preview has.
+    /// False for a draft or a refused entry in a preview.
     pub fn is_published(&self) -> bool {
         self.banner.is_none()
     }
 }
 
+/// An author or a reviewer.
 #[derive(Debug, serde::Serialize)]
 pub struct Person {
     pub name: String,
@@ -62,35 +63,36 @@ pub struct Banner {
     pub reasons: Vec<String>,
 }
 
-/// The rest of an entry, made on demand. Other entries are named by their numbers in the edition.
+/// The full content of an entry, built on demand. Other entries are identified by entry number.
 pub struct Page<'a> {
-    /// From this page to the site's root, such as `../../`.
+    /// The relative path from this page to the site root, such as `../../`.
     pub root: String,
     /// The entry's file, such as `entries/grid.md`.
     pub source_path: &'a str,
-    /// The summary with its links, or `None` where the body itself opens with that sentence.
+    /// The summary with its links, or `None` if the body opens with the same sentence.
     pub definition_html: Option<String>,
     pub body: Vec<Part<'a>>,
     pub headings: &'a [Heading],
-    /// The body's prose, inline code and quoted values as plain text, one block on each line.
+    /// The body's prose, inline code and quoted values as plain text, one block per line.
     pub text: String,
     /// The text of the code blocks.
     pub code: Vec<&'a str>,
     pub related: Vec<usize>,
     pub seen_in: Vec<SeenIn<'a>>,
-    /// Every entry that links here and is not in `seen_in`, ascending.
+    /// The entries that link to this page and are not in `seen_in`, in ascending order.
     pub backlinks: Vec<usize>,
     /// The terms that the body links to, in order of first use.
     pub terms_used: Vec<usize>,
     pub sources: Vec<Citation<'a>>,
-    /// Whether the review is sealed, and the seal matches.
+    /// Whether the entry is published and its review has a matching seal.
     pub sealed: bool,
+    /// The front matter's `extra`, which is passed on to templates.
     pub extra: &'a serde_json::Value,
     pub computed_values: Vec<ComputedValue<'a>>,
     pub experiments: Experiments<'a>,
 }
 
-/// The entry's own experiments, and all that is needed to run them again.
+/// An entry's own experiments, with everything needed to rerun them.
 pub struct Experiments<'a> {
     pub slug: &'a str,
     pub path: &'a str,
@@ -98,33 +100,36 @@ pub struct Experiments<'a> {
     pub measurements: &'a EntryRecords,
 }
 
+/// A Measured table in a page's body.
 pub struct Table<'a> {
     pub measured: Cow<'a, TableView>,
-    /// One for each variant.
+    /// One body per variant.
     pub bodies: Vec<Body>,
     pub caption_html: Option<String>,
     pub origin: TableOrigin<'a>,
 }
 
+/// Whether a table belongs to the page's entry or to another entry.
 pub enum TableOrigin<'a> {
     Own(OwnTable<'a>),
-    /// Another entry's.
+    /// A table from another entry.
     Borrowed {
-        /// Unique on the page, even if the page has an experiment with the table's own id.
+        /// An id that is unique on the page, even if one of the page's experiments has the same id
+        /// as the borrowed table.
         id: String,
-        /// `None` if that entry is not in the edition.
+        /// `None` if the source entry is not in the edition.
         source: Option<SourceLink<'a>>,
     },
 }
 
-/// The way to the table that a borrowed table or chart shows.
+/// A link to the original of a borrowed table or chart.
 pub struct SourceLink<'a> {
     pub url: String,
-    /// Its entry's term.
+    /// The source entry's term.
     pub term: &'a str,
 }
 
-/// What the page has of a table besides its results.
+/// The details shown only for a page's own table: its runs, code links and quoted cells.
 pub struct OwnTable<'a> {
     pub slug: &'a str,
     pub runs: &'a ExperimentRuns,
@@ -132,75 +137,80 @@ pub struct OwnTable<'a> {
     pub quoted: Vec<QuotedCell>,
 }
 
-/// A code block of the same page.
+/// A link to a code block on the same page.
 pub struct CodeLink<'a> {
     pub name: &'a str,
     pub anchor: String,
 }
 
-/// A cell that some page of the edition quotes.
+/// A cell that is quoted on some page of the edition.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct QuotedCell {
     pub experiment: String,
-    /// Empty for the output, and for its number of lines.
+    /// Empty for a quote of the program's output or of its line count.
     pub row: String,
     pub column: String,
-    /// Which of the experiment's fresh runs is quoted.
+    /// An index into the experiment's fresh runs.
     pub run: usize,
-    /// In the column's own format.
+    /// The value in the column's format.
     pub text: String,
 }
 
-/// A cell's value, for showing outside its table.
-pub struct ShownValue<'a> {
+/// A cell's value, with the context needed to display it outside its table.
+pub struct DisplayValue<'a> {
     pub text: String,
     pub unit: Option<&'a str>,
     pub labels: CellLabels,
-    /// The GPU and toolkit, in words.
+    /// A description of the GPU and toolkit.
     pub origin: String,
 }
 
-/// A quoted value that is worked out from cells.
+/// A quoted value that is computed from cells.
 pub struct ComputedValue<'a> {
     pub id: String,
-    /// The result, as the prose shows it.
+    /// The result as it appears in the prose.
     pub text: &'a str,
     pub pieces: Vec<FormulaPiece<'a, FormulaOperand<'a>>>,
 }
 
+/// A cell that the formula of a computed value reads.
 pub struct FormulaOperand<'a> {
-    /// Of its cell.
+    /// The URL of the cell.
     pub url: String,
-    pub value: ShownValue<'a>,
+    pub value: DisplayValue<'a>,
 }
 
+/// A piece of a page's body: finished HTML, or a block that is rendered later.
 pub enum Part<'a> {
     Html(String),
     Table(Box<Table<'a>>),
     Figure {
         figure: &'a Figure,
-        /// The entry's own, or those of the entry that the figure borrows from.
+        /// The records that the figure draws: the entry's own, or the source entry's for a borrowed
+        /// figure.
         measurements: &'a EntryRecords,
         runs: RunFilter,
         alt: String,
         source: Option<SourceLink<'a>>,
         caption_html: Option<String>,
     },
-    /// Where the entry asked for the definitions of [`Page::terms_used`].
+    /// A `definitions` block, which lists the definitions of [`Page::terms_used`].
     Definitions,
 }
 
-/// An item of "Where you meet this".
+/// An item in the "Where you meet this" section.
 pub struct SeenIn<'a> {
     /// Set if the item is a page of this book.
     pub entry: Option<usize>,
-    /// Ready for an `href` on this page, once escaped.
+    /// The URL as seen from this page. It must be escaped for use in an `href`.
     pub url: Option<String>,
     pub title: &'a str,
     pub note_html: Option<String>,
+    /// Whether the item is marked as the page that introduces the term.
     pub owner: bool,
 }
 
+/// One of an entry's `sources`.
 pub struct Citation<'a> {
     pub title: &'a str,
     pub url: Option<&'a str>,
@@ -208,23 +218,24 @@ pub struct Citation<'a> {
     pub note_html: Option<String>,
 }
 
-/// An image or another file that a shown page links to.
+/// An image or other file that a page in the edition links to.
 pub struct Attachment<'a> {
-    /// Its path in the site.
+    /// The file's path in the site.
     pub path: String,
     pub source: AttachmentSource<'a>,
 }
 
+/// The source of an attachment's bytes: an asset on disk, or code already in memory.
 pub enum AttachmentSource<'a> {
     Asset(&'a Asset),
     Code(&'a str),
 }
 
-/// The folder of the site that holds what glossgen makes besides pages. No entry may use it.
+/// The site folder for generated files, such as the search index. No entry may use this name.
 pub const GENERATED: &str = "_glossgen";
 
-/// Where the site keeps a copy of the book's file `path`. Unless it `keeps_type`, it ends in
-/// `.txt`, so that a browser shows it rather than running or downloading it.
+/// Returns the site path for a copy of the book's file `path`. Unless `keeps_type` is set, the path
+/// ends in `.txt`, so that a browser displays the file instead of running or downloading it.
 pub fn attachment_path(path: &str, keeps_type: bool) -> String {
     let suffix = if keeps_type || path.ends_with(".txt") { "" } else { ".txt" };
     format!("{GENERATED}/{path}{suffix}")

@@ -1,20 +1,23 @@
-//! What a page may say about its own review.
+//! The review status that a page displays.
 
 use super::Edition;
 use crate::review::gate::{Coverage, Decision, State};
 
+/// The review facts that templates may show for one entry.
 pub struct Review {
-    /// `None` unless the entry is published under a seal.
+    /// What the seal covers, or `None` unless the entry is published with a seal.
     pub coverage: Option<Coverage>,
-    /// Whether the review has no seal, and git shows the page unchanged since it was committed.
+    /// Whether the review has no seal, and git shows no change to the page since the review's
+    /// commit.
     pub unchanged_in_git: bool,
-    /// The positions of the reviewers whose signatures are valid.
+    /// The indices of the reviewers whose signatures are valid.
     pub verified_by: Vec<usize>,
-    /// In a preview, whether the page marks what changed since the review.
+    /// In a preview, whether the page highlights changes made since the review.
     pub marks_changes: bool,
 }
 
 impl Edition<'_> {
+    /// Returns the review status of entry `number`.
     pub fn review(&self, number: usize) -> Review {
         let input = self.inputs[number];
         let Decision { state, coverage, verified, marked, .. } = input.decision;

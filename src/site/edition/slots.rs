@@ -1,6 +1,6 @@
-//! Fills the slots in one entry's HTML: links, images, quoted values and code.
+//! Fills the slots (placeholders) in an entry's HTML with links, images, quoted values and code.
 //!
-//! A link to an entry that is not in the edition becomes plain text.
+//! A link to an entry outside the edition becomes plain text.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -16,28 +16,30 @@ use crate::code::Snippet;
 use crate::figure::{Figure, RunFilter};
 use crate::markdown::{Fragment, Slot};
 use crate::resolve::{ImageSize, Target};
-use crate::site::highlight::{GRAMMAR_BYTES_ON_PAGE, push_highlighted, push_marked};
+use crate::site::highlight::{MAX_GRAMMAR_BYTES_PER_PAGE, push_highlighted, push_marked};
 use crate::support::diagnostic::{Code, Location};
 use crate::support::html::{self, encode_path, escape, push_escaped};
 
+/// Renders the Markdown fragments of one entry to final HTML or plain text.
 pub struct SlotFiller<'e> {
     edition: &'e Edition<'e>,
     /// The entry's number in the edition.
     number: usize,
     input: EntryInput<'e>,
-    /// The way to the site's root, or `None` for HTML that goes on any page and so has no links.
+    /// The relative path to the site root, or `None` to render link-free HTML for use on any page.
     root: Option<String>,
-    /// In a preview, the message of each broken link by its line and column, and of each broken
-    /// code block by its line.
-    problems: FxHashMap<(u32, Option<u32>), &'e str>,
-    /// Where each quote leads.
+    /// In a preview, the error messages of broken links by line and column, and of broken code
+    /// blocks by line.
+    error_messages: FxHashMap<(u32, Option<u32>), &'e str>,
+    /// The link target of each quote.
     quote_hrefs: Vec<Option<String>>,
     quoted_cells: BTreeSet<QuotedCell>,
-    /// How much more code may be highlighted by a grammar.
+    /// The remaining budget, in bytes of code, for grammar-based highlighting.
     grammar_bytes: Cell<usize>,
 }
 
 impl<'e> SlotFiller<'e> {
+    /// Creates a filler for the entry's own page.
     pub fn with_links(
         edition: &'e Edition,
         number: usize,
@@ -52,38 +54,40 @@ impl<'e> SlotFiller<'e> {
             ..Self::without_links(edition, number)
         };
         if edition.preview {
-            filler.problems = problems_to_mark(filler.input);
+            filler.error_messages = error_messages_by_position(filler.input);
         }
         filler
     }
 
+    /// Creates a filler whose output has no links, and so is valid on any page.
     pub fn without_links(edition: &'e Edition, number: usize) -> Self {
         Self {
             edition,
             number,
             input: edition.inputs[number],
             root: None,
-            problems: FxHashMap::default(),
+            error_messages: FxHashMap::default(),
             quote_hrefs: Vec::new(),
             quoted_cells: BTreeSet::new(),
-            grammar_bytes: Cell::new(GRAMMAR_BYTES_ON_PAGE),
+            grammar_bytes: Cell::new(MAX_GRAMMAR_BYTES_PER_PAGE),
         }
     }
 
-    /// For a fragment with no tables or figures, such as a summary.
+    /// Renders a fragment that has no tables or figures, such as a summary.
     pub fn html(&self, fragment: &Fragment) -> String {
         let mut out = String::with_capacity(fragment.html.len());
         self.fill(fragment, &mut out, |_, _| {});
         out
     }
 
+    /// Renders a fragment as plain text, including quoted values, TeX source and alt text.
     pub fn text(&self, fragment: &Fragment) -> String {
         let EntryInput { entry, resolved, .. } = self.input;
         let mut text = String::with_capacity(fragment.html.len());
-        let mut done = 0;
+        let mut consumed = 0;
         for &(offset, slot) in &fragment.slots {
-            html::push_plain_text(&mut text, &fragment.html[done..offset]);
-            done = offset;
+            html::push_plain_text(&mut text, &fragment.html[consumed..offset]);
+            consumed = offset;
             match slot {
                 Slot::Quote(index) => {
                     text += resolved.quotes[index].as_ref().map_or("?", |quoted| &quoted.text);
@@ -93,15 +97,16 @@ impl<'e> SlotFiller<'e> {
                 _ => {}
             }
         }
-        html::push_plain_text(&mut text, &fragment.html[done..]);
+        html::push_plain_text(&mut text, &fragment.html[consumed..]);
         text
     }
 
+    /// Renders the body, split at each table, figure and `definitions` block.
     pub fn body_parts(&self) -> Vec<Part<'e>> {
         let marked = self.input.decision.marked.as_ref();
         let body = marked.map_or(&self.input.entry.document.body, |marked| &marked.body);
         let mut parts = Vec::new();
-        // Highlighted code and links make it longer.
+        // Highlighting and links make the output longer than the input.
         let mut html = String::with_capacity(2 * body.html.len());
         self.fill(body, &mut html, |part, html_before| {
             parts.push(Part::Html(std::mem::take(html_before)));
@@ -111,7 +116,7 @@ impl<'e> SlotFiller<'e> {
         parts
     }
 
-    /// The body's prose, and then the captions of its tables and figures.
+    /// Returns the body's prose as plain text, followed by the table and figure captions.
     pub fn body_text(&self) -> String {
         let entry = self.input.entry;
         let mut text = self.text(&entry.document.body);
@@ -123,21 +128,22 @@ impl<'e> SlotFiller<'e> {
         text
     }
 
-    /// Appends the fragment to `out`. A block that the theme draws goes to `on_part` instead.
+    /// Appends the fragment to `out`. Blocks that are rendered later are passed to `on_part`
+    /// instead.
     fn fill(
         &self,
         fragment: &Fragment,
         out: &mut String,
         mut on_part: impl FnMut(Part<'e>, &mut String),
     ) {
-        let mut done = 0;
-        // HTML has no links within links.
+        let mut consumed = 0;
+        // HTML forbids nested links.
         let mut open_link = None;
         for &(offset, slot) in &fragment.slots {
-            out.push_str(&fragment.html[done..offset]);
-            done = offset;
+            out.push_str(&fragment.html[consumed..offset]);
+            consumed = offset;
             if let Slot::LinkStart(link) = slot
-                && let Some(problem) = self.link_problem(link)
+                && let Some(problem) = self.link_error(link)
             {
                 out.push_str(&format!("<mark class=\"broken\" title=\"{}\">", escape(problem)));
             }
@@ -164,12 +170,12 @@ impl<'e> SlotFiller<'e> {
                 Slot::Definitions => on_part(Part::Definitions, out),
             }
             if let Slot::LinkEnd(link) = slot
-                && self.link_problem(link).is_some()
+                && self.link_error(link).is_some()
             {
                 out.push_str("</mark>");
             }
         }
-        out.push_str(&fragment.html[done..]);
+        out.push_str(&fragment.html[consumed..]);
     }
 
     fn table(&self, index: usize) -> Part<'e> {
@@ -198,11 +204,12 @@ impl<'e> SlotFiller<'e> {
         }))
     }
 
-    /// To the first code block that shows the code at `source`.
+    /// Returns a link to the first named code block that shows the code at `source`.
     fn code_link(&self, source: &Location) -> Option<CodeLink<'e>> {
         let snippets = &self.input.entry.snippets;
-        let shows_it = |snippet: &Snippet| snippet.name.is_some() && snippet.source.at == *source;
-        let index = snippets.iter().position(shows_it)?;
+        let shows_source =
+            |snippet: &Snippet| snippet.name.is_some() && snippet.source.at == *source;
+        let index = snippets.iter().position(shows_source)?;
         Some(CodeLink { name: snippets[index].name.as_ref()?, anchor: code_anchor(index) })
     }
 
@@ -216,10 +223,10 @@ impl<'e> SlotFiller<'e> {
             let (measurements, runs) = (&entry.measurements, RunFilter::All);
             return Part::Figure { figure, measurements, runs, alt, source: None, caption_html };
         };
-        let Some(lender) = borrowed.source else { return broken_block("figure") };
-        let measurements = &self.edition.book.entries[lender].measurements;
-        let source = self.source_link(figure, lender);
-        let is_reviewed = self.edition.is_published(lender);
+        let Some(source_entry) = borrowed.source else { return broken_block("figure") };
+        let measurements = &self.edition.book.entries[source_entry].measurements;
+        let source = self.source_link(figure, source_entry);
+        let is_reviewed = self.edition.is_published(source_entry);
         let Some(measured) = figure.table(measurements) else {
             let runs = if is_reviewed { RunFilter::All } else { RunFilter::Preferred };
             return Part::Figure { figure, measurements, runs, alt, source, caption_html };
@@ -242,7 +249,7 @@ impl<'e> SlotFiller<'e> {
         Some(SourceLink { url, term: &self.edition.entries[number].term })
     }
 
-    /// Where one of the entry's links leads, or `None` if it is to be plain text.
+    /// Returns the URL of one of the entry's links, or `None` to render the link as plain text.
     pub fn href(&self, link: usize) -> Option<String> {
         let root = self.root.as_ref()?;
         let Edition { book, numbers, .. } = self.edition;
@@ -255,7 +262,7 @@ impl<'e> SlotFiller<'e> {
                 Some(number) => {
                     Some(self.edition.href(self.number, root, number, anchor.as_deref()))
                 }
-                // While its index file is a draft, a folder still has its list of entries.
+                // A folder whose index file is a draft still has a page that lists its entries.
                 None if book.entries[*index].is_folder_page => {
                     folder_href(&book.entries[*index].slug)
                 }
@@ -265,7 +272,7 @@ impl<'e> SlotFiller<'e> {
             Target::Section(folder) => folder_href(folder),
             Target::File(asset) => {
                 let mut href = self.file_href(&asset.path, asset.keeps_type)?;
-                // As in `guide.pdf#page=2`.
+                // Keep the fragment, as in `guide.pdf#page=2`.
                 let written = &self.input.entry.references.links[link].target.text;
                 href.extend(written.find('#').map(|start| written[start..].trim()));
                 Some(href)
@@ -279,10 +286,10 @@ impl<'e> SlotFiller<'e> {
         Some(format!("{root}{}", encode_path(&self.edition.attachment_path(path, keeps_type))))
     }
 
-    /// In a preview, why a link is broken.
-    fn link_problem(&self, link: usize) -> Option<&'e str> {
+    /// In a preview, returns the error message of a broken link.
+    fn link_error(&self, link: usize) -> Option<&'e str> {
         let at = &self.input.entry.references.links[link].target.at;
-        self.problems.get(&(at.line, Some(at.column))).copied()
+        self.error_messages.get(&(at.line, Some(at.column))).copied()
     }
 
     fn push_link_start(&self, out: &mut String, link: usize, href: &str) {
@@ -361,12 +368,12 @@ impl<'e> SlotFiller<'e> {
             out.push_str(&format!("<p class=\"code-source\">{}</p>", sources.join(", ")));
         }
         out.push_str(if snippet.folded { "</div></details>\n" } else { "</div>\n" });
-        if let Some(problem) = self.problems.get(&(snippet.at.line, None)) {
+        if let Some(problem) = self.error_messages.get(&(snippet.at.line, None)) {
             out.push_str(&caution(&html::label(problem)));
         }
     }
 
-    /// The items of the line under a code block, as HTML: its title, and links to its files.
+    /// Returns the HTML items of a code block's footer: the title and links to the source files.
     fn code_sources(&self, snippet: &Snippet) -> Vec<String> {
         let mut items = Vec::new();
         if snippet.slices.is_none() {
@@ -383,8 +390,8 @@ impl<'e> SlotFiller<'e> {
     }
 }
 
-fn problems_to_mark(input: EntryInput<'_>) -> FxHashMap<(u32, Option<u32>), &str> {
-    let mut problems = FxHashMap::default();
+fn error_messages_by_position(input: EntryInput<'_>) -> FxHashMap<(u32, Option<u32>), &str> {
+    let mut error_messages = FxHashMap::default();
     for problem in input.entry.diagnostics.iter().chain(&input.resolved.diagnostics) {
         let column = match problem.code {
             _ if problem.at.file != input.entry.path => continue,
@@ -392,12 +399,13 @@ fn problems_to_mark(input: EntryInput<'_>) -> FxHashMap<(u32, Option<u32>), &str
             Code::Include => None,
             _ => continue,
         };
-        problems.insert((problem.at.line, column), problem.message.as_str());
+        error_messages.insert((problem.at.line, column), problem.message.as_str());
     }
-    problems
+    error_messages
 }
 
-/// What keeps an image's room before it loads. A width that the editor has set stays.
+/// Returns attributes that reserve an image's space before it loads. Keeps a width or height that
+/// the editor set.
 fn size_attributes(ImageSize { width, height, is_fluid }: ImageSize, own: &str) -> String {
     if own.contains(" width=\"") || own.contains(" height=\"") {
         return format!(" style=\"aspect-ratio:{width}/{height}\"");
@@ -410,7 +418,7 @@ fn code_anchor(snippet_index: usize) -> String {
     format!("code.{}", snippet_index + 1)
 }
 
-/// Stands in for a block with errors, which only a preview can have.
+/// Returns the placeholder for a block with errors, which occurs only in a preview.
 fn broken_block(kind: &str) -> Part<'static> {
     Part::Html(caution(&format!(
         "This <code>{kind}</code> block has errors, which <code>glossgen check</code> lists."

@@ -1,33 +1,33 @@
-//! Where each quoted value leads: to its cell, or to its formula and from there to its operands.
+//! Links each quoted value to its cell, or to a formula that links to its operands.
 //!
-//! A value that reads a cell of an entry outside the edition leads nowhere and shows no formula.
+//! A value that reads a cell from an entry outside the edition gets no link and no formula.
 
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{ComputedValue, Edition, FormulaOperand, QuotedCell, ShownValue};
+use super::{ComputedValue, DisplayValue, Edition, FormulaOperand, QuotedCell};
 use crate::record::ExperimentRuns;
 use crate::view::trace::{FormulaPiece, Operand, quote_formula};
 
-/// The links of one page's quotes.
+/// The link targets of the quotes on one page.
 pub struct QuoteLinks<'a> {
-    /// For each quote.
+    /// One URL per quote, or `None` for a quote with no link.
     pub hrefs: Vec<Option<String>>,
     pub computed_values: Vec<ComputedValue<'a>>,
-    /// The page's own cells that some page of the edition quotes.
+    /// The page's own cells that are quoted on any page of the edition.
     pub quoted_cells: BTreeSet<QuotedCell>,
 }
 
-/// A cell that a quote reads, in the entry with this number.
-struct Located {
+/// A quoted cell and the number of the entry that owns it.
+struct LocatedCell {
     number: usize,
     cell: QuotedCell,
 }
 
 impl QuotedCell {
-    /// The id of the cell's place on its page. No heading's id has a full stop.
+    /// Returns the cell's HTML id. Heading ids never contain a full stop, so the two cannot clash.
     pub fn anchor(&self) -> String {
         let Self { experiment, row, column, run, .. } = self;
         let run = if *run == 0 { String::new() } else { run.to_string() };
@@ -35,8 +35,9 @@ impl QuotedCell {
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
     }
 
-    pub fn shown<'a>(&self, runs: &'a ExperimentRuns) -> ShownValue<'a> {
-        ShownValue {
+    /// Returns the value with its unit, labels and platform.
+    pub fn shown<'a>(&self, runs: &'a ExperimentRuns) -> DisplayValue<'a> {
+        DisplayValue {
             text: self.text.clone(),
             unit: runs.unit(&self.column).filter(|_| !self.row.is_empty()),
             labels: runs.labels(self.run, &self.row, &self.column),
@@ -46,31 +47,33 @@ impl QuotedCell {
 }
 
 impl<'a> Edition<'a> {
-    /// Any other quote reads its own entry's cells, and is traced when that page is made.
-    pub(super) fn find_cells_quoted_by_name(&self) -> Vec<BTreeSet<QuotedCell>> {
+    /// Finds, for each entry, its cells that are read by quotes with a `slug#` reference. Other
+    /// quotes read only their own entry's cells, and are traced when that page is built.
+    pub(super) fn find_cells_quoted_by_slug(&self) -> Vec<BTreeSet<QuotedCell>> {
         let cells_read_by = |number: usize| {
             let quotes = self.inputs[number].entry.references.quotes.iter().enumerate();
-            let with_name = quotes.filter(|(_, written)| written.text.contains('#'));
-            with_name.filter_map(move |(quote, _)| self.trace(number, quote)).flatten()
+            let with_slug = quotes.filter(|(_, written)| written.text.contains('#'));
+            with_slug.filter_map(move |(quote, _)| self.trace(number, quote)).flatten()
         };
         let all = (0..self.inputs.len()).into_par_iter();
-        let pieces: Vec<FormulaPiece<Located>> = all.flat_map_iter(cells_read_by).collect();
+        let pieces: Vec<FormulaPiece<LocatedCell>> = all.flat_map_iter(cells_read_by).collect();
         let mut quoted = vec![BTreeSet::new(); self.inputs.len()];
         for piece in pieces {
-            if let FormulaPiece::Cell(Located { number, cell }) = piece {
+            if let FormulaPiece::Cell(LocatedCell { number, cell }) = piece {
                 quoted[number].insert(cell);
             }
         }
         quoted
     }
 
+    /// Computes the link target of every quote in entry `number`.
     pub(super) fn quote_links(&self, number: usize, root: &str) -> QuoteLinks<'a> {
         let mut links = QuoteLinks {
             hrefs: Vec::new(),
             computed_values: Vec::new(),
-            quoted_cells: self.cells_quoted_by_name[number].clone(),
+            quoted_cells: self.cells_quoted_by_slug[number].clone(),
         };
-        // The same quote twice on a page shares one formula.
+        // Identical quotes on a page share one formula.
         let mut known: FxHashMap<&str, Option<String>> = FxHashMap::default();
         for (quote, written) in self.inputs[number].entry.references.quotes.iter().enumerate() {
             let href = known
@@ -81,7 +84,8 @@ impl<'a> Edition<'a> {
         links
     }
 
-    /// Adds the quote's cells to `links`, and its formula if the value is computed.
+    /// Returns a quote's URL. Adds its cells to `links`, and also its formula if the value is
+    /// computed.
     fn quote_link(
         &self,
         number: usize,
@@ -89,7 +93,8 @@ impl<'a> Edition<'a> {
         root: &str,
         links: &mut QuoteLinks<'a>,
     ) -> Option<String> {
-        let cell_href = |at: &Located| self.href(number, root, at.number, Some(&at.cell.anchor()));
+        let cell_href =
+            |at: &LocatedCell| self.href(number, root, at.number, Some(&at.cell.anchor()));
         let traced = self.trace(number, quote)?;
         for piece in &traced {
             if let FormulaPiece::Cell(at) = piece
@@ -115,8 +120,9 @@ impl<'a> Edition<'a> {
         Some(format!("#{id}"))
     }
 
-    /// `None` unless the quote has a value, and the edition has every entry that it names.
-    fn trace(&self, number: usize, quote: usize) -> Option<Vec<FormulaPiece<'a, Located>>> {
+    /// Splits a quote into text and cells. Returns `None` if the quote has no value, or names an
+    /// entry outside the edition.
+    fn trace(&self, number: usize, quote: usize) -> Option<Vec<FormulaPiece<'a, LocatedCell>>> {
         let input = self.inputs[number];
         input.resolved.quotes[quote].as_ref()?;
         let number_of = |slug: &str| {
@@ -127,7 +133,7 @@ impl<'a> Edition<'a> {
         let locate = |Operand { cell, run, text }| {
             let number = number_of(&cell.slug)?;
             let (experiment, row, column) = (cell.experiment, cell.row, cell.column);
-            Some(Located { number, cell: QuotedCell { experiment, row, column, run, text } })
+            Some(LocatedCell { number, cell: QuotedCell { experiment, row, column, run, text } })
         };
         let pieces = quote_formula(written, &input.entry.slug, &measurements_of)?;
         pieces.into_iter().map(|piece| piece.try_map(locate)).collect()

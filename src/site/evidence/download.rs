@@ -1,7 +1,7 @@
-//! The download with which a reader runs a page's experiments: a book of one entry, as a tar file.
+//! The download that lets a reader rerun a page's experiments: a tar archive of a one-entry book.
 //!
-//! The entry in it is rebuilt from the page's code and `measure` blocks alone. Prose, captions and
-//! comments are left out, since their source may name a draft.
+//! The entry is rebuilt from only the page's code and `measure` blocks. Prose, captions and
+//! comments are omitted, because their source may name a draft.
 
 use std::collections::BTreeMap;
 
@@ -15,13 +15,14 @@ use crate::site::edition::Experiments;
 use crate::site::renderer::Renderer;
 
 const FILE_MODE: u32 = 0o644;
-/// 2000-01-01. The clock would make every build differ, and some tools warn about 1970.
-const MODIFIED: u64 = 946_684_800;
+/// 2000-01-01. The current time would make builds irreproducible, and some tools warn about 1970.
+const MTIME: u64 = 946_684_800;
 
-/// Its header and padding, and as much again for a long name or the archive's end.
-const ROOM_AROUND_FILE: usize = 2048;
+/// Space for a file's header and padding, doubled to allow for a long name or the end-of-archive
+/// marker.
+const TAR_OVERHEAD_PER_FILE: usize = 2048;
 
-/// The folder that the download unpacks to. A shell takes it without quotes.
+/// Returns the name of the archive's top-level folder, which needs no quoting in a shell.
 fn folder_name(slug: &str) -> String {
     let name = slug.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
     match name.trim_matches('-') {
@@ -34,11 +35,12 @@ pub fn file_name(slug: &str) -> String {
     format!("{}.tar", folder_name(slug))
 }
 
-/// Its path in the site.
+/// Returns the archive's path in the site.
 pub fn path(slug: &str) -> String {
     format!("{}/{}", super::folder(slug), file_name(slug))
 }
 
+/// Returns the shell command that unpacks the archive and reruns the experiments.
 pub fn command(slug: &str) -> String {
     format!(
         "tar -xf {} && glossgen measure --compare --root {}",
@@ -47,6 +49,7 @@ pub fn command(slug: &str) -> String {
     )
 }
 
+/// Writes the archive for entry `number`.
 pub fn write(renderer: &Renderer, number: usize, entry: &Experiments, records: &[Vec<Record>]) {
     let title = &renderer.edition.entries[number].title;
     let (entry_text, readme) = (entry_text(entry, title), readme(entry, title));
@@ -59,7 +62,7 @@ pub fn write(renderer: &Renderer, number: usize, entry: &Experiments, records: &
     };
     let record_files: Vec<(String, String)> = records.iter().flatten().map(record_file).collect();
     files.extend(record_files.iter().map(|(path, json)| (path.clone(), json.as_str())));
-    // This replaces the code that is written in the entry's own fences, which has the entry's path.
+    // Inline code blocks have the entry's path too, so this overwrites the item added for them.
     files.insert(entry.path.to_owned(), &entry_text);
     files.insert(CONFIG_FILE.to_owned(), renderer.edition.measuring_config());
     files.entry("README.md".to_owned()).or_insert(&readme);
@@ -67,13 +70,13 @@ pub fn write(renderer: &Renderer, number: usize, entry: &Experiments, records: &
 }
 
 fn archive(folder: &str, files: &BTreeMap<String, &str>) -> Vec<u8> {
-    let room = files.values().map(|text| text.len() + ROOM_AROUND_FILE).sum();
-    let mut archive = tar::Builder::new(Vec::with_capacity(room));
+    let capacity = files.values().map(|text| text.len() + TAR_OVERHEAD_PER_FILE).sum();
+    let mut archive = tar::Builder::new(Vec::with_capacity(capacity));
     for (path, text) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
         header.set_mode(FILE_MODE);
-        header.set_mtime(MODIFIED);
+        header.set_mtime(MTIME);
         header.set_uid(0);
         header.set_gid(0);
         archive
@@ -105,7 +108,7 @@ fn entry_text(entry: &Experiments, title: &str) -> String {
     let mut line_count = text.lines().count();
     for snippet in named_snippets(entry) {
         let code = if snippet.slices.is_none() { &snippet.source.text } else { "" };
-        // Code keeps its lines, since tools report them and claims may read them.
+        // Preserve the code's line numbers, because tools report them and claims may read them.
         let blank_lines = (snippet.at.line as usize).saturating_sub(line_count + 1);
         let block = "\n".repeat(blank_lines) + &fence(&snippet.info, code);
         line_count += block.lines().count();
@@ -119,10 +122,10 @@ fn entry_text(entry: &Experiments, title: &str) -> String {
 }
 
 fn fence(info: &str, content: &str) -> String {
-    let mut mark = "~~~".to_owned();
-    while content.contains(&mark) {
-        mark = mark.repeat(2);
+    let mut delimiter = "~~~".to_owned();
+    while content.contains(&delimiter) {
+        delimiter = delimiter.repeat(2);
     }
     let line_end = if content.is_empty() || content.ends_with('\n') { "" } else { "\n" };
-    format!("{mark}{info}\n{content}{line_end}{mark}\n")
+    format!("{delimiter}{info}\n{content}{line_end}{delimiter}\n")
 }

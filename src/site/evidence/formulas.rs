@@ -1,17 +1,18 @@
-//! Claims and computed values as a reader sees them, with labels and numbers in place of ids.
+//! Renders claims and computed values for readers, with labels and numbers in place of ids.
 
 use tera::Value;
 
-use crate::site::edition::{ComputedValue, FormulaOperand, ShownValue};
-use crate::site::view::{list, markup, object};
+use crate::site::edition::{ComputedValue, DisplayValue, FormulaOperand};
+use crate::site::view::{list, object, safe_html};
 use crate::support::html::{push_escaped, push_label};
 use crate::view::trace::{CellLabels, FormulaPiece};
 
-const USUAL_FORMULA_BYTES: usize = 256;
-/// C's operators, and how the rest of the world writes them.
-const SIGNS: [(&str, &str); 7] =
+const TYPICAL_FORMULA_BYTES: usize = 256;
+/// C operators and their equivalents in mathematical notation.
+const OPERATORS: [(&str, &str); 7] =
     [("==", "="), ("!=", "≠"), ("<=", "≤"), (">=", "≥"), ("&&", "and"), ("||", "or"), ("*", "×")];
 
+/// Renders a claim, naming each cell by its row and column labels.
 pub fn claim_html(pieces: &[FormulaPiece<CellLabels>]) -> String {
     html(pieces, |out, labels| {
         out.push_str("<span class=\"cell-name\">");
@@ -34,6 +35,7 @@ fn push_labels(out: &mut String, labels: &CellLabels) {
     push_label(out, &labels.column);
 }
 
+/// Builds the template value for a computed value and its distinct operands.
 pub fn view(computed: &ComputedValue) -> Value {
     let mut operands: Vec<&FormulaOperand> = Vec::new();
     for piece in &computed.pieces {
@@ -46,60 +48,60 @@ pub fn view(computed: &ComputedValue) -> Value {
     object! {
         id: computed.id.as_str(),
         text: computed.text,
-        formula_html: markup(&html(&computed.pieces, |out, operand| push_escaped(out, &operand.value.text))),
+        formula_html: safe_html(&html(&computed.pieces, |out, operand| push_escaped(out, &operand.value.text))),
         operands: list(operands, |operand| value_view(&operand.value, None, Some(&operand.url))),
     }
 }
 
-/// A value with what it is of. It has an `id` where links lead to it, and a `url` where it is a link.
-pub fn value_view(value: &ShownValue, id: Option<&str>, url: Option<&str>) -> Value {
+/// Builds the template value for a labelled value. `id` makes it a link target, and `url` a link.
+pub fn value_view(value: &DisplayValue, id: Option<&str>, url: Option<&str>) -> Value {
     object! {
         id: id,
         url: url,
         text: value.text.as_str(),
         unit: value.unit,
-        label_html: markup(&labels_html(&value.labels)),
+        label_html: safe_html(&labels_html(&value.labels)),
         origin: value.origin.as_str(),
     }
 }
 
 fn html<T>(pieces: &[FormulaPiece<T>], push_cell: impl Fn(&mut String, &T)) -> String {
-    let mut out = String::with_capacity(USUAL_FORMULA_BYTES);
+    let mut out = String::with_capacity(TYPICAL_FORMULA_BYTES);
     for piece in pieces {
         match piece {
-            FormulaPiece::Text(text) => push_with_usual_signs(&mut out, text),
+            FormulaPiece::Text(text) => push_formula_text(&mut out, text),
             FormulaPiece::Cell(cell) => push_cell(&mut out, cell),
         }
     }
     out
 }
 
-/// Text in double quotes stays as it is.
-fn push_with_usual_signs(html: &mut String, text: &str) {
+/// Appends `text` with its operators in mathematical notation. String literals are left unchanged.
+fn push_formula_text(html: &mut String, text: &str) {
     let mut in_quotes = false;
     for part in text.split_inclusive('"') {
         if in_quotes {
             push_escaped(html, part);
             in_quotes = part.ends_with("\\\"");
         } else {
-            push_respelt(html, part);
+            push_with_math_symbols(html, part);
             in_quotes = true;
         }
     }
 }
 
-fn push_respelt(html: &mut String, code: &str) {
-    let mut done = 0;
+fn push_with_math_symbols(html: &mut String, code: &str) {
+    let mut consumed = 0;
     for at in 0..code.len() {
         let is_here =
-            |(sign, _): &&(&str, &str)| code.as_bytes()[at..].starts_with(sign.as_bytes());
-        if at >= done
-            && let Some((sign, usual)) = SIGNS.iter().find(is_here)
+            |(operator, _): &&(&str, &str)| code.as_bytes()[at..].starts_with(operator.as_bytes());
+        if at >= consumed
+            && let Some((operator, symbol)) = OPERATORS.iter().find(is_here)
         {
-            push_escaped(html, &code[done..at]);
-            html.push_str(usual);
-            done = at + sign.len();
+            push_escaped(html, &code[consumed..at]);
+            html.push_str(symbol);
+            consumed = at + operator.len();
         }
     }
-    push_escaped(html, &code[done..]);
+    push_escaped(html, &code[consumed..]);
 }

@@ -1,4 +1,4 @@
-//! What stands behind a page's numbers: set-ups, formulas, hardware, transcripts and the download.
+//! The evidence for a page's numbers: set-ups, formulas, hardware, transcripts and the download.
 
 mod download;
 pub mod formulas;
@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use tera::Value;
 
 use super::renderer::Renderer;
-use super::view::{Head, list, markup, object, root_from};
+use super::view::{Head, list, object, path_to_root, safe_html};
 use crate::input::Files;
 use crate::record::{Record, published};
 use crate::site::edition::{Experiments, GENERATED, Page, Part};
@@ -19,17 +19,17 @@ use crate::support::html::encode_path;
 use crate::support::maps::IndexMap;
 use crate::view::table::Provenance;
 
-/// The folder of the site with an entry's transcript page and its download.
+/// Returns the site folder for an entry's transcript page and download.
 fn folder(slug: &str) -> String {
     [GENERATED, "/evidence/", slug].concat()
 }
 
-/// The slug of the entry whose folder has the file `path`.
-pub fn owner(path: &str) -> Option<&str> {
+/// Returns the slug of the entry whose evidence folder contains the file `path`.
+pub fn owning_slug(path: &str) -> Option<&str> {
     Some(path.strip_prefix(&folder(""))?.rsplit_once('/')?.0)
 }
 
-/// The transcript of one experiment, or of one of its fresh runs. It is relative to the root.
+/// Returns the root-relative URL of an experiment's transcript, or of one fresh run's transcript.
 pub fn transcript_url(slug: &str, experiment_id: &str, run: Option<usize>) -> String {
     let id = transcript_id(experiment_id, run);
     [&encode_path(&folder(slug)), "/#", &encode_path(&id)].concat()
@@ -42,29 +42,30 @@ fn transcript_id(experiment_id: &str, run: Option<usize>) -> String {
     }
 }
 
+/// Whether any of the experiments has a fresh run.
 pub fn is_measured(experiments: &Experiments) -> bool {
     experiments.measurements.runs.iter().any(|runs| !runs.fresh.is_empty())
 }
 
-/// Writes the transcript page and the download of an entry that has results of its own.
+/// Writes an entry's transcript page and download, if the entry has results of its own.
 pub fn write_files(renderer: &Renderer, number: usize, experiments: &Experiments) {
     if !is_measured(experiments) {
         return;
     }
     let records = match read_records(experiments, renderer.edition.files()) {
         Ok(records) => records,
-        Err(problem) => return renderer.report(problem),
+        Err(diagnostic) => return renderer.report(diagnostic),
     };
     let path = format!("{}/index.html", folder(experiments.slug));
     let title = format!("Transcript: {}", renderer.edition.entries[number].term);
     let variables =
         [("entry", renderer.entry_view(number)), ("experiments", transcripts(&records))];
     let head = Head { title: &title, ..Head::default() };
-    renderer.write_page(&path, "transcript.html", &root_from(&path), &head, &variables);
+    renderer.write_page(&path, "transcript.html", &path_to_root(&path), &head, &variables);
     download::write(renderer, number, experiments, &records);
 }
 
-/// The records of each experiment's fresh runs, in the order of the experiments and of the runs.
+/// Reads the records of the fresh runs, grouped by experiment and in order.
 fn read_records(experiments: &Experiments, files: &Files) -> Result<Vec<Vec<Record>>, Diagnostic> {
     let mut reader = published::Reader::new(files);
     let mut all = Vec::new();
@@ -95,7 +96,8 @@ fn transcripts(records: &[Vec<Record>]) -> Value {
     })
 }
 
-/// The end of the page's body. It is empty for a page with no numbers to account for.
+/// Renders the evidence section that ends the body. Returns an empty string if the page has no
+/// measured tables or computed values.
 pub fn section(renderer: &Renderer, page: &Page) -> String {
     let platforms = platforms(page);
     if platforms.is_empty() && page.computed_values.is_empty() {
@@ -104,7 +106,7 @@ pub fn section(renderer: &Renderer, page: &Page) -> String {
     let slug = page.experiments.slug;
     let download = is_measured(&page.experiments).then(|| {
         object! {
-            url: markup(&encode_path(&download::path(slug))),
+            url: safe_html(&encode_path(&download::path(slug))),
             name: download::file_name(slug),
             command: download::command(slug),
         }
@@ -117,7 +119,7 @@ pub fn section(renderer: &Renderer, page: &Page) -> String {
     renderer.fragment("evidence.html", &page.root, &variables)
 }
 
-/// Each GPU, toolkit and driver behind the page's tables, once.
+/// Returns the distinct combinations of GPU, toolkit and driver in the page's tables.
 fn platforms(page: &Page) -> Vec<Value> {
     let mut groups: IndexMap<[&str; 3], Vec<&Provenance>> = IndexMap::default();
     for part in &page.body {

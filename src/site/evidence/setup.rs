@@ -1,12 +1,14 @@
-//! The view of an experiment's set-up, with its rows and columns named as the table names them.
+//! The template value for an experiment's set-up.
 
 use tera::Value;
 
-use crate::site::view::{list, markup, object};
+use crate::site::view::{list, object, safe_html};
 use crate::spec::setup::{Group, Subject};
 use crate::support::html::label;
 use crate::view::table::Body;
 
+/// Builds one value per group. Rows and columns take their labels from `body`, or else show their
+/// ids.
 pub fn view(groups: &[Group], body: Option<&Body>) -> Vec<Value> {
     let row_label = |id: &str| Some(&body?.rows.iter().find(|row| row.id == id)?.label);
     let column_label = |id: &str| Some(&body?.columns.iter().find(|each| each.id == id)?.label);
@@ -16,7 +18,7 @@ pub fn view(groups: &[Group], body: Option<&Body>) -> Vec<Value> {
             Subject::Row(id) => (id, row_label(id)),
             Subject::Column(id) => (id, column_label(id)),
         };
-        Some(markup(&text.map_or_else(|| label(&format!("`{id}`")), |text| label(text))))
+        Some(safe_html(&text.map_or_else(|| label(&format!("`{id}`")), |text| label(text))))
     };
     let group_view = |group: &Group| {
         object! {

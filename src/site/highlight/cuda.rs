@@ -1,7 +1,7 @@
-//! CUDA, C and C++, from the same tokens that fingerprints use.
+//! Highlights CUDA, C and C++, using the same lexer as fingerprints.
 //!
-//! These are most of a book's code, and a regex grammar, even a lean one, costs about as much as
-//! all the rest of a build.
+//! Most code in a book is in these languages, and even a small regex grammar takes about as long as
+//! the rest of the build.
 
 use super::{Class, push_span};
 use crate::code::lexer::{Kind, tokens};
@@ -10,13 +10,14 @@ use crate::support::html::push_escaped;
 const LAUNCH_OPEN: &str = "<<<";
 const LAUNCH_CLOSE: &str = ">>>";
 
-/// What the coloured text so far means for the next symbol.
+/// The state from earlier tokens that decides how the next symbol is highlighted.
 #[derive(Default)]
 struct Context {
     in_launch: bool,
     after_include: bool,
 }
 
+/// Appends `code` to `out` as highlighted HTML.
 pub fn push(out: &mut String, code: &str) {
     let mut context = Context::default();
     let mut token_end = 0;
@@ -48,7 +49,7 @@ pub fn push(out: &mut String, code: &str) {
     push_escaped(out, &code[written..]);
 }
 
-/// The coloured span that begins with the symbol at the start of `rest`, if there is one.
+/// Returns the highlighted span, if any, that starts at the first symbol of `rest`.
 fn symbol_span<'a>(before: &str, rest: &'a str, context: &Context) -> Option<(Class, &'a str)> {
     if rest.starts_with('#') && starts_line(before) {
         return Some((Class::Directive, &rest[..directive_length(rest)]));
@@ -60,7 +61,7 @@ fn symbol_span<'a>(before: &str, rest: &'a str, context: &Context) -> Option<(Cl
     if rest.starts_with(LAUNCH_OPEN) {
         return Some((Class::LaunchBracket, LAUNCH_OPEN));
     }
-    // Of four, the first closes a template argument.
+    // In `>>>>`, the first `>` closes a template argument list.
     if context.in_launch && rest.starts_with(LAUNCH_CLOSE) && !rest.starts_with(">>>>") {
         return Some((Class::LaunchBracket, LAUNCH_CLOSE));
     }
@@ -103,7 +104,7 @@ fn word_class(word: &str, after: &str) -> Option<Class> {
     })
 }
 
-/// `int` and `float`, and vectors of them such as `uint3` and `float4`.
+/// Whether `word` is a scalar type such as `int`, or a vector type such as `uint3` or `float4`.
 fn is_number_type(word: &str) -> bool {
     let scalar = word.strip_suffix(['1', '2', '3', '4']).unwrap_or(word);
     let scalar = scalar.strip_prefix('u').unwrap_or(scalar);

@@ -1,6 +1,7 @@
-//! Every other language, through syntect: our PTX and SASS grammars, then its own.
+//! Highlights all other languages with syntect, using our PTX and SASS grammars or its bundled
+//! ones.
 //!
-//! The two sets stay apart and load on first use, since merging them costs 120 ms at every start.
+//! The two syntax sets are separate and load lazily, because merging them costs 120 ms per start.
 
 use std::cell::Cell;
 use std::sync::LazyLock;
@@ -12,8 +13,8 @@ use syntect::parsing::{
 use super::{Class, push_span};
 use crate::support::html::push_escaped;
 
-/// Regex grammars can take minutes over text built to be slow.
-const LONGEST_LINE: usize = 2_000;
+/// Code with a longer line stays plain, because regex grammars can take minutes on crafted input.
+const MAX_LINE_BYTES: usize = 2_000;
 
 static GPU_SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(|| {
     let mut builder = SyntaxSetBuilder::new();
@@ -26,7 +27,7 @@ static GPU_SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(|| {
 
 static BUNDLED_SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
 
-/// The first scope that matches decides. `None` leaves the text plain.
+/// Maps scope prefixes to classes. The first match wins, and `None` leaves the text plain.
 static CLASSES: LazyLock<Vec<(Scope, Option<Class>)>> = LazyLock::new(|| {
     let classes = [
         ("comment", Some(Class::Comment)),
@@ -47,8 +48,10 @@ static CLASSES: LazyLock<Vec<(Scope, Option<Class>)>> = LazyLock::new(|| {
     classes.into_iter().filter_map(|(name, class)| Some((Scope::new(name).ok()?, class))).collect()
 });
 
+/// Highlights `code` and deducts its length from `bytes_left`. Returns `None` if the language is
+/// unknown, a limit is exceeded or the grammar fails.
 pub fn highlight(language: &str, code: &str, bytes_left: &Cell<usize>) -> Option<String> {
-    if code.lines().any(|line| line.len() > LONGEST_LINE) {
+    if code.lines().any(|line| line.len() > MAX_LINE_BYTES) {
         return None;
     }
     let (set, syntax) = find_syntax(language)?;
@@ -57,13 +60,13 @@ pub fn highlight(language: &str, code: &str, bytes_left: &Cell<usize>) -> Option
     let mut stack = ScopeStack::new();
     let mut html = String::new();
     for line in code.split_inclusive('\n') {
-        let mut done = 0;
+        let mut consumed = 0;
         for (offset, change) in parser.parse_line(line, set).ok()? {
-            push_scoped(&mut html, &stack, line.get(done..offset)?);
+            push_scoped(&mut html, &stack, line.get(consumed..offset)?);
             stack.apply(&change).ok()?;
-            done = offset;
+            consumed = offset;
         }
-        push_scoped(&mut html, &stack, &line[done..]);
+        push_scoped(&mut html, &stack, &line[consumed..]);
     }
     Some(html)
 }

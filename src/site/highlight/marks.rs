@@ -1,11 +1,12 @@
-//! Puts `<mark>` around some lines of highlighted code.
+//! Wraps selected lines of highlighted code in `<mark>`.
 
 const SPAN_START: &str = "<span";
 const SPAN_END: &str = "</span>";
 
-/// Appends `html`, whose spans do not nest. `marks` says for each line whether it is marked.
+/// Appends `html`, marking each line for which `marks` yields true. Spans in `html` must not nest.
 pub fn push_marked(out: &mut String, html: &str, marks: &mut impl Iterator<Item = bool>) {
-    // A comment's span may cross lines. It is closed and opened again, to stay inside the mark.
+    // A comment's span may cross lines. Close and reopen it on each line, so that it nests in
+    // `<mark>`.
     let mut open_span = "";
     // A span that runs to the end of the code is closed after the last line break.
     let lines = html.strip_suffix("\n</span>").unwrap_or(html);

@@ -1,4 +1,4 @@
-//! Colours code at build time, as `<span>`s with classes that the theme styles.
+//! Syntax highlighting at build time, as `<span>`s with classes that the theme styles.
 
 mod cuda;
 mod grammars;
@@ -10,11 +10,11 @@ pub use marks::push_marked;
 
 use crate::support::html::push_escaped;
 
-/// Regex grammars take about a second for 400 KB.
-pub const GRAMMAR_BYTES_ON_PAGE: usize = 100_000;
+/// The per-page budget for regex grammars, which take about a second per 400 KB of code.
+pub const MAX_GRAMMAR_BYTES_PER_PAGE: usize = 100_000;
 
-/// Appends `code` as HTML. It stays plain in an unknown language, and where it needs a grammar
-/// and is longer than the `grammar_bytes` that are left.
+/// Appends `code` as highlighted HTML. The code stays plain if the language is unknown, or if it
+/// needs a grammar and exceeds the remaining `grammar_bytes`.
 pub fn push_highlighted(out: &mut String, language: &str, code: &str, grammar_bytes: &Cell<usize>) {
     match language {
         "cuda" | "cu" | "cuh" | "cuda-cpp" | "cuda-c" | "c" | "h" | "cpp" | "c++" | "cc"
@@ -27,16 +27,16 @@ pub fn push_highlighted(out: &mut String, language: &str, code: &str, grammar_by
     }
 }
 
-/// The HTML of each of `lines`, which are highlighted together. No span crosses from one to the next.
-pub fn highlighted_lines<'a>(language: &str, lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+/// Highlights `lines` as one text, and returns each line's HTML. No span crosses a line boundary.
+pub fn highlight_lines<'a>(language: &str, lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     let code: String = lines.map(|line| line.replace('\n', " ") + "\n").collect();
     let (mut whole, mut by_line) = (String::new(), String::new());
-    push_highlighted(&mut whole, language, &code, &Cell::new(GRAMMAR_BYTES_ON_PAGE));
+    push_highlighted(&mut whole, language, &code, &Cell::new(MAX_GRAMMAR_BYTES_PER_PAGE));
     push_marked(&mut by_line, &whole, &mut std::iter::empty());
     by_line.split_terminator('\n').map(str::to_owned).collect()
 }
 
-/// What a piece of code is coloured as.
+/// The highlighting category of a token.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
     BuiltIn,
@@ -52,7 +52,7 @@ enum Class {
 }
 
 impl Class {
-    /// The theme's class name. A page has thousands, so each is one letter.
+    /// Returns the CSS class. Each name is one letter, because a page can have thousands of spans.
     fn css_name(self) -> char {
         match self {
             Self::BuiltIn => 'b',
@@ -81,7 +81,12 @@ fn push_span(out: &mut String, class: Class, text: &str) {
 mod tests {
     fn highlighted(language: &str, code: &str) -> String {
         let mut html = String::new();
-        super::push_highlighted(&mut html, language, code, &super::GRAMMAR_BYTES_ON_PAGE.into());
+        super::push_highlighted(
+            &mut html,
+            language,
+            code,
+            &super::MAX_GRAMMAR_BYTES_PER_PAGE.into(),
+        );
         let mut text = String::new();
         crate::support::html::push_plain_text(&mut text, &html);
         assert_eq!(text, code, "highlighting changed the text");
@@ -108,7 +113,7 @@ mod tests {
     }
 
     #[test]
-    fn grammars_stop_when_their_bytes_are_used_up() {
+    fn grammars_stop_when_the_byte_budget_is_spent() {
         let (mut html, bytes_left) = (String::new(), 10.into());
         for language in ["python", "python", "cuda"] {
             super::push_highlighted(&mut html, language, "return\n", &bytes_left);

@@ -1,6 +1,6 @@
-// Gives a site that is opened from disk what a browser refuses there: modules and `fetch`.
+// Emulates ES modules and `fetch`, which browsers block for a site opened from disk.
 
-// The scripts that `build --offline` writes call it.
+// The scripts that `build --offline` writes call this object's methods.
 // eslint-disable-next-line no-unused-vars
 const glossgenOffline = (() => {
   const loader = /** @type {HTMLScriptElement} */ (document.currentScript);
@@ -19,7 +19,8 @@ const glossgenOffline = (() => {
   }
 
   /**
-   * A module as a `data:` URL. That has no folder, so what was relative to its own URL is spelt out.
+   * Converts a module to a `data:` URL. Such a URL has no base, so relative imports and `import.meta.url` are made
+   * absolute.
    * @param {string} source
    * @param {string} url
    */
@@ -30,7 +31,7 @@ const glossgenOffline = (() => {
     return `data:text/javascript;charset=utf-8,${encodeURIComponent(text)}`;
   }
 
-  /** @param {Record<string, string>} sources The text of each of the site's scripts, by its path. */
+  /** @param {Record<string, string>} sources The source of each script in the site, keyed by path. */
   function provideModules(sources) {
     const imports = Object.entries(sources).map(([path, source]) => {
       const url = new URL(path, root).href;
@@ -45,12 +46,13 @@ const glossgenOffline = (() => {
     });
   }
 
-  /** @param {string} text The content of the file whose copy is running. */
+  /** @param {string} text The file content, passed by the wrapper script that is running. */
   function provideFile(text) {
     waiting.get(document.currentScript)?.(text);
   }
 
   /**
+   * Reads a file by loading its wrapper script.
    * @param {string} path
    * @returns {Promise<Response>}
    */
@@ -66,10 +68,10 @@ const glossgenOffline = (() => {
     });
   }
 
-  const ordinaryFetch = fetch;
+  const nativeFetch = fetch;
   globalThis.fetch = (resource, options) => {
     const url = new URL(resource instanceof Request ? resource.url : resource, location.href);
-    if (url.protocol !== "file:" || !url.href.startsWith(root)) return ordinaryFetch(resource, options);
+    if (url.protocol !== "file:" || !url.href.startsWith(root)) return nativeFetch(resource, options);
     return readCopy(url.pathname.slice(new URL(root).pathname.length));
   };
 

@@ -1,9 +1,9 @@
-//! Makes a site work when it is opened from disk, for `build --offline`.
+//! Makes a site work when opened from disk, for `build --offline`.
 //!
-//! On disk a link to a folder shows no page, and a browser refuses both modules and `fetch`. Plain
-//! scripts do load. So links get `index.html`, the modules are gathered into one plain script, and
-//! each file that the theme fetches gets a copy that is a script. This works on the finished files,
-//! so it serves a book's own templates and modules too.
+//! On disk, a link to a folder does not open its page, and browsers block modules and `fetch`, but
+//! classic scripts still load. This module therefore appends `index.html` to links, bundles the
+//! modules into one classic script, and copies each file that the theme fetches into a wrapper
+//! script. It transforms the rendered files, so it also handles a book's own templates and modules.
 
 mod pages;
 
@@ -17,10 +17,11 @@ use super::edition::GENERATED;
 
 const LOADER: &str = include_str!("loader.js");
 
-/// Passes a site on to another sink. [`OfflineSink::finish`] must follow the last file.
+/// Adapts each file for offline use and forwards it to another sink. Call [`OfflineSink::finish`]
+/// after the last file.
 pub struct OfflineSink<'a> {
     inner: &'a dyn Sink,
-    /// The text of each script, by its path.
+    /// The source of each script, keyed by path.
     scripts: Mutex<BTreeMap<String, String>>,
 }
 
@@ -29,6 +30,7 @@ impl<'a> OfflineSink<'a> {
         Self { inner, scripts: Mutex::default() }
     }
 
+    /// Writes the loader, bundled with all the scripts received.
     pub fn finish(self) {
         let scripts = self.scripts.into_inner().unwrap_or_else(PoisonError::into_inner);
         let text = format!("{LOADER}\nglossgenOffline.provideModules({});\n", json!(scripts));

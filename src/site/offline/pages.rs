@@ -7,27 +7,29 @@ use html5gum::{Span, Tokenizer};
 
 use crate::support::html::escape;
 
-/// The `type` that keeps a browser from loading a module itself. loader.js looks for it.
+/// A script `type` that stops the browser from loading a module, so that loader.js can load it.
 const DEFERRED_MODULE: &str = "glossgen-module";
 
-/// New text for a range of the page.
+/// A replacement for a byte range of the page.
 struct Edit {
     range: Range<usize>,
     text: String,
 }
 
+/// Appends `index.html` to folder links, defers modules, and inserts the loader before the first
+/// script.
 pub fn rewrite(html: &str, loader_url: &str) -> String {
     let mut out = String::with_capacity(html.len());
-    let mut done = 0;
+    let mut consumed = 0;
     for Edit { range, text } in edits(html, loader_url) {
-        out += &html[done..range.start];
+        out += &html[consumed..range.start];
         out += &text;
-        done = range.end;
+        consumed = range.end;
     }
-    out + &html[done..]
+    out + &html[consumed..]
 }
 
-/// In order of place.
+/// Returns the edits in document order.
 fn edits(html: &str, loader_url: &str) -> Vec<Edit> {
     let mut tag = Vec::new();
     let mut attribute = Vec::new();
@@ -45,7 +47,7 @@ fn edits(html: &str, loader_url: &str) -> Vec<Edit> {
             CallbackEvent::AttributeName { name } => attribute = name.to_vec(),
             CallbackEvent::AttributeValue { value } => {
                 let value = new_value(&tag, &attribute, str::from_utf8(value).ok()?)?;
-                // The value may stand between single quotes.
+                // The attribute may be single-quoted.
                 let text = escape(&value).replace('\'', "&#39;");
                 return Some(Edit { range: span.start..span.end, text });
             }
@@ -70,7 +72,8 @@ fn new_value(tag: &[u8], attribute: &[u8], value: &str) -> Option<String> {
     }
 }
 
-/// `../grid/index.html#code` for `../grid/#code`. `None` unless it is a relative URL of a folder.
+/// Turns `../grid/#code` into `../grid/index.html#code`. Returns `None` unless `url` is a relative
+/// folder URL.
 fn with_index_page(url: &str) -> Option<String> {
     let (path, rest) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
     let is_relative = !path.starts_with('/') && url::Url::parse(path).is_err();

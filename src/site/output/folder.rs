@@ -1,4 +1,4 @@
-//! Which folders a site may be written to, and which of their files are glossgen's.
+//! Validates the output folder, and identifies the files in it that glossgen generated.
 
 use std::fs;
 use std::io;
@@ -10,20 +10,23 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::support::hinted::HintedError;
 
+/// The file that lists the generated files.
 pub const MANIFEST: &str = ".glossgen-files";
+/// The folder that holds new files until the build succeeds.
 pub const STAGING: &str = ".glossgen-staging";
 const MANIFEST_HEADER: &str = "# Files that glossgen wrote here, and so may replace or delete.\n";
 
 const SOURCE_FOLDERS: [&str; 5] = ["entries", "templates", "static", "measurements", ".git"];
-/// Left alone at the top of the output.
-const KEPT: [&str; 4] = [".git", "CNAME", MANIFEST, STAGING];
-/// What a file manager adds to any folder that it shows.
+/// Names that are left untouched at the top level of the output folder.
+const PRESERVED: [&str; 4] = [".git", "CNAME", MANIFEST, STAGING];
+/// Files that file managers create in any folder that they display.
 const FILE_MANAGER_FILES: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
 
+/// Builds the error for a failed write to `path`.
 pub fn cannot_write(path: &Path, error: &io::Error) -> HintedError {
     HintedError::new(
         format!("cannot write `{}`: {error}", path.display()),
-        "make room or allow writing there, then build again",
+        "free some disk space or fix the permissions, then build again",
     )
 }
 
@@ -31,11 +34,12 @@ fn will_not_write(folder: &Path, cause: &str, help: &str) -> HintedError {
     HintedError::new(format!("will not write to `{}`: {cause}", folder.display()), help)
 }
 
-/// The real place of `out`, unless the site would overwrite the book or put drafts in `public/`.
+/// Resolves `out` to a canonical path. Fails if the site would overwrite the book's sources, or if
+/// a preview would put drafts in `public/`.
 pub fn locate(out: &Path, root: &Path, preview: bool) -> Result<PathBuf, HintedError> {
     let folder = real_path(out).map_err(|error| cannot_write(out, &error))?;
     let is_within =
-        |name: &str| real_path(&root.join(name)).is_ok_and(|place| folder.starts_with(place));
+        |name: &str| real_path(&root.join(name)).is_ok_and(|resolved| folder.starts_with(resolved));
     if root.starts_with(&folder) || SOURCE_FOLDERS.into_iter().any(is_within) {
         return Err(will_not_write(
             out,
@@ -47,13 +51,13 @@ pub fn locate(out: &Path, root: &Path, preview: bool) -> Result<PathBuf, HintedE
         return Err(will_not_write(
             out,
             "a preview has drafts, and `public/` is what gets published",
-            "leave out --out, and the preview goes to `preview/`",
+            "omit --out to write the preview to `preview/`",
         ));
     }
     Ok(folder)
 }
 
-/// Like `canonicalize`, for a path whose end may not exist yet.
+/// Like `canonicalize`, but the final components need not exist.
 fn real_path(path: &Path) -> io::Result<PathBuf> {
     let mut real = PathBuf::new();
     for part in std::path::absolute(path)?.components() {
@@ -71,6 +75,7 @@ fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(real)
 }
 
+/// Returns the text of a manifest that lists `paths`.
 pub fn manifest<'a>(paths: impl Iterator<Item = &'a str>) -> String {
     let mut manifest = MANIFEST_HEADER.to_owned();
     for path in paths {
@@ -79,10 +84,11 @@ pub fn manifest<'a>(paths: impl Iterator<Item = &'a str>) -> String {
     manifest
 }
 
-/// The files in `folder` that an earlier build wrote. Any other file is an error.
-pub fn own_files(folder: &Path) -> Result<FxHashSet<String>, HintedError> {
+/// Returns the files in `folder` that an earlier build wrote. Fails if the folder has any other
+/// file.
+pub fn generated_files(folder: &Path) -> Result<FxHashSet<String>, HintedError> {
     let refuse = |cause: &str| {
-        let help = "move that away (a file that the site needs belongs in `static/`), \
+        let help = "move the file elsewhere (a file that the site needs belongs in `static/`), \
                     or choose a new folder with --out";
         will_not_write(folder, cause, help)
     };
@@ -90,15 +96,17 @@ pub fn own_files(folder: &Path) -> Result<FxHashSet<String>, HintedError> {
         return Err(refuse("it is a file"));
     }
     let manifest = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
-    // Some file systems give a name back with its accents decomposed.
+    // Some file systems return names in decomposed Unicode form.
     let listed: FxHashSet<String> = manifest.lines().map(|line| line.nfc().collect()).collect();
-    let mut own = FxHashSet::default();
-    // A CNAME is left alone, unless glossgen copied it from the book's static/.
+    let mut generated = FxHashSet::default();
+    // CNAME is preserved, unless glossgen copied it from the book's static/.
     if listed.contains("CNAME") && folder.join("CNAME").is_file() {
-        own.insert("CNAME".to_owned());
+        generated.insert("CNAME".to_owned());
     }
-    let is_kept = |item: &DirEntry| item.depth() == 1 && is_named(item, &KEPT);
-    for item in WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|item| !is_kept(item)) {
+    let is_preserved = |item: &DirEntry| item.depth() == 1 && is_named(item, &PRESERVED);
+    for item in
+        WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|item| !is_preserved(item))
+    {
         let item = item.map_err(|error| refuse(&error.to_string()))?;
         if item.file_type().is_dir() || is_named(&item, &FILE_MANAGER_FILES) {
             continue;
@@ -108,16 +116,16 @@ pub fn own_files(folder: &Path) -> Result<FxHashSet<String>, HintedError> {
         if item.path_is_symlink() || !listed.contains(&path.nfc().collect::<String>()) {
             return Err(refuse(&format!("it has `{path}`, which glossgen did not write")));
         }
-        own.insert(path);
+        generated.insert(path);
     }
-    Ok(own)
+    Ok(generated)
 }
 
 fn is_named(item: &DirEntry, names: &[&str]) -> bool {
     names.iter().any(|name| item.file_name() == *name)
 }
 
-/// An empty folder would still show a withdrawn page's name.
+/// Removes a file and any parent folders left empty, which would reveal a withdrawn page's name.
 pub fn remove_with_empty_folders(folder: &Path, path: &str) -> io::Result<()> {
     let file = folder.join(path);
     fs::remove_file(&file)?;

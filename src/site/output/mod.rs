@@ -1,8 +1,8 @@
-//! Puts a site on disk, whole or not at all, and deletes nothing that glossgen did not write.
+//! Writes a site to disk, all or nothing, and never deletes a file that glossgen did not write.
 //!
 //! New and changed files go to a staging folder, so an error on the last page leaves the old site
-//! as it was. A manifest lists glossgen's own files, and new files are added to it before they are
-//! moved in, so the next build still recognises everything after one that was killed.
+//! intact. A manifest lists the generated files. New files are added to the manifest before they
+//! are moved in, so the next build recognises every file even after a build is killed.
 
 mod folder;
 
@@ -21,13 +21,15 @@ use crate::support::hinted::HintedError;
 use crate::support::lock::FolderLock;
 use folder::{MANIFEST, STAGING, cannot_write};
 
+/// A sink that stages files for an output folder until [`Self::commit`].
 pub struct Output {
     folder: PathBuf,
-    /// Inside the folder if that exists; otherwise beside it, to become it in one rename.
+    /// Inside the output folder if that exists. Otherwise a sibling, which is renamed to the output
+    /// folder.
     staging: PathBuf,
-    /// What stands in for the staged manifest. Where a file system has no locks, it shows that
-    /// another build has cleared the staging folder.
-    claim: String,
+    /// A unique token, written in place of the staged manifest. On a file system without locks, a
+    /// missing or different token shows that another build has cleared the staging folder.
+    owner_token: String,
     is_new: bool,
     /// The files that the last build wrote.
     previous: FxHashSet<String>,
@@ -40,11 +42,11 @@ pub struct Output {
 /// A file of the new site.
 struct SiteFile {
     path: String,
-    /// False if the folder has it already, unchanged.
+    /// False if the output folder already has an identical file.
     is_staged: bool,
 }
 
-/// What a build did to the folder.
+/// The numbers of files that a build wrote, kept and removed.
 pub struct Changes {
     pub written: usize,
     pub unchanged: usize,
@@ -52,29 +54,30 @@ pub struct Changes {
 }
 
 impl Output {
-    /// `folder` comes from [`locate`]. Waits for any other build into it.
+    /// Locks `folder` and creates the staging folder, waiting for any other build into `folder`.
+    /// The path must come from [`locate`].
     pub fn open(folder: &Path) -> Result<Self, HintedError> {
         create_parent(folder).map_err(|error| cannot_write(folder, &error))?;
-        // The folder itself may not exist yet.
+        // Lock the parent, because the folder itself may not exist yet.
         let lock = FolderLock::acquire(folder.parent().unwrap_or(folder));
         let is_new = !folder.exists();
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        let beside = folder.with_file_name(format!(".{name}{STAGING}"));
-        let staging = if is_new { beside.clone() } else { folder.join(STAGING) };
-        let previous = if is_new { FxHashSet::default() } else { folder::own_files(folder)? };
-        for leftover in [&beside, &staging] {
+        let sibling = folder.with_file_name(format!(".{name}{STAGING}"));
+        let staging = if is_new { sibling.clone() } else { folder.join(STAGING) };
+        let previous = if is_new { FxHashSet::default() } else { folder::generated_files(folder)? };
+        for leftover in [&sibling, &staging] {
             let _ = fs::remove_dir_all(leftover);
         }
-        let claim = format!("{} {:?}", std::process::id(), SystemTime::now());
+        let owner_token = format!("{} {:?}", std::process::id(), SystemTime::now());
         fs::create_dir(&staging).map_err(|error| cannot_write(folder, &error))?;
-        fs::write(staging.join(MANIFEST), &claim).map_err(|error| {
+        fs::write(staging.join(MANIFEST), &owner_token).map_err(|error| {
             let _ = fs::remove_dir_all(&staging);
             cannot_write(folder, &error)
         })?;
         Ok(Self {
             folder: folder.to_owned(),
             staging,
-            claim,
+            owner_token,
             is_new,
             previous,
             files: Mutex::default(),
@@ -83,40 +86,44 @@ impl Output {
         })
     }
 
-    /// Makes the staged site the real one. Dropping the output instead leaves the folder as it was.
+    /// Moves the staged files in and removes obsolete files. Dropping `self` without a commit
+    /// leaves the folder unchanged.
     pub fn commit(mut self) -> Result<Changes, HintedError> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
         }
         if !self.owns_staging() {
             let message = format!("another build is writing to `{}`", self.folder.display());
-            return Err(HintedError::new(message, "wait for it to end, then build again"));
+            return Err(HintedError::new(
+                message,
+                "wait for that build to finish, then build again",
+            ));
         }
         let mut files =
             std::mem::take(self.files.get_mut().unwrap_or_else(PoisonError::into_inner));
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let current: FxHashSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
         let previous = self.previous.iter().map(String::as_str);
-        let gone: Vec<&str> = previous.filter(|path| !current.contains(path)).collect();
-        let moved = self.move_in(&files, &gone);
+        let obsolete: Vec<&str> = previous.filter(|path| !current.contains(path)).collect();
+        let moved = self.move_in(&files, &obsolete);
         let _ = fs::remove_dir_all(&self.staging);
         moved.map_err(|error| cannot_write(&self.folder, &error))?;
         let written = files.iter().filter(|file| file.is_staged).count();
-        Ok(Changes { written, unchanged: files.len() - written, removed: gone.len() })
+        Ok(Changes { written, unchanged: files.len() - written, removed: obsolete.len() })
     }
 
     fn owns_staging(&self) -> bool {
-        fs::read_to_string(self.staging.join(MANIFEST)).is_ok_and(|text| text == self.claim)
+        fs::read_to_string(self.staging.join(MANIFEST)).is_ok_and(|text| text == self.owner_token)
     }
 
-    fn move_in(&self, files: &[SiteFile], gone: &[&str]) -> io::Result<()> {
+    fn move_in(&self, files: &[SiteFile], obsolete: &[&str]) -> io::Result<()> {
         let current = || files.iter().map(|file| file.path.as_str());
         if self.is_new {
             fs::write(self.staging.join(MANIFEST), folder::manifest(current()))?;
             return fs::rename(&self.staging, &self.folder);
         }
-        self.replace_manifest(&folder::manifest(current().chain(gone.iter().copied())))?;
-        for path in gone {
+        self.replace_manifest(&folder::manifest(current().chain(obsolete.iter().copied())))?;
+        for path in obsolete {
             folder::remove_with_empty_folders(&self.folder, path)?;
         }
         for SiteFile { path, .. } in files.iter().filter(|file| file.is_staged) {

@@ -1,8 +1,8 @@
-//! Joins the indexes of all threads into one dictionary, sorted and encoded.
+//! Merges the per-thread indexes into one sorted, encoded dictionary.
 //!
-//! A word's value is a list of postings, one for each entry that has the word. A posting is
-//! `8 * (its entry - the previous entry) + rank`, written in base 32 with the low digit first.
-//! A digit from the second half of [`DIGITS`] says that more digits follow.
+//! A word's value is a posting list, with one posting per entry that contains the word. A posting
+//! is `8 * (entry - previous entry) + rank`, written as a base-32 varint with the low digit first.
+//! A digit from the second half of [`DIGITS`] means that more digits follow.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use super::index::{Index, Posting, Postings, Rank, WHOLE_NAME_PREFIX};
 const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 const BASE: u32 = 32;
 
-/// Every key with its value, in order of key.
+/// Returns all key-value pairs, sorted by key.
 pub fn merge(indexes: Vec<Index>) -> Vec<(CompactString, String)> {
     let mut words: Vec<(CompactString, Postings)> =
         indexes.into_iter().flat_map(Index::into_words).collect();
@@ -33,7 +33,7 @@ pub fn merge(indexes: Vec<Index>) -> Vec<(CompactString, String)> {
         (is_in_name && !word.starts_with(WHOLE_NAME_PREFIX)).then_some(word.as_str())
     });
     pairs.extend(group_by_length(name_words));
-    // Nearly all are in order already, which the stable sort makes use of.
+    // The pairs are nearly sorted already, which the stable sort exploits.
     pairs.sort();
     pairs
 }
@@ -53,7 +53,7 @@ fn encode(postings: &[Posting]) -> String {
     encoded
 }
 
-/// Under `~05`, the words of five letters with spaces between them. A typo is looked for here.
+/// Groups words by length for typo correction: `~05` maps to the space-separated five-letter words.
 fn group_by_length<'a>(words: impl Iterator<Item = &'a str>) -> Vec<(CompactString, String)> {
     let mut groups: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
     for word in words {

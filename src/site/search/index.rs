@@ -1,4 +1,4 @@
-//! Collects the words of each entry, and how much each word matters there.
+//! Builds an inverted index: the words of each entry, with each word's rank in that entry.
 
 use compact_str::CompactString;
 use rustc_hash::FxHashMap;
@@ -8,7 +8,7 @@ use super::words::{self, Form};
 use crate::site::edition::{EntryInfo, Page};
 use crate::site::measured;
 
-/// How much a word matters in an entry. The theme's search/rank.js gives points for each rank.
+/// The importance of a word in an entry. The theme's search/rank.js assigns points to each rank.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     #[default]
@@ -28,27 +28,29 @@ impl Rank {
     pub const COUNT: u32 = Self::Term as u32 + 1;
 }
 
-/// Starts the key of a whole name, such as `=thread block`.
+/// The prefix of a key that is a whole name, such as `=thread block`.
 pub const WHOLE_NAME_PREFIX: char = '=';
 
-/// The words of some entries. A word's id is its number in order of first use.
+/// An inverted index of the entries that one thread has processed. Word ids follow first use.
 #[derive(Default)]
 pub struct Index {
-    /// A short key lies in the table itself, which spares each look-up a miss of the CPU's cache.
+    /// Maps a word to its id. Short keys are stored inline, which saves a cache miss per lookup.
     ids: FxHashMap<CompactString, u32>,
-    /// By id.
+    /// Indexed by word id.
     postings: Vec<Postings>,
-    /// Each use of a word in the entry that is being added. They are counted afterwards, so that
-    /// no look-up has to wait for the one before.
+    /// Each word occurrence in the current entry. Occurrences are counted in a second pass, so that
+    /// no lookup depends on the previous lookup.
     mentions: Vec<(u32, Rank)>,
-    /// By id, while an entry's mentions are counted.
+    /// Scratch space for counting the current entry's mentions, indexed by word id.
     usage: Vec<Usage>,
 }
 
-/// An entry's number and a word's rank in it, packed since a book has millions. They sort by entry.
+/// An entry number and a word's rank in that entry, packed because a book has millions of postings.
+/// Postings sort by entry.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Posting(u32);
 
+/// One word's posting list.
 pub type Postings = SmallVec<[Posting; 4]>;
 
 impl Posting {
@@ -68,8 +70,8 @@ impl Posting {
 #[derive(Clone, Copy, Default)]
 struct Usage {
     mentions: u8,
-    /// The rank of the most important place where the word stands.
-    best_place: Rank,
+    /// The highest rank among the word's occurrences.
+    best_rank: Rank,
 }
 
 impl Usage {
@@ -80,11 +82,12 @@ impl Usage {
             4..8 => Rank::MentionedFourTimes,
             8.. => Rank::MentionedEightTimes,
         };
-        by_mentions.max(self.best_place)
+        by_mentions.max(self.best_rank)
     }
 }
 
 impl Index {
+    /// Indexes the names, prose, code and tables of entry `number`.
     pub fn add(&mut self, number: usize, info: &EntryInfo, page: &Page) {
         self.add_name(&info.term, Rank::Term);
         if let Some(abbreviation) = &info.abbreviation {
@@ -102,23 +105,23 @@ impl Index {
         for text in page.code.iter().copied().chain(measured::searchable_texts(page)) {
             self.add_text(text, Rank::Mentioned);
         }
-        self.post_mentions(number);
+        self.flush_mentions(number);
     }
 
-    /// In no order.
+    /// Returns each word with its postings, in arbitrary order.
     pub fn into_words(self) -> impl Iterator<Item = (CompactString, Postings)> {
         let Self { ids, mut postings, .. } = self;
         ids.into_iter().map(move |(word, id)| (word, std::mem::take(&mut postings[id as usize])))
     }
 
-    fn post_mentions(&mut self, entry: usize) {
+    fn flush_mentions(&mut self, entry: usize) {
         self.usage.resize_with(self.ids.len(), Usage::default);
         self.postings.resize_with(self.ids.len(), Postings::new);
-        // Leaves the first mention of each word.
-        self.mentions.retain(|&(id, place)| {
+        // Count the mentions, and keep only the first mention of each word.
+        self.mentions.retain(|&(id, rank)| {
             let usage = &mut self.usage[id as usize];
             usage.mentions = usage.mentions.saturating_add(1);
-            usage.best_place = usage.best_place.max(place);
+            usage.best_rank = usage.best_rank.max(rank);
             usage.mentions == 1
         });
         for (id, _) in self.mentions.drain(..) {
@@ -127,39 +130,39 @@ impl Index {
         }
     }
 
-    fn add_text(&mut self, text: &str, place: Rank) {
-        words::split(text, |word, form| self.add_form(word, form, place));
+    fn add_text(&mut self, text: &str, rank: Rank) {
+        words::split(text, |word, form| self.add_form(word, form, rank));
     }
 
-    fn add_form(&mut self, word: &str, form: Form, place: Rank) {
-        // `block` is not a name of `blockIdx`.
-        self.add_word(word, if form == Form::Piece { place.min(Rank::Heading) } else { place });
+    fn add_form(&mut self, word: &str, form: Form, rank: Rank) {
+        // A piece ranks below names: `block` is not a name for the entry `blockIdx`.
+        self.add_word(word, if form == Form::Piece { rank.min(Rank::Heading) } else { rank });
     }
 
     /// Adds the words of a name, and also the name as a whole.
-    fn add_name(&mut self, name: &str, place: Rank) {
+    fn add_name(&mut self, name: &str, rank: Rank) {
         let mut whole_words = Vec::new();
         words::split(name, |word, form| {
-            self.add_form(word, form, place);
+            self.add_form(word, form, rank);
             if form == Form::Whole {
                 whole_words.push(word.to_owned());
             }
         });
         if !whole_words.is_empty() {
-            self.add_word(&format!("{WHOLE_NAME_PREFIX}{}", whole_words.join(" ")), place);
+            self.add_word(&format!("{WHOLE_NAME_PREFIX}{}", whole_words.join(" ")), rank);
         }
-        // People write a name of two words as one, too: `threadblock`.
+        // People also write a two-word name as one word: `threadblock`.
         if whole_words.len() == 2 {
             self.add_word(&whole_words.concat(), Rank::Title);
         }
     }
 
-    fn add_word(&mut self, word: &str, place: Rank) {
+    fn add_word(&mut self, word: &str, rank: Rank) {
         let id = self.ids.get(word).copied().unwrap_or_else(|| {
             let id = self.ids.len() as u32;
             self.ids.insert(word.into(), id);
             id
         });
-        self.mentions.push((id, place));
+        self.mentions.push((id, rank));
     }
 }

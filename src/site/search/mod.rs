@@ -1,16 +1,16 @@
-//! The search index, which the theme's search/ scripts load piece by piece.
+//! The search index, which the theme's search/ scripts load on demand.
 //!
 //! | File | Content |
 //! |---|---|
 //! | `VERSION/words-N.json` | A shard: a range of keys from one sorted dictionary. |
-//! | `VERSION/entries-N.json` | What a result shows of each entry. |
+//! | `VERSION/entries-N.json` | The fields that a search result displays for each entry. |
 //! | `index.json` | The version, and the first key of each shard. |
 //!
-//! The version is a hash of the files. A tab that was left open across a new build thus finds its
-//! files gone, rather than reading numbers that now mean other entries.
+//! The version is a hash of the files. After a new build, a tab that was left open fails to fetch
+//! the old files, instead of reading entry numbers that now refer to different entries.
 //!
-//! A key is a word; or `=` and a whole name; or `~` and a length, for the words of that length in
-//! names.
+//! A key is a word, `=` followed by a whole name, or `~` followed by a length. A `~` key lists the
+//! words of that length that occur in names.
 
 mod dictionary;
 mod index;
@@ -29,16 +29,18 @@ use super::renderer::Renderer;
 use super::view::kind_name;
 use crate::site::edition::{EntryInfo, GENERATED};
 
-const SHARD_BYTES: usize = 12 * 1024;
-const ENTRIES_IN_FILE: usize = 32;
+const TARGET_SHARD_BYTES: usize = 12 * 1024;
+const ENTRIES_PER_FILE: usize = 32;
 
-/// Keys with their values.
+/// A sorted run of the dictionary's key-value pairs.
 type Shard = [(CompactString, String)];
 
+/// Whether `path` is inside the search index's folder.
 pub fn has_file(path: &str) -> bool {
     path.starts_with(&format!("{GENERATED}/search/"))
 }
 
+/// Merges the per-thread `indexes`, and writes the shards, the entry files and the manifest.
 pub fn write(renderer: &Renderer, indexes: Vec<Index>) {
     let dictionary = dictionary::merge(indexes);
     let shards = split_into_shards(&dictionary);
@@ -49,7 +51,7 @@ pub fn write(renderer: &Renderer, indexes: Vec<Index>) {
         .enumerate()
         .map(|(number, shard)| (format!("words-{number}.json"), shard_json(shard)));
     let entry_files = entries
-        .par_chunks(ENTRIES_IN_FILE)
+        .par_chunks(ENTRIES_PER_FILE)
         .enumerate()
         .map(|(number, chunk)| (format!("entries-{number}.json"), entries_json(chunk)));
     let files: Vec<(String, String)> = word_files.chain(entry_files).collect();
@@ -63,7 +65,7 @@ pub fn write(renderer: &Renderer, indexes: Vec<Index>) {
     let manifest = serde_json::json!({
         "version": version,
         "count": entries.len(),
-        "entriesInFile": ENTRIES_IN_FILE,
+        "entriesInFile": ENTRIES_PER_FILE,
         "firstKeys": first_keys,
     });
     renderer.write_file(&format!("{GENERATED}/search/index.json"), manifest.to_string().as_bytes());
@@ -77,7 +79,8 @@ fn version_of(files: &[(String, String)]) -> String {
     format!("{:08x}", hasher.finish() as u32)
 }
 
-/// There is always at least one shard. One key with a long value can exceed [`SHARD_BYTES`].
+/// Splits the dictionary into at least one shard. A single long value can exceed
+/// [`TARGET_SHARD_BYTES`].
 fn split_into_shards(dictionary: &Shard) -> Vec<&Shard> {
     const PUNCTUATION_BYTES: usize = r#""":"","#.len();
     let mut shards = Vec::new();
@@ -85,7 +88,7 @@ fn split_into_shards(dictionary: &Shard) -> Vec<&Shard> {
     let mut shard_bytes = 0;
     for (at, (key, value)) in dictionary.iter().enumerate() {
         let pair_bytes = key.len() + value.len() + PUNCTUATION_BYTES;
-        if shard_bytes + pair_bytes > SHARD_BYTES && at > start {
+        if shard_bytes + pair_bytes > TARGET_SHARD_BYTES && at > start {
             shards.push(&dictionary[start..at]);
             start = at;
             shard_bytes = 0;
@@ -101,7 +104,7 @@ fn shard_json(shard: &Shard) -> String {
     serde_json::to_string(&map).expect("a shard is plain text")
 }
 
-/// Each entry is an array, whose items search/store.js names.
+/// Serializes each entry as an array. search/store.js reads the fields by position.
 fn entries_json(entries: &[EntryInfo]) -> String {
     let mut rows = Vec::new();
     for info in entries {

@@ -1,46 +1,47 @@
-//! Splits prose and code into the words of the index.
+//! Tokenizes prose and code for the search index.
 //!
-//! The theme's search/words.js splits queries by the same rules.
+//! The theme's search/words.js tokenizes queries by the same rules.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// Longer words are cut to this length.
+/// Longer words are truncated to this length.
 const MAX_WORD_BYTES: usize = 48;
-/// From here on, scripts put no spaces between words, so each character counts as a word.
+/// From this code point up, each character is a word, because CJK text has no spaces between words.
 const FIRST_IDEOGRAPH: char = '\u{2E80}';
-/// The word that stands for both `<<<` and `>>>`.
+/// The token for both `<<<` and `>>>`.
 const LAUNCH_BRACKETS: &str = "<<<";
 
+/// How a token relates to the source text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// The word as it is written, or a member such as `blockIdx.x`.
+    /// A complete word, or a member access such as `blockIdx.x`.
     Whole,
-    /// Another way to find a word, such as `block` for `blockIdx`.
+    /// A derived token, such as `block` for `blockIdx`.
     Piece,
 }
 
-/// Calls `found` with each word, in lower case and without accents or outer underscores.
-pub fn split(text: &str, mut found: impl FnMut(&str, Form)) {
+/// Calls `emit` with each word, lowercased and without accents or outer underscores.
+pub fn split(text: &str, mut emit: impl FnMut(&str, Form)) {
     if text.is_ascii() {
-        split_simplified(text, &mut found);
+        split_normalized(text, &mut emit);
     } else {
-        split_simplified(&simplify(text), &mut found);
+        split_normalized(&normalize(text), &mut emit);
     }
 }
 
-/// Beyond ASCII, this leaves only lower-case letters and digits, with spaces between words. ASCII
-/// keeps its case, which marks the pieces of an identifier.
-fn simplify(text: &str) -> String {
+/// Reduces non-ASCII text to lowercase letters and digits, with spaces between words. ASCII keeps
+/// its case, which marks the word boundaries in an identifier.
+fn normalize(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     let mut unspaced_run = Vec::new();
-    for written in text.chars() {
-        if written.is_ascii() {
+    for original in text.chars() {
+        if original.is_ascii() {
             push_pairs(&mut out, &mut unspaced_run);
-            out.push(written);
+            out.push(original);
             continue;
         }
-        for c in written.nfkd().filter(|&c| !is_combining_mark(c) && !is_break_hint(c)) {
+        for c in original.nfkd().filter(|&c| !is_combining_mark(c) && !is_break_hint(c)) {
             if is_unspaced_letter(c) {
                 unspaced_run.push(c);
                 continue;
@@ -59,18 +60,19 @@ fn simplify(text: &str) -> String {
     out
 }
 
-/// The soft hyphen, and the other invisible characters that say where a word may break or join.
+/// Whether `c` is a soft hyphen or another invisible character that controls breaking or joining.
 fn is_break_hint(c: char) -> bool {
     matches!(c, '\u{AD}' | '\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{FEFF}')
 }
 
-/// Thai, Lao, Myanmar and Khmer put no spaces between words, and one letter alone says too little.
+/// Whether `c` is a Thai, Lao, Myanmar or Khmer letter. These scripts have no spaces between words,
+/// and a single letter is too common to index.
 fn is_unspaced_letter(c: char) -> bool {
     matches!(c, '\u{E00}'..='\u{EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}')
         && c.is_alphanumeric()
 }
 
-/// Moves a run of unspaced letters to `out`, with each pair of neighbours as a word.
+/// Drains a run of unspaced letters into `out` as overlapping bigrams.
 fn push_pairs(out: &mut String, run: &mut Vec<char>) {
     if run.is_empty() {
         return;
@@ -83,13 +85,13 @@ fn push_pairs(out: &mut String, run: &mut Vec<char>) {
     run.clear();
 }
 
-fn split_simplified(text: &str, found: &mut impl FnMut(&str, Form)) {
+fn split_normalized(text: &str, emit: &mut impl FnMut(&str, Form)) {
     let mut lowered = String::new();
     let mut at = 0;
     while let Some(&byte) = text.as_bytes().get(at) {
         if !is_word_byte(byte) {
             if text[at..].starts_with("<<<") || text[at..].starts_with(">>>") {
-                found(LAUNCH_BRACKETS, Form::Whole);
+                emit(LAUNCH_BRACKETS, Form::Whole);
                 at += LAUNCH_BRACKETS.len();
             } else {
                 at += 1;
@@ -101,20 +103,20 @@ fn split_simplified(text: &str, found: &mut impl FnMut(&str, Form)) {
             && !text[..at].ends_with(',')
             && let Some(digits) = without_thousands_separators(rest)
         {
-            found(&digits, Form::Piece);
+            emit(&digits, Form::Piece);
         }
         let length = rest.bytes().take_while(|&byte| is_word_byte(byte)).count();
         let (word, after) = rest.split_at(length);
         if after.starts_with("++") && word.eq_ignore_ascii_case("c") {
-            found("c++", Form::Whole);
+            emit("c++", Form::Whole);
             at += "c++".len();
             continue;
         }
         let member = vector_member(after);
         if member.is_empty() && is_plain(word) {
-            found(word, Form::Whole);
+            emit(word, Form::Whole);
         } else {
-            split_identifier(word, member, &mut lowered, found);
+            split_identifier(word, member, &mut lowered, emit);
         }
         at += word.len() + member.len();
     }
@@ -124,13 +126,13 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
-/// Whether the word goes into the index as it is, which most words of prose do.
+/// Whether the word can be indexed unchanged, as most words in prose can.
 fn is_plain(word: &str) -> bool {
     word.len() <= MAX_WORD_BYTES
         && !word.bytes().any(|byte| byte.is_ascii_uppercase() || byte == b'_')
 }
 
-/// The `.x`, `.y`, `.z` or `.w` that `text` starts with, or nothing.
+/// Returns the `.x`, `.y`, `.z` or `.w` at the start of `text`, or an empty string.
 fn vector_member(text: &str) -> &str {
     match text.as_bytes() {
         [b'.', b'w'..=b'z', next, ..] if is_word_byte(*next) => "",
@@ -139,11 +141,11 @@ fn vector_member(text: &str) -> &str {
     }
 }
 
-/// `65535`, for a text that starts with `65,535`.
+/// Returns `65535` for text that starts with `65,535`, or `None` if the number has no separators.
 fn without_thousands_separators(text: &str) -> Option<String> {
     const GROUP_LENGTH: usize = ",000".len();
     let bytes = text.as_bytes();
-    // Counting further than a group is long would make a long number slow.
+    // Count at most one group's length, so that very long numbers stay fast.
     let digits_from = |start: usize| {
         bytes[start..].iter().take(GROUP_LENGTH).take_while(|byte| byte.is_ascii_digit()).count()
     };
@@ -154,27 +156,27 @@ fn without_thousands_separators(text: &str) -> Option<String> {
     (end > GROUP_LENGTH).then(|| text[..end].replace(',', ""))
 }
 
-/// Finds the whole identifier, then the identifier with its `member`, then its pieces.
-/// `lowered` is scratch space.
+/// Emits the whole identifier, then the identifier with its `member`, then its pieces. `lowered` is
+/// a scratch buffer.
 fn split_identifier(
-    written: &str,
+    original: &str,
     member: &str,
     lowered: &mut String,
-    found: &mut impl FnMut(&str, Form),
+    emit: &mut impl FnMut(&str, Form),
 ) {
-    let written = written.trim_matches('_');
-    if written.is_empty() {
+    let original = original.trim_matches('_');
+    if original.is_empty() {
         return;
     }
     lowered.clear();
-    lowered.push_str(written);
+    lowered.push_str(original);
     lowered.make_ascii_lowercase();
-    found(shortened(lowered), Form::Whole);
+    emit(truncated(lowered), Form::Whole);
     if !member.is_empty() {
-        found(&[shortened(lowered), member].concat(), Form::Whole);
+        emit(&[truncated(lowered), member].concat(), Form::Whole);
     }
 
-    let bytes = written.as_bytes();
+    let bytes = original.as_bytes();
     let mut start = 0;
     for end in 1..=bytes.len() {
         let next_start = match bytes.get(end) {
@@ -184,14 +186,14 @@ fn split_identifier(
             Some(_) => continue,
         };
         let piece = &lowered[start..end];
-        if piece.len() > 1 && piece.len() < written.len() {
-            found(shortened(piece), Form::Piece);
+        if piece.len() > 1 && piece.len() < original.len() {
+            emit(truncated(piece), Form::Piece);
         }
         start = next_start;
     }
 }
 
-fn shortened(word: &str) -> &str {
+fn truncated(word: &str) -> &str {
     &word[..word.floor_char_boundary(MAX_WORD_BYTES)]
 }
 
