@@ -1,4 +1,4 @@
-// Marks the words that matched, and finds the passage of a page that best shows them.
+// Highlights matched words, and finds the excerpt of a page that shows the most matches.
 
 import { all, element, readPage } from "../dom.js";
 import { IGNORED, UNSPACED, split } from "./words.js";
@@ -7,7 +7,7 @@ const LEAD_IN = 50;
 const LENGTH = 220;
 const IDEOGRAPHS = "\\u2E80-\\uABFF";
 const UNSPACED_LETTER = `[[${UNSPACED}]&&[\\p{L}\\p{N}]][${IGNORED}]*`;
-/** A word. For an unspaced script it is one letter, and the group looks ahead to the next. */
+/** Matches a word. In an unspaced script it matches one letter, and the group captures the next letter. */
 const WORD = new RegExp(
   `<<<|>>>|[cC]\\+\\+|[${IDEOGRAPHS}]|${UNSPACED_LETTER}(?=(${UNSPACED_LETTER})|)|` +
     `[[\\p{L}\\p{N}_${IGNORED}]--[${IDEOGRAPHS}${UNSPACED}]]+(?:\\.[w-z]\\b)?`,
@@ -15,7 +15,7 @@ const WORD = new RegExp(
 );
 
 /**
- * The places in the text that match, in order. Those of an unspaced script may overlap.
+ * Returns the matches in the text, in order. Matches in an unspaced script may overlap.
  * @param {string} text
  * @param {Set<string>} spellings
  */
@@ -29,7 +29,7 @@ function hits(text, spellings) {
 }
 
 /**
- * How many different words of the query the text has.
+ * Counts the distinct query words in the text.
  * @param {string} text
  * @param {Set<string>} spellings
  */
@@ -38,10 +38,11 @@ export function coverage(text, spellings) {
 }
 
 /**
+ * Splits the text into strings and `<mark>` elements.
  * @param {string} text
  * @param {Set<string>} spellings
  */
-export function marked(text, spellings) {
+export function highlight(text, spellings) {
   let done = 0;
   const nodes = hits(text, spellings).flatMap(({ start, end }) => {
     const [before, word] = [text.slice(done, start), text.slice(Math.max(start, done), end)];
@@ -52,12 +53,12 @@ export function marked(text, spellings) {
 }
 
 /**
- * The best passage of the page, if one has more than `toBeat` of the words.
+ * Returns the page's best excerpt, or `null` if no excerpt has more than `countToBeat` distinct query words.
  * @param {string} url
  * @param {Set<string>} spellings
- * @param {number} toBeat
+ * @param {number} countToBeat
  */
-export async function passage(url, spellings, toBeat) {
+export async function bestExcerpt(url, spellings, countToBeat) {
   const body = (await readPage(url))?.querySelector("[data-searchable]");
   if (!body) return null;
   // Prose comes first, so that it wins a tie with code.
@@ -69,10 +70,10 @@ export async function passage(url, spellings, toBeat) {
     for (const [at, { start }] of found.entries()) {
       const near = found.slice(at, at + 20).filter((hit) => hit.end < start + LENGTH / 2);
       const count = new Set(near.flatMap((hit) => hit.matched)).size;
-      if (count <= toBeat) continue;
+      if (count <= countToBeat) continue;
       const from = start > LEAD_IN ? Math.min(start, text.indexOf(" ", start - LEAD_IN) + 1 || start) : 0;
       best = `${from ? "…" : ""}${text.slice(from, from + LENGTH)}${from + LENGTH < text.length ? "…" : ""}`;
-      toBeat = count;
+      countToBeat = count;
     }
   }
   return best;

@@ -1,33 +1,39 @@
 // Runs the searches that are typed into the dialog, and lists their results.
 
 import { element } from "../dom.js";
-import { HINT, PATIENCE, dialog, input, list, more, notice, retry, status } from "./dialog.js";
-import { coverage, marked, passage } from "./excerpt.js";
+import { HINT, SLOW_NOTICE_DELAY, dialog, input, list, more, notice, retry, status } from "./elements.js";
+import { bestExcerpt, coverage, highlight } from "./excerpt.js";
 import { search } from "./rank.js";
 import { entry, forgetManifest, manifest } from "./store.js";
 
-/** @import { Found } from "./rank.js" */
+/** @import { SearchResult } from "./rank.js" */
 
 const PAGE_LENGTH = 6;
 const TYPING_DELAY = 90;
-/** Excerpts cost a page each, so they wait until the reader has paused. */
+/** Each excerpt needs a page fetch, so excerpts load only after the reader pauses. */
 const EXCERPT_DELAY = 200;
 
-/** What the list shows. @type {Found | null} */
+/**
+ * The result that the list shows.
+ * @type {SearchResult | null}
+ */
 let found = null;
 let searched = "";
-/** Counts queries, so that a slow answer never replaces a later one. */
-let turn = 0;
+/** Increases with each query, so that a slow response never replaces a newer one. */
+let latestQueryId = 0;
 let timer = 0;
 let selected = 0;
-/** The search for what is in the box, or `null` while it waits for typing to stop. @type {Promise<void> | null} */
+/**
+ * The search for the current input, or `null` while waiting for typing to stop.
+ * @type {Promise<void> | null}
+ */
 let running = null;
 
 /**
  * Called each time the dialog opens.
- * @param {boolean} go Whether to go straight to the first result.
+ * @param {boolean} followFirst Whether to navigate straight to the first result.
  */
-export function start(go) {
+export function start(followFirst) {
   forgetManifest();
   manifest().then(
     ({ version }) => void (found && found.index.version !== version && run()),
@@ -35,63 +41,63 @@ export function start(go) {
     () => {},
   );
   if (!found || searched !== input.value) run();
-  if (go) follow();
+  if (followFirst) followSelected();
 }
 
-async function follow() {
+async function followSelected() {
   await (running ?? run());
   /** @type {HTMLElement | undefined} */ (list.children[selected])?.click();
 }
 
 function run() {
   clearTimeout(timer);
-  const own = ++turn;
+  const queryId = ++latestQueryId;
   searched = input.value;
-  const attempt = async () => showPage(own, input.value.trim() ? await search(input.value) : null, 0);
+  const attempt = async () => showPage(queryId, input.value.trim() ? await search(input.value) : null, 0);
   list.ariaBusy = "true";
   retry.hidden = true;
-  const slow = setTimeout(() => own === turn && (status.textContent = "Searching…"), PATIENCE);
+  const slow = setTimeout(() => queryId === latestQueryId && (status.textContent = "Searching…"), SLOW_NOTICE_DELAY);
   running = attempt()
-    // The site may have been published anew, which removes the old index.
+    // The site may have been republished, which removes the old index. Retry with a fresh manifest.
     .catch(() => {
       forgetManifest();
-      return own === turn ? attempt() : undefined;
+      return queryId === latestQueryId ? attempt() : undefined;
     })
-    .catch(() => fail(own))
+    .catch(() => fail(queryId))
     .finally(() => clearTimeout(slow));
   return running;
 }
 
-/** @param {number} own */
-function fail(own) {
-  if (own !== turn) return;
+/** @param {number} queryId */
+function fail(queryId) {
+  if (queryId !== latestQueryId) return;
   list.replaceChildren();
   found = null;
   running = null;
-  settle("The search index could not be loaded. Check the connection.");
+  updateStatus("The search index could not be loaded. Check the connection.");
   retry.hidden = false;
 }
 
 /**
- * @param {number} own
- * @param {Found | null} result
+ * @param {number} queryId
+ * @param {SearchResult | null} result
  * @param {number} start
  */
-async function showPage(own, result, start) {
+async function showPage(queryId, result, start) {
   const numbers = result?.numbers.slice(start, start + PAGE_LENGTH) ?? [];
   const entries = result ? await Promise.all(numbers.map((number) => entry(result.index, number))) : [];
-  if (own !== turn || (start && start !== list.children.length)) return;
+  if (queryId !== latestQueryId || (start && start !== list.children.length)) return;
   found = result;
   if (!start) list.replaceChildren();
-  if (!result) return settle(HINT);
-  list.append(...entries.map((each, at) => option(each, result, start + at, own)));
+  if (!result) return updateStatus(HINT);
+  list.append(...entries.map((each, at) => option(each, result, start + at, queryId)));
   const count = result.numbers.length;
-  settle(count ? `${count.toLocaleString("en")} ${count === 1 ? "entry" : "entries"}` : "Nothing matches. Try fewer words, or the A to Z.");
+  updateStatus(count ? `${count.toLocaleString("en")} ${count === 1 ? "entry" : "entries"}` : "Nothing matches. Try fewer words, or the A to Z.");
   select(start, true);
 }
 
 /** @param {string} message */
-function settle(message) {
+function updateStatus(message) {
   status.textContent = message;
   notice.textContent = found ? noticeOf(found) : "";
   list.hidden = !list.children.length;
@@ -101,7 +107,7 @@ function settle(message) {
   more.hidden = list.children.length >= (found?.numbers.length ?? 0);
 }
 
-/** @param {Found} result */
+/** @param {SearchResult} result */
 function noticeOf({ message, numbers, complete }) {
   const isPartial = numbers.length > 0 && !complete.size;
   if (!message) return isPartial ? "No entry has all of these words." : "";
@@ -110,34 +116,34 @@ function noticeOf({ message, numbers, complete }) {
 
 /**
  * @param {import("./store.js").Entry} each
- * @param {Found} result
+ * @param {SearchResult} result
  * @param {number} position
- * @param {number} own
+ * @param {number} queryId
  */
-function option({ url, term, abbreviation, aliases, summary, kind, state }, result, position, own) {
+function option({ url, term, abbreviation, aliases, summary, kind, state }, result, position, queryId) {
   const { spellings } = result;
   const gain = (/** @type {string} */ name) => coverage(`${term} ${name}`, spellings);
   const alias = aliases.filter((name) => gain(name) > gain("")).sort((a, b) => gain(b) - gain(a))[0];
   const otherNames = [abbreviation, alias].filter(Boolean).join(", ");
-  const excerpt = element("p", {}, ...marked(summary, spellings));
+  const excerpt = element("p", {}, ...highlight(summary, spellings));
   const tags = [!result.complete.has(result.numbers[position]) && "partial match", kind !== "term" && kind, state];
   const link = element(
     "a",
     { href: url, id: `gg-result-${position}`, role: "option", tabindex: "-1", "aria-selected": "false" },
-    element("b", {}, ...marked(term, spellings)),
+    element("b", {}, ...highlight(term, spellings)),
     " ",
-    element("small", {}, ...marked(otherNames, spellings)),
+    element("small", {}, ...highlight(otherNames, spellings)),
     ...tags.flatMap((tag) => (tag ? [element("span", { class: `badge ${tag}` }, tag)] : [])),
     excerpt,
   );
   link.addEventListener("pointermove", () => select(position, false));
 
-  // The definition is the best excerpt, unless the match lies elsewhere.
+  // Keep the summary as the excerpt, unless the page has a passage with more of the query's words.
   const shown = coverage(`${term} ${otherNames} ${summary}`, spellings);
   setTimeout(async () => {
-    if (own !== turn || shown >= result.wanted) return;
-    const text = await passage(url, spellings, shown);
-    if (text) excerpt.replaceChildren(...marked(text, spellings));
+    if (queryId !== latestQueryId || shown >= result.knownWordCount) return;
+    const text = await bestExcerpt(url, spellings, shown);
+    if (text) excerpt.replaceChildren(...highlight(text, spellings));
   }, EXCERPT_DELAY);
   return link;
 }
@@ -156,14 +162,14 @@ function select(position, reveal) {
 }
 
 function showMore() {
-  const own = turn;
+  const queryId = latestQueryId;
   input.focus();
-  showPage(own, found, list.children.length).catch(() => (own === turn ? run() : undefined));
+  showPage(queryId, found, list.children.length).catch(() => (queryId === latestQueryId ? run() : undefined));
 }
 
 input.addEventListener("input", () => {
   clearTimeout(timer);
-  turn++;
+  latestQueryId++;
   running = null;
   list.ariaBusy = "true";
   timer = setTimeout(run, TYPING_DELAY);
@@ -172,7 +178,7 @@ input.addEventListener("keydown", (event) => {
   if (event.isComposing || !["ArrowDown", "ArrowUp", "Enter"].includes(event.key)) return;
   event.preventDefault();
   if (event.key === "Enter") {
-    follow();
+    followSelected();
   } else if (event.key === "ArrowDown" && selected === list.children.length - 1 && !more.hidden) {
     showMore();
   } else {

@@ -1,4 +1,4 @@
-// Fetches the pieces of the search index, each at most once. src/site/search/mod.rs has the format.
+// Fetches and caches the files of the search index. src/site/search/mod.rs documents the format.
 
 import { download, forgetPages } from "../dom.js";
 
@@ -32,7 +32,7 @@ function load(name, options) {
   return file;
 }
 
-/** Makes the next search ask whether the site has been published anew. */
+/** Drops the cached manifest, so that the next search detects a republished site. */
 export function forgetManifest() {
   files.delete("index.json");
 }
@@ -53,39 +53,39 @@ export async function manifest() {
 export async function entry({ version, entriesInFile }, number) {
   const rows = await load(`${version}/entries-${Math.floor(number / entriesInFile)}.json`);
   const [folder, term, abbreviation, aliases, summary, kind, state] = rows[number % entriesInFile];
-  // On disk, no server turns a folder into its page.
+  // On disk, there is no server to map a folder to its index.html.
   const url = new URL(ROOT.protocol === "file:" ? `${folder}index.html` : folder, ROOT).href;
   return { url, term, abbreviation, aliases, summary, kind, state };
 }
 
-/** The dictionary as one query sees it: only a few shards, however long the query. */
+/** One query's view of the dictionary, which limits the shards read however long the query is. */
 export class Dictionary {
   /** @type {Set<number>} */
   used = new Set();
 
   /**
    * @param {Manifest} manifest
-   * @param {number} mostShards
+   * @param {number} maxShards
    */
-  constructor(manifest, mostShards) {
+  constructor(manifest, maxShards) {
     this.manifest = manifest;
-    this.mostShards = mostShards;
+    this.maxShards = maxShards;
   }
 
   /**
-   * The keys from `first` to `last` with their values, or `null` if no more shards may be read.
+   * Returns the key-value pairs from `first` to `last` inclusive, or `null` if the shard limit allows no read.
    * @param {string} first
    * @param {string} last
-   * @param {number} reach How many shards this range may take.
+   * @param {number} shardLimit The maximum number of shards to read for this range.
    * @returns {Promise<[string, string][] | null>}
    */
-  async range(first, last, reach) {
+  async range(first, last, shardLimit) {
     const { firstKeys, version } = this.manifest;
     const [start, end] = [first, last].map((key) => Math.max(0, firstKeys.findLastIndex((each) => each <= key)));
     /** @type {Promise<Record<string, string>>[]} */
     const shards = [];
-    for (let number = start; number <= Math.min(end, start + reach - 1); number++) {
-      if (!this.used.has(number) && this.used.size >= this.mostShards) break;
+    for (let number = start; number <= Math.min(end, start + shardLimit - 1); number++) {
+      if (!this.used.has(number) && this.used.size >= this.maxShards) break;
       this.used.add(number);
       shards.push(load(`${version}/words-${number}.json`));
     }
@@ -95,7 +95,7 @@ export class Dictionary {
 }
 
 /**
- * Each entry that has a word, with the rank of the best place where it stands.
+ * Decodes a posting list into pairs of an entry number and the word's highest rank in that entry.
  * @param {string} encoded
  * @returns {Generator<[number, number]>}
  */

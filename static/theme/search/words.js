@@ -1,30 +1,30 @@
-// Splits a query into words as src/site/search/words.rs splits the entries.
+// Tokenizes a query by the same rules that src/site/search/words.rs applies to entries.
 
-const LONGEST_BYTES = 48;
-/** Thai, Lao, Myanmar and Khmer put no spaces between words, so each pair of letters counts as one. */
+const MAX_WORD_BYTES = 48;
+/** Thai, Lao, Myanmar and Khmer have no spaces between words, so each pair of letters is a token. */
 export const UNSPACED = "\\u0E00-\\u0EFF\\u1000-\\u109F\\u1780-\\u17FF";
-/** Marks, and the invisible characters that only say where a word may break or join. */
+/** Combining marks, and the invisible characters that control breaking or joining. */
 export const IGNORED = "\\p{M}\\u00AD\\u200B-\\u200D\\u2060\\uFEFF";
 
 /** @param {string} run */
-function pairs(run) {
+function bigrams(run) {
   return run.length < 2 ? run : [...run.slice(1)].map((letter, at) => run[at] + letter).join(" ");
 }
 
 /** @param {string} text */
-function simplify(text) {
+function normalize(text) {
   return text
     .normalize("NFKD")
     .replace(new RegExp(`[${IGNORED}]`, "gu"), "")
     .replace(/[^\p{ASCII}\p{Alphabetic}\p{N}]/gu, " ")
     .replace(/[\u{2E80}-\u{10FFFF}]/gu, " $& ")
-    .replace(new RegExp(`[${UNSPACED}]+`, "gu"), (run) => ` ${pairs(run)} `);
+    .replace(new RegExp(`[${UNSPACED}]+`, "gu"), (run) => ` ${bigrams(run)} `);
 }
 
 /** @param {string} word */
 function lower(word) {
   const text = word.toLowerCase().replaceAll("ς", "σ");
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(LONGEST_BYTES)).read);
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_WORD_BYTES)).read);
 }
 
 /**
@@ -38,7 +38,7 @@ function lower(word) {
  * @returns {Word[]}
  */
 export function split(text) {
-  const found = simplify(text).matchAll(/<<<|>>>|([cC]\+\+|[\w\P{ASCII}]+)((?<!\+)\.[w-z](?![\w\P{ASCII}]))?/gu);
+  const found = normalize(text).matchAll(/<<<|>>>|([cC]\+\+|[\w\P{ASCII}]+)((?<!\+)\.[w-z](?![\w\P{ASCII}]))?/gu);
   return [...found].flatMap(([, written, member]) => {
     if (!written) return [{ text: "<<<", pieces: [] }];
     const bare = written.replace(/^_+|(?<!_)_+$/g, "");
@@ -50,7 +50,7 @@ export function split(text) {
 }
 
 /**
- * A whole name or query in the form that the index keeps.
+ * Normalizes a whole name or query to the form stored in the index.
  * @param {string} text
  */
 export function phrase(text) {
@@ -58,7 +58,7 @@ export function phrase(text) {
 }
 
 /**
- * Whether the words of one phrase stand together in another.
+ * Whether `whole` contains the words of `part` consecutively.
  * @param {string} whole
  * @param {string} part
  */
@@ -67,7 +67,7 @@ export function containsPhrase(whole, part) {
 }
 
 /**
- * What an English word shares with its other forms and spellings: `synchron` for `synchronization`.
+ * Returns the stem that an English word shares with its other forms and spellings: `synchron` for `synchronization`.
  * @param {string} word
  */
 export function stem(word) {
@@ -75,7 +75,7 @@ export function stem(word) {
 }
 
 /**
- * How many insertions, deletions, changes and swaps of neighbours turn one word into the other.
+ * Returns the edit distance, counting insertions, deletions, substitutions and adjacent transpositions.
  * @param {string} a
  * @param {string} b
  */
