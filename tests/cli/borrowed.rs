@@ -1,10 +1,10 @@
-//! A page that shows another entry's table or chart.
+//! Figures that show another entry's table or chart.
 
 use crate::records::{ENTRY, measured};
 use crate::scratch::{BYLINE, Book, assert_has, assert_lacks, signed};
 use crate::site::{assert_in_order, assert_links_resolve, attributes, between};
 
-/// The draft of the fixture, and its record.
+/// The fixture's draft entry, and its record.
 const DRAFT: &str = "entries/copy.md";
 const DRAFT_RECORD: &str = "measurements/copy/nvidia-h200-cuda13.0.json";
 
@@ -12,14 +12,14 @@ const TABLE: &str = "type: table\ntable: copy#ours";
 const CHART: &str = "type: bar\nalt: Bars.\ntable: copy#ours\ncolumns: speed\n\
                      lines: [{label: Roof, y: theirs.time}]";
 
-/// The figure's keys start on line 9.
-fn showing(figure: &str) -> Book {
+/// Returns a book with one figure block, whose keys start on line 9.
+fn book_showing(figure: &str) -> Book {
     measured().entry("term", signed("Term", "summary: S.\n", &format!("```figure\n{figure}\n```")))
 }
 
 #[test]
 fn a_table_and_a_chart_are_shown_with_a_link_to_their_entry() {
-    let book = showing("type: table\ntable: buffers#coverage\ncaption: Four *grids*");
+    let book = book_showing("type: table\ntable: buffers#coverage\ncaption: Four *grids*");
     book.check().is_clean();
     let page = book.page("term");
     let results = |page: &str| between(page, "<table", "</table>").to_owned();
@@ -30,8 +30,8 @@ fn a_table_and_a_chart_are_shown_with_a_link_to_their_entry() {
     assert_has(between(&page, "class=\"platforms\"", "</ul>"), "NVIDIA H200");
     assert_links_resolve(&book);
 
-    let chart =
-        showing("type: bar\nalt: Bars.\ntable: buffers#coverage\ncolumns: threads").page("term");
+    let chart = book_showing("type: bar\nalt: Bars.\ntable: buffers#coverage\ncolumns: threads")
+        .page("term");
     assert_in_order(
         &chart,
         &["Truncated", "1,792", "Results from <a href=\"../buffers/#table-coverage\""],
@@ -39,9 +39,9 @@ fn a_table_and_a_chart_are_shown_with_a_link_to_their_entry() {
 }
 
 #[test]
-fn a_draft_lends_its_results_and_nothing_else() {
+fn borrowing_from_a_draft_shows_only_its_results() {
     for figure in [TABLE, CHART] {
-        let book = showing(figure);
+        let book = book_showing(figure);
         book.replace(DRAFT, "id: ours", "caption: A quokka\nid: ours");
         let page = book.page("term");
         let article = between(&page, "<article", "</article>");
@@ -56,7 +56,7 @@ fn a_draft_lends_its_results_and_nothing_else() {
 }
 
 #[test]
-fn it_is_refused_where_a_quote_would_be() {
+fn a_borrowed_figure_is_refused_for_the_same_reasons_as_a_quote() {
     let cases = [
         ("1 << 28", "1 << 27", "stale-measurement", "no fresh record to show for `copy#ours"),
         ("every.peak > 50", "every.peak > 95", "false-claim", "every.peak > 95"),
@@ -64,7 +64,7 @@ fn it_is_refused_where_a_quote_would_be() {
     ];
     for (from, to, code, text) in cases {
         for (figure, line) in [(TABLE, 10), (CHART, 11)] {
-            let book = showing(figure);
+            let book = book_showing(figure);
             book.replace(DRAFT, from, to);
             let report = book.check();
             report.has(&format!("error {code} entries/term.md:{line}"), text);
@@ -76,7 +76,7 @@ fn it_is_refused_where_a_quote_would_be() {
 }
 
 #[test]
-fn mistakes_name_their_line_and_remedy() {
+fn errors_name_their_line_and_remedy() {
     let cases = [
         ("type: table\ntable: ours", "invalid-figure", 10, "as in `table: grid#coverage`"),
         ("type: table\ntable: nowhere#ours", "invalid-quote", 10, "no entry `nowhere`"),
@@ -84,13 +84,13 @@ fn mistakes_name_their_line_and_remedy() {
         ("type: bar\nalt: A\ntable: [copy#ours, theirs]", "invalid-figure", 11, "of one entry"),
     ];
     for (figure, code, line, text) in cases {
-        showing(figure).check().has(&format!("error {code} entries/term.md:{line}"), text);
+        book_showing(figure).check().has(&format!("error {code} entries/term.md:{line}"), text);
     }
 }
 
 #[test]
 fn a_seal_covers_the_values_and_labels_that_are_shown() {
-    // Each edit, and whether it lapses the review of the table and of the chart.
+    // Each edit, and whether it invalidates the review of the table and of the chart.
     let edits = [
         (DRAFT_RECORD, "4267.8", "4300.0", [false, false]),
         (DRAFT_RECORD, "4267.8", "3000.0", [true, true]),
@@ -113,7 +113,7 @@ fn a_seal_covers_the_values_and_labels_that_are_shown() {
     ];
     for (file, from, to, lapses) in edits {
         for (figure, lapses) in [TABLE, CHART].into_iter().zip(lapses) {
-            let book = showing(figure);
+            let book = book_showing(figure);
             book.run(&["sign", "term", "--reviewer", "Ben Sample"]).exits(0);
             book.replace(file, from, to);
             book.add_digests();
@@ -126,7 +126,7 @@ fn a_seal_covers_the_values_and_labels_that_are_shown() {
 #[test]
 fn a_draft_cannot_add_words_to_a_sealed_page() {
     for figure in [TABLE, CHART, "type: table\ntable: copy#theirs"] {
-        let book = showing(figure);
+        let book = book_showing(figure);
         book.run(&["sign", "term", "--reviewer", "Ben Sample"]).exits(0);
         let figure_on = |page: &str| between(page, "<figure", "</figure>").to_owned();
         let reviewed = figure_on(&book.page("term"));
@@ -149,7 +149,7 @@ fn a_draft_cannot_add_words_to_a_sealed_page() {
         book.run(&["build", "--drafts"]).exits(0);
         assert_lacks(&figure_on(&book.read("preview/term/index.html")), "Quokka");
 
-        // Once the other entry is reviewed, all its results are shown.
+        // Once the source entry is reviewed, all its results are shown.
         book.replace(DRAFT, "---\ntitle:", &format!("---\n{BYLINE}title:"));
         assert_has(&figure_on(&book.page("term")), "Quokka");
     }

@@ -1,4 +1,4 @@
-//! Charts, drawn from made-up records.
+//! Charts, drawn from synthetic records.
 
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
@@ -11,7 +11,7 @@ const LAB: &str = "```cuda name=main\nint main() {}\n```\n
 columns: {speed: {unit: GB/s}, secret: {hidden: true}}\n```\n
 ```measure\nid: library\nprogram: main\noutput: csv\ncolumns: {speed: {unit: GB/s}}\n```\n";
 
-/// Each row's id, `block`, `speed` and `secret`. A speed of NaN stands for a refused launch.
+/// Each row's id, `block`, `speed` and `secret`. A NaN speed represents a refused launch.
 type Rows<'a> = &'a [(&'a str, f64, f64, f64)];
 
 fn run(rows: Rows) -> Value {
@@ -33,7 +33,7 @@ fn run(rows: Rows) -> Value {
 
 const LIBRARY: Rows = &[("blas", 8.0, 800.0, 1.0)];
 
-/// Each record is a GPU, a CUDA version and the rows of `sweep`.
+/// Returns a book with one chart. Each record is a GPU, a CUDA version and the rows of `sweep`.
 fn book(keys: &str, records: &[(&str, &str, Rows)]) -> Book {
     let table = if keys.contains("table:") { "" } else { "table: sweep\n" };
     let body = format!("{LAB}\n```figure\nalt: A\n{table}{keys}\n```");
@@ -66,7 +66,7 @@ fn assert_all(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert_has(text, part));
 }
 
-/// What stands between each `start` and the next `<`.
+/// Returns the text content after each tag that matches `start`.
 fn texts_after<'a>(html: &'a str, start: &str) -> Vec<&'a str> {
     let pieces = html.split(start).skip(1);
     pieces.map(|rest| rest.split_once('>').unwrap().1.split('<').next().unwrap()).collect()
@@ -98,7 +98,7 @@ fn gpus_are_named_by_what_differs() {
 }
 
 #[test]
-fn a_line_places_rows_by_x_and_leaves_out_refusals() {
+fn a_line_chart_orders_rows_by_x_and_omits_refused_launches() {
     let rows: Rows = &[
         ("c", 128.0, 10.0, 0.0),
         ("a", 32.0, 0.0, 0.0),
@@ -120,7 +120,7 @@ fn one_point_or_all_zeros_can_be_drawn() {
 }
 
 #[test]
-fn a_roofline_has_its_kernels_and_its_roof_where_the_logarithms_say() {
+fn a_roofline_positions_points_and_lines_on_log_axes() {
     let rows: Rows = &[("copy", 0.1, 1.0, 10.0), ("fma", 1000.0, 1000.0, 0.0)];
     let keys = "type: points\nx: block\ncolumns: speed\nx_scale: log\ny_scale: log\nlines:
   - {label: Memory, slope: sweep.copy.secret}\n  - {label: Peak, y: sweep.fma.speed}";
@@ -152,7 +152,7 @@ fn a_hidden_column_is_drawn_for_each_gpu_that_the_table_has_merged() {
 }
 
 #[test]
-fn rows_of_two_experiments_stand_side_by_side() {
+fn one_chart_combines_rows_of_two_experiments() {
     let rows: Rows = &[("naive", 1.0, 200.0, 0.0), ("tiled", 1.0, 400.0, 0.0)];
     let keys = "type: bar\ntable: [sweep, library]\ncolumns: speed";
     assert_eq!(texts_after(&on_one_gpu(keys, rows), "</i><span"), ["200", "400", "800"]);
@@ -201,12 +201,12 @@ fn a_chart_of_kernels_is_checked_before_any_run() {
         );
         Book::new().entry("a", signed("A", "", &body))
     };
-    let mistakes = [
+    let errors = [
         ("columns: tok", "did you mean `took`?"),
         ("rows: ome", "did you mean `one`?"),
         ("lines: {label: L, y: t.one.tok}", "did you mean `took`?"),
     ];
-    for (keys, text) in mistakes {
+    for (keys, text) in errors {
         let book = with_chart(keys);
         assert_eq!(book.check().codes(), ["missing-measurement", "invalid-figure"], "{keys}");
         book.run(&["check"]).says(text);

@@ -1,4 +1,4 @@
-//! What stands behind a page's numbers: quotes' links, transcripts and the download.
+//! The evidence for a page's numbers: quote links, transcripts and the download.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -7,7 +7,7 @@ use crate::records::{ENTRY, RECORD, measured};
 use crate::scratch::{Book, assert_has, assert_lacks, signed};
 use crate::site::{assert_in_order, assert_links_resolve, attributes, between};
 
-/// The files of a download, by their paths inside its one folder.
+/// Returns a download's files, keyed by path within its top-level folder.
 fn unpack(archive: &[u8]) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
     for file in tar::Archive::new(archive).entries().unwrap() {
@@ -27,8 +27,9 @@ fn table_ids(page: &str) -> Vec<&str> {
     attributes(page, "id").into_iter().filter(|id| id.starts_with("table-")).collect()
 }
 
-/// Each download of the book's preview is a book of its own with the same tables, as fresh.
-fn assert_downloads_are_whole(book: &Book) -> usize {
+/// Asserts that each download in the preview builds as a book with the same tables, equally fresh.
+/// Returns the number of downloads.
+fn assert_downloads_are_complete(book: &Book) -> usize {
     book.run(&["build", "--drafts"]).exits(0);
     let mut count = 0;
     for (path, archive) in book.files("preview/_glossgen/evidence") {
@@ -50,11 +51,11 @@ fn assert_downloads_are_whole(book: &Book) -> usize {
 }
 
 #[test]
-fn every_download_of_this_glossary_is_a_whole_book() {
+fn every_download_of_this_glossary_is_a_complete_book() {
     let config = include_str!("../../book.toml");
     let book = Book::empty().with("book.toml", config);
     let book = book.copy("entries", "entries").copy("measurements", "measurements");
-    assert!(assert_downloads_are_whole(&book) >= 18);
+    assert!(assert_downloads_are_complete(&book) >= 18);
 
     let files = book.files("preview");
     for (path, page) in files.iter().filter(|(path, _)| path.ends_with(".html")) {
@@ -69,32 +70,33 @@ fn every_download_of_this_glossary_is_a_whole_book() {
 #[test]
 fn a_download_keeps_odd_spellings_and_the_records_of_a_renamed_entry() {
     let spellings = Book::empty().copy("tests/fixtures/record-v1-spellings", ".");
-    assert_eq!(assert_downloads_are_whole(&spellings), 1);
+    assert_eq!(assert_downloads_are_complete(&spellings), 1);
 
     let book = measured();
     let renamed = book.read(ENTRY).replacen("---\n", "---\nredirect_from: buffers\n", 1);
     std::fs::remove_file(book.path(ENTRY)).unwrap();
     book.write("entries/-deep/it's $new.md", renamed);
-    assert_eq!(assert_downloads_are_whole(&book), 2);
+    assert_eq!(assert_downloads_are_complete(&book), 2);
     let command =
         "tar -xf deep-it-s--new.tar &amp;&amp; glossgen measure --compare --root deep-it-s--new";
     assert_has(&book.page("-deep/it's-$new"), command);
     assert_links_resolve(&book);
 }
 
-/// Some claims there read the line that a tool reported, and hold only if the code has not moved.
+/// Some of the fixture's claims read a line number from a tool, so the code must keep its line
+/// numbers.
 #[test]
-fn every_kind_of_experiment_has_a_whole_download() {
+fn every_kind_of_experiment_has_a_complete_download() {
     let book = Book::empty().copy("tests/fixtures/record-v2", ".");
-    assert_eq!(assert_downloads_are_whole(&book), 6);
+    assert_eq!(assert_downloads_are_complete(&book), 6);
 }
 
 #[test]
 fn a_download_has_the_files_that_only_a_measure_block_names() {
     let book = Book::empty().copy("tests/fixtures/listings", ".");
-    assert_eq!(assert_downloads_are_whole(&book), 1);
+    assert_eq!(assert_downloads_are_complete(&book), 1);
     book.replace("entries/listings.md", "```measure\nid: errors", "```text\nid: errors");
-    assert_eq!(assert_downloads_are_whole(&book), 1);
+    assert_eq!(assert_downloads_are_complete(&book), 1);
     let files = unpack(&book.files("preview/_glossgen/evidence")["listings/listings.tar"]);
     assert_eq!(files["code/common/twice.h"], book.read("code/common/twice.h"));
 }
@@ -108,7 +110,7 @@ fn nothing_of_a_draft_or_a_deleted_block_is_published() {
         "# Ask about quokka.\ncaption: See [[quokka|this]].\nid: coverage",
     );
     book.write("entries/quokka.md", "---\ntitle: Quokka\n---\n");
-    // The fixture's last experiment loses its block, and keeps its run.
+    // Delete the block of the fixture's last experiment, but keep its record.
     let text = book.read(ENTRY);
     let (kept, deleted) = text.rsplit_once("```measure\n").unwrap();
     let deleted_id = between(deleted, "id: ", "\n").to_owned();

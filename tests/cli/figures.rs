@@ -1,14 +1,14 @@
-//! Figure blocks, and editors' own SVG. Charts of stored results are tested beside their code.
+//! Figure blocks, and SVG files supplied by editors. `charts.rs` tests charts of stored results.
 
 use crate::scratch::{Book, assert_has, signed};
 
-/// A book whose figure's keys start on line 8.
+/// Returns a book with one figure block, whose keys start on line 8.
 fn figure(keys: &str) -> Book {
     Book::new().entry("a", signed("A", "", &format!("```figure\n{keys}\n```")))
 }
 
 #[test]
-fn coverage_counts_and_places_what_is_missed_and_spare() {
+fn coverage_shows_uncovered_elements_and_spare_threads() {
     let launches =
         "[{grid: 7, block: 256}, {grid: 8, block: 256}, {grid: 3, block: 256, stride: true}]";
     let page = figure(&format!(
@@ -41,7 +41,7 @@ fn a_launch_shows_its_idle_lanes() {
 }
 
 #[test]
-fn mistakes_are_named_on_their_lines() {
+fn errors_are_reported_on_their_lines() {
     let cases = [
         ("type: tracer\npreset: 1d-basic", "missing-alt-text", 8, "alt"),
         ("alt: A\ntype: tracre", "invalid-figure", 9, "did you mean `tracer`"),
@@ -139,7 +139,7 @@ fn a_drawing_program_s_svg_survives_without_a_warning() {
 }
 
 #[test]
-fn whatever_runs_or_fetches_is_dropped_with_a_warning() {
+fn scripts_and_external_references_are_dropped_with_a_warning() {
     let hostile = [
         ("<script>evil()</script>", ""),
         ("<h:script xmlns:h='http://www.w3.org/1999/xhtml'>evil()</h:script>", ""),
@@ -154,11 +154,11 @@ fn whatever_runs_or_fetches_is_dropped_with_a_warning() {
         ("<style>@im<!-- -->port 'evil';</style>", "style"),
         ("<style>g { background: image-set('evil' 1x) }</style>", "style"),
     ];
-    for (markup, left) in hostile {
+    for (markup, remaining) in hostile {
         let book =
             image(&format!("<?xml-stylesheet href='evil'?><svg>{markup}<circle r='1'/></svg>"));
         assert_eq!(book.check().codes(), ["unsafe-markup"], "{markup}");
-        let expected = format!("svg {left} circle r=1").replace("  ", " ");
+        let expected = format!("svg {remaining} circle r=1").replace("  ", " ");
         assert_eq!(elements(&published(&book)).join(" "), expected);
     }
 }

@@ -1,4 +1,4 @@
-//! The output folder, and glossgen's manners as a command-line tool.
+//! The output folder, and command-line conventions such as pipes, colour and exit codes.
 
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
@@ -22,7 +22,7 @@ fn write_entry(book: &Book, index: usize, entries: usize) {
 }
 
 #[test]
-fn a_folder_that_is_not_glossgens_is_refused_and_nothing_is_deleted() {
+fn a_folder_with_foreign_files_is_refused_and_nothing_is_deleted() {
     let book = book_of(1).with("notes/mine.txt", "mine").with(".git/HEAD", "ref");
     let before = book.files("..");
     for out in
@@ -86,10 +86,11 @@ fn an_error_in_a_template_leaves_the_output_as_it_was() {
 }
 
 #[test]
-fn the_next_build_repairs_what_a_killed_one_left() {
+fn the_next_build_recovers_from_a_killed_build() {
     let book = book_of(60);
     book.run(&["build", "--out", "../reference"]).exits(0);
-    // Each build is killed as soon as it has begun to write: first into a new folder, then an old one.
+    // Kill each build as soon as it starts writing: first into a new folder, then into an existing
+    // one.
     for staging in [".public.glossgen-staging", "public/.glossgen-staging"] {
         let mut build = book
             .command(&["build", "--base-url", "https://other.example.org"])
@@ -108,7 +109,7 @@ fn the_next_build_repairs_what_a_killed_one_left() {
     assert!(book.files("public") == book.files("../reference"));
 }
 
-/// A limit on the size of files fails a write part-way, as a full disk does.
+/// A file size limit makes a write fail partway, as a full disk would.
 #[cfg(unix)]
 #[test]
 fn a_write_that_fails_leaves_the_old_site() {
@@ -129,7 +130,7 @@ fn a_write_that_fails_leaves_the_old_site() {
 }
 
 #[test]
-fn builds_at_once_take_turns() {
+fn concurrent_builds_run_one_at_a_time() {
     let book = book_of(30);
     let builds: Vec<_> = (0..4)
         .map(|number| {
@@ -166,7 +167,7 @@ fn the_same_book_gives_the_same_bytes() {
 }
 
 #[test]
-fn the_book_is_found_from_below_or_by_root() {
+fn the_book_is_found_from_a_subfolder_or_with_root() {
     let book = book_of(1);
     Run::from(book.command(&["build"]).current_dir(book.path("entries/s0")).output().unwrap())
         .exits(0);
@@ -209,7 +210,7 @@ fn a_report_that_cannot_be_written_is_an_error() {
 }
 
 #[test]
-fn colour_is_only_for_those_who_want_it() {
+fn colour_follows_the_terminal_and_the_environment() {
     let book = Book::new().entry("a", draft("A", "", "[[nowhere]]"));
     let with = |variables: &[(&str, &str)]| {
         Run::from(

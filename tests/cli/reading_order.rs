@@ -9,7 +9,7 @@ fn book(sections: &str, slugs: &[&str]) -> Book {
     slugs.iter().fold(book, |book, slug| book.entry(slug, signed(slug, "", "Text.")))
 }
 
-/// The slugs that Next leads through from `first`, in a built site.
+/// Returns the slugs visited by following the Next links from `first` in a built site.
 fn follow_next(book: &Book, first: &str) -> Vec<String> {
     let mut slugs = vec![first.to_owned()];
     loop {
@@ -62,7 +62,7 @@ fn an_introduction_in_a_section_still_lists_its_folder() {
 }
 
 #[test]
-fn mistakes_in_sections_name_their_lines() {
+fn errors_in_sections_name_their_lines() {
     let sections =
         "[[sections]]\ntitle = \"A\"\nentries = [\n\"gird\",\n\"perf\",\n\"grid\",\n\"grid\"]";
     book(sections, &["grid", "perf/a"])

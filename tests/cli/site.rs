@@ -1,4 +1,4 @@
-//! The pages of a site, and the theme that a book can change. tests/browser has what needs a browser.
+//! Site pages and theme overrides. Tests that need a browser are in tests/browser.
 
 use crate::scratch::{Book, assert_has, draft, signed};
 
@@ -36,7 +36,7 @@ pub fn attributes<'a>(page: &'a str, name: &str) -> Vec<&'a str> {
     page.split(&start).skip(1).map(|rest| rest.split('"').next().unwrap()).collect()
 }
 
-/// Every relative link of every page leads to a file.
+/// Asserts that every relative link on every page points to an existing file.
 pub fn assert_links_resolve(book: &Book) {
     let files = book.files("public");
     for (path, bytes) in files.iter().filter(|(path, _)| path.ends_with("index.html")) {
@@ -63,7 +63,7 @@ pub fn assert_links_resolve(book: &Book) {
 }
 
 #[test]
-fn the_a_to_z_goes_by_term() {
+fn the_a_to_z_is_sorted_by_term() {
     let terms = ["zebra", "__shared__", "Éclair", "3D grid", "Apple", "stream"];
     let book = terms.iter().enumerate().fold(Book::new(), |book, (number, term)| {
         book.entry(
@@ -118,7 +118,7 @@ fn kinds_and_folders_are_sections() {
 }
 
 #[test]
-fn a_folder_gives_way_to_a_redirect() {
+fn a_redirect_takes_precedence_over_a_folder_list() {
     let book = Book::new()
         .entry("speed", signed("Speed", "redirect_from: [perf]\n", "Text."))
         .entry("perf/roofline", signed("Roofline", "", "Text."));
@@ -127,7 +127,7 @@ fn a_folder_gives_way_to_a_redirect() {
 }
 
 #[test]
-fn empty_sections_are_left_out_and_unset_dates_are_said() {
+fn empty_sections_are_omitted_and_unset_dates_are_labelled() {
     let page = Book::new().entry("a", signed("A", "written: 2026-01-02\n", "Text.")).page("a");
     let parts = ["heading", "trail", "prose", "byline", "unsealed"];
     assert_eq!(attributes(between(&page, "<main", "</main>"), "class"), parts);
@@ -195,7 +195,7 @@ fn no_page_grows_with_the_book() {
             .max();
         [files["index.html"].len(), files["hub/index.html"].len(), largest.unwrap()]
     };
-    // A list gains a link for each further page, up to a bound.
+    // A list gains one pagination link per extra page, up to a limit.
     for (small, large) in largest_pages(250).into_iter().zip(largest_pages(700)) {
         assert!(large < small + 400, "{small} bytes grew to {large}");
     }
@@ -272,7 +272,7 @@ fn template_errors_name_their_lines() {
     }
 }
 
-/// A variable is a promise, so each one that the views make must be in the manual.
+/// Template variables are a public interface, so the manual must document every one.
 #[test]
 fn every_template_variable_is_documented() {
     let book =

@@ -14,17 +14,17 @@ fn book(base_url: &str) -> Book {
         .entry("secret", draft("Secret", "redirect_from: [former-secret]\n", "Text."))
 }
 
-const WHOLE: &str = "base_url = \"https://glossary.example/cuda\"";
+const ABSOLUTE_BASE_URL: &str = "base_url = \"https://glossary.example/cuda\"";
 
-/// The text of each element of that name, in XML that must be well formed.
+/// Returns the text of each element called `name`. Panics if the XML is malformed.
 fn texts(xml: &str, name: &str) -> Vec<String> {
     let document = roxmltree::Document::parse(xml).unwrap();
     let named = document.descendants().filter(|node| node.tag_name().name() == name);
     named.map(|node| node.text().unwrap_or_default().to_owned()).collect()
 }
 
-/// Which of the tags for search engines a page has.
-fn machine_tags(page: &str) -> Vec<&'static str> {
+/// Returns the search-engine tags present in the page's head.
+fn seo_tags(page: &str) -> Vec<&'static str> {
     let head = between(page, "<head>", "</head>");
     let values = ["property", "rel", "type"].map(|name| attributes(head, name)).concat();
     let tags = ["og:url", "og:title", "canonical", "application/ld+json"];
@@ -32,8 +32,8 @@ fn machine_tags(page: &str) -> Vec<&'static str> {
 }
 
 #[test]
-fn machines_get_whole_urls_and_exact_text() {
-    let book = book(WHOLE);
+fn feeds_and_metadata_have_absolute_urls_and_exact_text() {
+    let book = book(ABSOLUTE_BASE_URL);
     let page = book.page("grid");
     let url = "https://glossary.example/cuda/grid/";
     assert_has(&page, &format!("<link rel=\"canonical\" href=\"{url}\">"));
@@ -69,8 +69,8 @@ fn machines_get_whole_urls_and_exact_text() {
 }
 
 #[test]
-fn drafts_are_in_none_of_them_even_in_a_preview() {
-    let book = book(WHOLE);
+fn feeds_and_metadata_omit_drafts_even_in_a_preview() {
+    let book = book(ABSOLUTE_BASE_URL);
     book.run(&["build", "--drafts"]).exits(0);
     for name in ["sitemap.xml", "feed.xml", "glossary.json", "llms.txt"] {
         let text = book.read(&format!("preview/{name}")).to_lowercase();
@@ -79,17 +79,17 @@ fn drafts_are_in_none_of_them_even_in_a_preview() {
     }
     assert_eq!(texts(&book.read("preview/sitemap.xml"), "loc").len(), 3);
     assert_eq!(texts(&book.read("preview/feed.xml"), "summary").len(), 2);
-    let tags = |slug: &str| machine_tags(&book.read(&format!("preview/{slug}/index.html")));
+    let tags = |slug: &str| seo_tags(&book.read(&format!("preview/{slug}/index.html")));
     assert_eq!(tags("grid"), ["og:url", "og:title", "canonical", "application/ld+json"]);
     assert_eq!(tags("secret"), [""; 0]);
     assert!(!book.exists("preview/former-secret"));
 }
 
 #[test]
-fn what_needs_a_host_is_left_out_without_one() {
+fn absolute_urls_are_omitted_when_base_url_has_no_host() {
     for (setting, link) in [("", "./grid/"), ("base_url = \"/cuda/\"", "/cuda/grid/")] {
         let book = book(setting);
-        assert_eq!(machine_tags(&book.page("grid")), ["og:title", "application/ld+json"]);
+        assert_eq!(seo_tags(&book.page("grid")), ["og:title", "application/ld+json"]);
         assert!(!book.exists("public/sitemap.xml"));
         let feed = book.read("public/feed.xml");
         assert_has(&feed, &format!("<link href=\"{link}\"/>"));
