@@ -1,4 +1,5 @@
-//! The view of a book that links, seals and history need: its settings and every entry's head.
+//! A view of a book that has its settings and every entry's head. Links, seals and history use this
+//! view, so they work at any stage of loading.
 
 use std::ops::{Index, Range};
 use std::sync::Arc;
@@ -16,8 +17,10 @@ pub struct Catalog<'a> {
 
 /// A book's entries, sorted by slug. Indexing gives an entry's head.
 pub trait EntryList: Sync {
+    /// The number of entries.
     fn count(&self) -> usize;
 
+    /// The head of the entry at `index`.
     fn head(&self, index: usize) -> &EntryHead;
 
     /// The fully loaded entry at `index`, or `None` if only an earlier stage has been read.
@@ -54,11 +57,12 @@ impl Index<usize> for dyn EntryList + '_ {
 }
 
 impl<'a> Catalog<'a> {
+    /// Every entry's head, sorted by slug.
     pub fn heads(self) -> impl Iterator<Item = &'a EntryHead> + Clone {
         (0..self.entries.count()).map(move |index| self.entries.head(index))
     }
 
-    /// The index of the entry whose present slug is `slug`.
+    /// The index of the entry whose current slug is `slug`.
     pub fn position(self, slug: &str) -> Option<usize> {
         let index = self.entries.count_before(slug);
         (index < self.entries.count() && self.entries[index].slug == slug).then_some(index)

@@ -1,4 +1,5 @@
-//! Dates as people write them. Where the order of day and month is a guess, there is no guessing.
+//! Parses dates in the formats that people commonly write. A date whose day and month could be
+//! swapped is rejected.
 
 use jiff::civil::Date;
 
@@ -19,7 +20,7 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
-/// A timestamp gives the day that it spells, in any time zone.
+/// Parses a date. For a timestamp, the time and the time zone are ignored.
 pub fn parse(text: &str) -> Result<Date, HintedError> {
     let numbers: Vec<&str> = without_time(text)
         .split(|c: char| !c.is_ascii_digit())
@@ -43,13 +44,14 @@ pub fn parse(text: &str) -> Result<Date, HintedError> {
         },
         _ => None,
     };
-    let help = "write it as 2026-08-30: year, month, day";
+    let help = "write the date as 2026-08-30: year, month, day";
     date.ok_or_else(|| HintedError::new(format!("`{text}` is not a date"), help))
 }
 
-/// Whether the day has not begun in any time zone, wherever the editor and this machine are.
+/// Whether `date` is certainly in the future, whatever the time zones of the editor and this
+/// machine.
 pub fn is_in_future(date: Date) -> bool {
-    /// Of UTC.
+    /// How far a local date can be ahead of the UTC date.
     const MAX_DAYS_AHEAD: i64 = 1;
     let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
     date.duration_since(today).as_hours() / 24 > MAX_DAYS_AHEAD
@@ -63,9 +65,10 @@ fn from_digits(year: &str, month: &str, day: &str) -> Option<Date> {
 }
 
 fn ambiguous(text: &str, year: &str, first: u8, second: u8) -> HintedError {
-    let reading =
+    let interpretation =
         |day: u8, month: u8| format!("{year}-{month:02}-{day:02} for {day} {}", month_name(month));
-    let help = format!("write {}, or {}", reading(first, second), reading(second, first));
+    let help =
+        format!("write {}, or {}", interpretation(first, second), interpretation(second, first));
     HintedError::new(format!("the date `{text}` is ambiguous"), help)
 }
 
@@ -76,12 +79,12 @@ fn without_time(text: &str) -> &str {
     }
 }
 
-/// Whether `word` is a month's name, or its first three letters or more.
+/// Whether `word` is a month's name, or an abbreviation of at least three letters.
 pub fn is_month(word: &str) -> bool {
     named_month(word).is_some()
 }
 
-/// The number of the first month that `text` names, in full or by three letters or more.
+/// The number (1 to 12) of the first month that `text` names, in full or abbreviated.
 fn named_month(text: &str) -> Option<usize> {
     for word in text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() >= 3) {
         let word = word.to_lowercase();

@@ -6,17 +6,18 @@ use super::EntryHead;
 use super::slug::FOLDER_PAGE_NAMES;
 use crate::input::SpannedText;
 
-/// For each entry, whether it gets its folder's slug. It does unless another entry has or had that.
+/// For each entry, whether it becomes its folder's page. An index file does, unless the folder's
+/// slug is another entry's current or former slug.
 pub fn choose(entries: &[&EntryHead]) -> Vec<bool> {
     let mut is_chosen = vec![false; entries.len()];
-    if entries.iter().all(|entry| entry.indexed_folder().is_none()) {
+    if entries.iter().all(|entry| entry.folder_of_index_file().is_none()) {
         return is_chosen;
     }
     let mut taken: FxHashSet<&str> = FxHashSet::default();
     for entry in entries {
         taken.insert(entry.file_slug());
         let former_slugs = entry.former_slugs.iter().map(|former| former.text.as_str());
-        taken.extend(former_slugs.filter(|&slug| Some(slug) != entry.indexed_folder()));
+        taken.extend(former_slugs.filter(|&slug| Some(slug) != entry.folder_of_index_file()));
     }
     for name in FOLDER_PAGE_NAMES {
         for (entry, is_chosen) in entries.iter().zip(&mut is_chosen) {
@@ -31,28 +32,28 @@ pub fn choose(entries: &[&EntryHead]) -> Vec<bool> {
 }
 
 impl EntryHead {
-    /// The slug that the file's name gives.
+    /// The slug derived from the file's path, even for a folder's page.
     fn file_slug(&self) -> &str {
         let former = self.former_slugs.last().filter(|_| self.is_folder_page);
         former.map_or(&self.slug, |former| &former.text)
     }
 
-    /// Its folder, if its file has one of [`FOLDER_PAGE_NAMES`].
-    fn indexed_folder(&self) -> Option<&str> {
+    /// The slug of the entry's folder, if the file has one of [`FOLDER_PAGE_NAMES`].
+    fn folder_of_index_file(&self) -> Option<&str> {
         let (folder, name) = self.file_slug().rsplit_once('/')?;
         FOLDER_PAGE_NAMES.contains(&name).then_some(folder)
     }
 
-    /// Does nothing unless its file has one of [`FOLDER_PAGE_NAMES`]. Its own slug becomes a former one, so
-    /// that its address, the links to it and its records still work.
+    /// Gives the entry its folder's slug, if the file has one of [`FOLDER_PAGE_NAMES`]. The file's
+    /// slug becomes a former slug, so that the old URL, links and records still work.
     pub(super) fn become_folder_page(&mut self) {
-        let Some(folder) = self.indexed_folder().map(String::from) else { return };
+        let Some(folder) = self.folder_of_index_file().map(String::from) else { return };
         let file_name = self.name().to_owned();
         self.former_slugs.retain(|former| former.text != folder);
         let former = std::mem::replace(&mut self.slug, folder);
         self.former_slugs.push(SpannedText::new(former, self.start()));
         self.is_folder_page = true;
-        // With nothing better, the title and the term were taken from the file's name.
+        // A title or term that defaulted to the file's name now defaults to the folder's name.
         let folder_name = self.name().replace('-', " ");
         if self.front.title.is_none() && self.title == file_name {
             self.title = folder_name.clone();

@@ -37,11 +37,11 @@ impl Stage for LazyEntry {
 }
 
 impl Book<LazyEntry> {
-    /// Rereads the heads of the entries among the files at `changed`, which may be new or deleted.
-    /// The book's sections and diagnostics are not updated.
+    /// Rereads the heads of the entries whose paths are in `changed`, including added and deleted
+    /// files. The book's sections and diagnostics are not updated.
     pub fn reread_heads(&mut self, changed: &[&str]) {
         let Self { files, config, entries, .. } = self;
-        let reader = reading::Reader { files, config, progress: &Silent };
+        let reader = reading::EntryLoader { files, config, progress: &Silent };
         *entries = reader.update(std::mem::take(entries), changed);
     }
 
@@ -50,7 +50,7 @@ impl Book<LazyEntry> {
         self.config = Config::load(&self.files, &mut Vec::new());
     }
 
-    /// Fully loads the entries at `indices`, unless they are loaded already, and returns them.
+    /// Returns the entries at `indices`, fully loading any that are not loaded yet.
     pub fn load_entries(&mut self, indices: &[usize]) -> Vec<Arc<Entry>> {
         let load = |&index: &usize| match &*self.entries[index] {
             LazyEntry::Loaded(entry) => entry.clone(),
@@ -65,7 +65,7 @@ impl Book<LazyEntry> {
         loaded
     }
 
-    /// Loads the entry at `index` anew, as if its file held `bytes`.
+    /// Reloads the entry at `index` as if its file contained `bytes`.
     pub fn replace_entry(&mut self, index: usize, bytes: Vec<u8>) {
         let head = self.entries[index].head();
         let entry = self.parse(head, text::decode(bytes, &head.path));

@@ -1,4 +1,6 @@
-//! A book as its files have it: `book.toml` and the entries, each read without regard to the others.
+//! Loads a book: `book.toml` and the entries.
+//!
+//! Each entry is loaded independently. `resolve` resolves the references between entries.
 
 mod catalog;
 mod config;
@@ -28,35 +30,39 @@ use crate::record::FOLDER as RECORDS;
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 use crate::support::progress::Progress;
 
+/// The name of the settings file in the book's root.
 pub const CONFIG_FILE: &str = "book.toml";
+/// The name of the folder that contains the entries.
 pub const ENTRIES: &str = "entries";
 
-/// A book whose entries have been read to the stage `E`.
+/// A book whose entries are loaded to the [`Stage`] `E`.
 pub struct Book<E = Entry> {
     pub files: Files,
     pub config: Config,
-    /// In order of slug. An entry that could not be read is here too, so that links to it hold.
+    /// The entries, sorted by slug. Unreadable entries are included, so that links to them resolve.
     pub entries: Vec<Arc<E>>,
-    /// The READMEs under `entries/` that have no front matter, and so are notes to editors.
+    /// The paths of the READMEs under `entries/` that have no front matter. These are notes for
+    /// editors, not entries.
     pub passed_over: Vec<String>,
     /// For each section of `book.toml`, the indices of its entries.
     pub section_entries: Vec<Vec<usize>>,
-    /// The problems that belong to no one entry.
+    /// The diagnostics that do not belong to a single entry.
     pub diagnostics: Vec<Diagnostic>,
+    /// The files read to load `config`.
     pub config_dependencies: FileDependencies,
-    /// The first slug that has records but no entry.
+    /// The first slug that has records but no entry, computed on first use.
     orphan: OnceLock<Option<String>>,
 }
 
 impl Book {
-    /// The book as it is now. It shares with this book the entries whose files are unchanged.
+    /// Loads the book again, reusing the entries whose files are unchanged.
     pub fn reload(&self, progress: &dyn Progress) -> Self {
         Self::read(&self.files, Some(self), progress)
     }
 }
 
 impl<E: Stage> Book<E> {
-    /// Reads as much as possible, so that one run reports every problem.
+    /// Loads the book. Loading continues after errors, so that one run reports them all.
     pub fn load(files: &Files, progress: &dyn Progress) -> Self {
         Self::read(files, None, progress)
     }
@@ -66,9 +72,9 @@ impl<E: Stage> Book<E> {
         let mut diagnostics = Vec::new();
         let (config, config_dependencies) =
             files.track_dependencies(|files| Config::load(files, &mut diagnostics));
-        // No other setting reaches an entry.
+        // Entries depend on no setting except `prefer`.
         let earlier = earlier.filter(|book| book.config.measure.prefer == config.measure.prefer);
-        let reader = reading::Reader { files: &files, config: &config, progress };
+        let reader = reading::EntryLoader { files: &files, config: &config, progress };
         let (entries, passed_over) =
             reader.read_all(earlier.map_or(&[], |book| &book.entries), &mut diagnostics);
         let mut book = Self {
@@ -83,17 +89,19 @@ impl<E: Stage> Book<E> {
         };
         book.section_entries = sections::find_entries(book.catalog(), &mut diagnostics);
         book.diagnostics = diagnostics;
-        book.warn_of_unmatched_preferences();
+        book.warn_about_unmatched_preferences();
         book
     }
 
+    /// A view of the book that does not depend on the stage `E`.
     pub fn catalog(&self) -> Catalog<'_> {
         Catalog { files: &self.files, config: &self.config, entries: &self.entries }
     }
 
-    /// A mistyped `prefer` would have the prose quote another GPU than the editor meant.
-    fn warn_of_unmatched_preferences(&mut self) {
-        let Some(at) = &self.config.prefer_at else { return };
+    /// Warns about each `prefer` pattern that matches no record. A typo there would make the prose
+    /// quote results from the wrong GPU.
+    fn warn_about_unmatched_preferences(&mut self) {
+        let Some(at) = &self.config.prefer_location else { return };
         let runs = self
             .entries
             .iter()
@@ -102,7 +110,7 @@ impl<E: Stage> Book<E> {
         let platforms = runs
             .flat_map(|runs| runs.fresh.iter().chain(&runs.stale))
             .map(|stored| &stored.platform);
-        // Until something has run on a GPU, there is none to prefer.
+        // No pattern can match before the first run on a GPU.
         if !platforms.clone().any(|platform| platform.has_gpu()) {
             return;
         }
@@ -113,15 +121,18 @@ impl<E: Stage> Book<E> {
             let known =
                 Vec::from_iter(BTreeSet::from_iter(platforms.clone().map(ToString::to_string)));
             let message =
-                format!("`prefer` names `{pattern}`, but no record is of that GPU or toolkit");
-            let help =
-                format!("correct it, or measure on it; there are records of {}", known.join(", "));
+                format!("`prefer` names `{pattern}`, but no record matches that GPU or toolkit");
+            let help = format!(
+                "correct the name, or measure on that GPU or toolkit; there are records of {}",
+                known.join(", ")
+            );
             self.diagnostics.push(Diagnostic::warning(Code::Preference, at, message, help));
         }
     }
 
-    /// One of an entry's own problems, with the remedy that only the whole book can tell: an entry
-    /// that was renamed needs its old records, not a GPU.
+    /// Copies an entry's diagnostic, adding help that depends on the whole book. If some records
+    /// have no entry, an unmeasured entry may have been renamed, and then needs `redirect_from`
+    /// instead of a new run.
     pub fn with_hint(&self, problem: &Diagnostic) -> Diagnostic {
         let mut problem = problem.clone();
         if problem.code == Code::Unmeasured
@@ -149,7 +160,7 @@ impl<E: Stage> Book<E> {
         orphans.first().map(|&slug| slug.to_owned())
     }
 
-    /// The index of the entry whose present slug is `slug`.
+    /// The index of the entry whose current slug is `slug`.
     pub fn position(&self, slug: &str) -> Option<usize> {
         self.catalog().position(slug)
     }
@@ -159,7 +170,8 @@ impl<E: Stage> Book<E> {
         self.catalog().within(folder)
     }
 
-    /// The entry that a user named on the command line, by its slug or its file.
+    /// The index of the entry that a command-line argument names by slug or path. The error is a
+    /// message for the user.
     pub fn named(&self, name: &str) -> Result<usize, String> {
         let name = name.replace('\\', "/");
         let name = name.trim_start_matches("./");
@@ -169,7 +181,7 @@ impl<E: Stage> Book<E> {
                 return Ok(index);
             }
         }
-        // A folder's page has another slug than its file's name gives.
+        // The slug of a folder's page differs from the slug of its file.
         let file_slug = slug::of_path(&format!("{ENTRIES}/{in_entries}"));
         if let Some(index) =
             self.catalog().heads().position(|e| slug::of_path(&e.path) == file_slug)
@@ -177,7 +189,7 @@ impl<E: Stage> Book<E> {
             return Ok(index);
         }
         let slugs = self.catalog().heads().map(|entry| entry.slug.as_str());
-        let help = suggest(name, slugs, "`glossgen status` lists them");
+        let help = suggest(name, slugs, "`glossgen status` lists the entries");
         Err(format!("there is no entry `{name}`: {help}"))
     }
 }

@@ -1,4 +1,4 @@
-//! Finds a book's entries and reads them, or keeps them from an earlier reading.
+//! Finds and loads a book's entry files, reusing unchanged entries from an earlier load.
 
 use std::sync::Arc;
 
@@ -16,14 +16,16 @@ use crate::support::progress::Progress;
 const OTHER_MARKDOWN_EXTENSIONS: &[&str] =
     &[".mdx", ".mdown", ".mkd", ".mkdn", ".qmd", ".rmd", ".md.txt"];
 
-pub struct Reader<'a> {
+/// Loads entries in parallel, to any [`Stage`].
+pub struct EntryLoader<'a> {
     pub files: &'a Files,
     pub config: &'a Config,
     pub progress: &'a dyn Progress,
 }
 
-impl Reader<'_> {
-    /// The entries in order of slug, and the paths of the READMEs that are no entries.
+impl EntryLoader<'_> {
+    /// Returns the entries sorted by slug, and the paths of the skipped READMEs. Entries in
+    /// `earlier` are reused if their files are unchanged.
     pub fn read_all<E: Stage>(
         &self,
         earlier: &[Arc<E>],
@@ -33,26 +35,28 @@ impl Reader<'_> {
         sources.retain(|file| {
             let is_entry = markdown_stem(&file.path).is_some();
             if !is_entry {
-                diagnostics.extend(warn_of_other_extension(&file.path));
+                diagnostics.extend(unsupported_extension_warning(&file.path));
             }
             is_entry
         });
         let earlier: FxHashMap<&str, &Arc<E>> =
             earlier.iter().map(|entry| (&*entry.head().path, entry)).collect();
         self.progress.begin("Reading", sources.len());
-        let (found, passed_over): (Vec<Arc<E>>, _) = sources.par_iter().partition_map(|file| {
+        let (found, skipped_readmes): (Vec<Arc<E>>, _) = sources.par_iter().partition_map(|file| {
             self.progress.step();
-            let kept = earlier.get(&*file.path).filter(|entry| entry.head().is_unchanged_on_disk());
+            let reused =
+                earlier.get(&*file.path).filter(|entry| entry.head().is_unchanged_on_disk());
             let read = || self.read(&file.path, true, |files| files.read_listed_text(file));
-            match kept.map(|&entry| entry.clone()).or_else(read) {
+            match reused.map(|&entry| entry.clone()).or_else(read) {
                 Some(entry) => Either::Left(entry),
                 None => Either::Right(file.path.clone()),
             }
         });
-        (self.arrange(found), passed_over)
+        (self.arrange(found), skipped_readmes)
     }
 
-    /// `entries` after the files at `changed` were added, changed or deleted. No other file is read.
+    /// Updates `entries` after the files in `changed` were added, modified or deleted. Unchanged
+    /// entries are reread only if they gain or lose their folder's slug.
     pub fn update<E: Stage>(&self, mut entries: Vec<Arc<E>>, changed: &[&str]) -> Vec<Arc<E>> {
         let is_entry = |path: &&str| {
             path.split('/').next() == Some(ENTRIES)
@@ -71,7 +75,8 @@ impl Reader<'_> {
 
     /// Chooses each folder's page, and sorts by slug.
     fn arrange<E: Stage>(&self, mut entries: Vec<Arc<E>>) -> Vec<Arc<E>> {
-        // An entry's records depend on its slug, and each index file was taken to have its folder's.
+        // Every index file was loaded as its folder's page. An entry for which that was wrong is
+        // loaded again, because its records depend on its slug.
         let heads = Vec::from_iter(entries.iter().map(|entry| entry.head()));
         for (index, is_folder_page) in folder_pages::choose(&heads).into_iter().enumerate() {
             if entries[index].head().is_folder_page != is_folder_page
@@ -92,7 +97,8 @@ impl Reader<'_> {
         })
     }
 
-    /// `None` for a README with no front matter, which is a note to editors.
+    /// Loads one entry. Returns `None` for a README without front matter, which is a note for
+    /// editors.
     fn read<E: Stage>(
         &self,
         path: &str,
@@ -117,11 +123,11 @@ fn is_readme(path: &str) -> bool {
     path.rsplit('/').next().is_some_and(|name| slug::of_path(name) == "readme")
 }
 
-fn warn_of_other_extension(path: &str) -> Option<Diagnostic> {
+fn unsupported_extension_warning(path: &str) -> Option<Diagnostic> {
     let lower = path.to_lowercase();
     if !OTHER_MARKDOWN_EXTENSIONS.iter().any(|extension| lower.ends_with(extension)) {
         return None;
     }
     let (at, message) = (Location::start_of(path), "this file is not read as an entry");
-    Some(Diagnostic::warning(Code::Markdown, &at, message, "end its name in `.md`"))
+    Some(Diagnostic::warning(Code::Markdown, &at, message, "change the extension to `.md`"))
 }

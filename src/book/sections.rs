@@ -1,4 +1,4 @@
-//! The reading order that `[[sections]]` in `book.toml` gives.
+//! Resolves `[[sections]]` in `book.toml`, which sets the reading order.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -6,10 +6,10 @@ use super::{Catalog, slug};
 use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 
-/// A suggestion is compared with every slug, so only the first few unknown ones get one.
+/// The number of unknown slugs that get a suggestion. Each suggestion scans every slug in the book.
 const MAX_SUGGESTIONS: usize = 20;
 
-/// For each section, the indices of its entries. No entry is in two places.
+/// For each section, the indices of its entries. An entry listed twice keeps its first position.
 pub fn find_entries(book: Catalog, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec<usize>> {
     if book.config.sections.is_empty() {
         return Vec::new();
@@ -35,14 +35,14 @@ pub fn find_entries(book: Catalog, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec
                     Code::Value,
                     &written.at,
                     format!(
-                        "`{}` is in [[sections]] twice, and keeps its first place",
+                        "`{}` is in [[sections]] twice, so only its first position is used",
                         written.text
                     ),
-                    "remove one of the two",
+                    "remove the duplicate slug",
                 )),
                 None => {
                     unknown_count += 1;
-                    diagnostics.push(unknown(book, written, &slug, unknown_count));
+                    diagnostics.push(unknown_slug_warning(book, written, &slug, unknown_count));
                 }
             }
         }
@@ -51,14 +51,20 @@ pub fn find_entries(book: Catalog, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec
     sections
 }
 
-fn unknown(book: Catalog, written: &SpannedText, slug: &str, unknown_count: usize) -> Diagnostic {
-    let remedy = "write the entry's path under entries/, such as `memory/cache`, or remove it";
+fn unknown_slug_warning(
+    book: Catalog,
+    written: &SpannedText,
+    slug: &str,
+    unknown_count: usize,
+) -> Diagnostic {
+    let default_help =
+        "write the entry's path under entries/, such as `memory/cache`, or remove it";
     let help = if !book.within(slug).is_empty() {
         "that is a folder; list its entries one by one".to_owned()
     } else if unknown_count <= MAX_SUGGESTIONS {
-        suggest(slug, book.heads().map(|entry| entry.slug.as_str()), remedy)
+        suggest(slug, book.heads().map(|entry| entry.slug.as_str()), default_help)
     } else {
-        remedy.to_owned()
+        default_help.to_owned()
     };
     let message = format!("[[sections]] lists `{}`, but there is no such entry", written.text);
     Diagnostic::warning(Code::Link, &written.at, message, help)

@@ -1,4 +1,4 @@
-//! Slugs: one spelling for each URL, whichever system the file was named on.
+//! Converts file paths to slugs, which are the same on every operating system.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -6,11 +6,11 @@ use crate::input::files::markdown_stem;
 
 /// The slug of a path under `entries/`, with or without its extension.
 pub fn of_path(path: &str) -> String {
-    let parts = markdown_stem(path).unwrap_or(path).split('/').map(part);
+    let parts = markdown_stem(path).unwrap_or(path).split('/').map(normalize_segment);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")
 }
 
-/// The names of a file that is its folder's page, in order of preference.
+/// The file stems that make an entry its folder's page, in order of preference.
 pub const FOLDER_PAGE_NAMES: [&str; 3] = ["index", "_index", "readme"];
 
 /// Like [`of_path`], but `guide/index.md` gives `guide`.
@@ -22,22 +22,23 @@ pub fn of_page(path: &str) -> String {
     }
 }
 
-/// Lower case, since macOS and Windows cannot keep `Grid/` and `grid/` apart.
-fn part(name: &str) -> String {
+/// Normalises one path segment. Slugs are lower case, since macOS and Windows do not distinguish
+/// `Grid/` from `grid/`.
+fn normalize_segment(name: &str) -> String {
     if name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_')) {
         return name.to_owned();
     }
     let lower: String = name.to_lowercase().nfc().collect();
-    let is_gap = |c: char| c.is_whitespace() || c.is_control() || "\\:*?\"<>|".contains(c);
+    let is_separator = |c: char| c.is_whitespace() || c.is_control() || "\\:*?\"<>|".contains(c);
     let words: Vec<&str> = lower
-        .trim_matches(|c| c == '.' || is_gap(c))
-        .split(is_gap)
+        .trim_matches(|c| c == '.' || is_separator(c))
+        .split(is_separator)
         .filter(|word| !word.is_empty())
         .collect();
     words.join("-")
 }
 
-/// From an entry's page up to the site's root.
+/// The relative URL from an entry's page to the site's root, such as `../../`.
 pub fn way_to_root(slug: &str) -> String {
     "../".repeat(slug.split('/').count())
 }

@@ -314,7 +314,7 @@ fn another_generators_front_matter_is_reported_and_blocks_signing() {
     for (text, cause) in [
         ("+++\ntitle = \"T\"\ndraft = true\n+++\n", "TOML"),
         ("{\n  \"title\": \"T\"\n}\n", "JSON"),
-        ("<!-- A licence -->\n---\ntitle: T\n---\n", "stands before"),
+        ("<!-- A licence -->\n---\ntitle: T\n---\n", "other text comes before"),
         ("title: T\n---\n", "opening `---`"),
     ] {
         let book = Book::new().entry("a", text);

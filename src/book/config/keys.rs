@@ -1,4 +1,4 @@
-//! The SSH public keys in `[people]`.
+//! Parses the SSH public keys in `[people]`.
 
 use std::collections::HashMap;
 
@@ -7,12 +7,13 @@ use ssh_key::public::KeyData;
 
 use super::reader::{Item, Reader};
 
-/// Whose each key is, of those read so far. A shared key would let one person sign as two.
+/// The owner of each key read so far. Keys must be unique, because a shared key would let one
+/// person sign as two.
 #[derive(Default)]
-pub struct Owners(HashMap<KeyData, String>);
+pub struct KeyOwners(HashMap<KeyData, String>);
 
-impl Owners {
-    /// Reads one key or a list of them, for the person `id`.
+impl KeyOwners {
+    /// Reads the `keys` value of the person `id`: a string or a list of strings.
     pub fn read(&mut self, reader: &mut Reader, id: &str, value: Option<&Item>) -> Vec<PublicKey> {
         let items: Vec<&Item> = match value.and_then(|value| value.get_ref().as_array()) {
             Some(list) => list.iter().collect(),
@@ -21,7 +22,7 @@ impl Owners {
         items.into_iter().flat_map(|item| self.read_string(reader, id, item)).collect()
     }
 
-    /// A string may hold several keys, as `https://github.com/USER.keys` lists them.
+    /// Reads every key in one string. `https://github.com/USER.keys`, for example, lists several.
     fn read_string(&mut self, reader: &mut Reader, id: &str, item: &Item) -> Vec<PublicKey> {
         let Some(text) = reader.text(Some(item)) else { return Vec::new() };
         let keys = split_keys(&text);
@@ -43,17 +44,17 @@ impl Owners {
         let owner = self.0.entry(key.key_data().clone()).or_insert_with(|| id.to_owned());
         if owner != id {
             let message = format!("this key of `{id}` belongs to `{owner}` already");
-            reader.error(offset, message, "give each person keys of their own");
+            reader.error(offset, message, "give each person a different key");
             return None;
         }
         Some(key)
     }
 }
 
-/// The type and the Base64 of each key in `text`, without comments. The first two words always
-/// count as a key, so that a string with no key in it is reported.
+/// Splits `text` into keys of the form `TYPE BASE64`, dropping comments. The first two words always
+/// count as a key, so that a string without a valid key is reported.
 fn split_keys(text: &str) -> Vec<String> {
-    /// Every key's Base64 starts with the zero bytes of a length.
+    /// A key starts with a 32-bit length, whose leading zero bytes have this Base64 encoding.
     const BASE64_START: &str = "AAAA";
     let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
     let words =

@@ -1,4 +1,4 @@
-//! `book.toml`.
+//! Loads and validates `book.toml`.
 
 mod keys;
 mod reader;
@@ -24,15 +24,16 @@ const SECTION_KEYS: &[&str] = &["title", "description", "entries"];
 const REVIEW_KEYS: &[&str] = &["require_seal", "require_signature", "max_age_days"];
 const MEMBER_KEYS: &[&str] = &["name", "aliases", "url", "keys"];
 
+/// The settings in `book.toml`.
 #[derive(Debug, Default)]
 pub struct Config {
     pub book: Metadata,
     pub sections: Vec<SectionSettings>,
     pub review: Review,
     pub measure: spec::Settings,
-    /// Where `[measure]` has its `prefer`.
-    pub prefer_at: Option<Location>,
-    /// `None` where there is no `[people]` table, and so any name may sign.
+    /// The location of `prefer` in `[measure]`.
+    pub prefer_location: Option<Location>,
+    /// `None` if there is no `[people]` table, in which case any name may sign.
     pub people: Option<Vec<Member>>,
     /// The values of `[unsigned_seals]`: the ids of the seals that need no signature.
     pub unsigned_seals: Option<BTreeSet<String>>,
@@ -43,7 +44,7 @@ pub struct Config {
 pub struct SectionSettings {
     pub title: String,
     pub description: Option<String>,
-    /// Slugs, as they are written.
+    /// The slugs of the section's entries, as written.
     pub entries: Vec<SpannedText>,
 }
 
@@ -51,20 +52,25 @@ pub struct SectionSettings {
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
     pub title: String,
-    /// Ends in `/`. Either a whole `http(s)` URL or a path such as `/glossary/`.
+    /// An absolute `http(s)` URL or a path such as `/glossary/`. Always ends in `/`.
     pub base_url: Option<String>,
     pub description: Option<String>,
+    /// A language tag such as `en` or `pt-BR`.
     pub language: String,
+    /// The URL of the book's source repository.
     pub repository: Option<String>,
-    /// Where an entry's path, appended, opens it for editing.
+    /// The prefix of "Edit this page" links. The entry's path is appended.
     pub edit_url: Option<String>,
 }
 
+/// The `[review]` table.
 #[derive(Debug)]
 pub struct Review {
+    /// Whether every review needs a seal.
     pub require_seal: bool,
+    /// Whether every reviewer must sign with an SSH key.
     pub require_signature: bool,
-    /// After how long `status` calls a review or a source old.
+    /// The age at which `status` reports a review or a source as old.
     pub max_age_days: u32,
 }
 
@@ -77,7 +83,7 @@ impl Default for Review {
 /// One person in `[people]`.
 #[derive(Debug)]
 pub struct Member {
-    /// The key, which tells namesakes apart.
+    /// The person's key in the table, which distinguishes people with the same name.
     pub id: String,
     pub name: String,
     pub aliases: Vec<String>,
@@ -86,7 +92,8 @@ pub struct Member {
 }
 
 impl Config {
-    /// Falls back on defaults where the file has errors, so that the entries are still checked.
+    /// Reads `book.toml`. Invalid settings fall back to defaults, so that the entries are still
+    /// checked.
     pub fn load(files: &Files, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let start = Location::start_of(CONFIG_FILE);
         let text = match files.read_text(CONFIG_FILE, &start, Code::Config) {
@@ -102,7 +109,7 @@ impl Config {
             Err(error) => {
                 let message = format!("this is not valid TOML: {}", error.message());
                 let offset = error.span().map_or(0, |span| span.start);
-                reader.error(offset, message, syntax_remedy(&text, offset));
+                reader.error(offset, message, syntax_help(&text, offset));
                 return Self::default();
             }
         };
@@ -112,7 +119,7 @@ impl Config {
             sections: sections(reader, tables.get("sections")),
             review: review(reader, tables.get("review")),
             measure: measure(reader, tables.get("measure")),
-            prefer_at: place_of_key(reader, tables.get("measure"), "prefer"),
+            prefer_location: key_location(reader, tables.get("measure"), "prefer"),
             people: people(reader, tables.get("people")),
             unsigned_seals: unsigned_seals(reader, tables.get("unsigned_seals")),
         }
@@ -131,7 +138,7 @@ fn metadata(reader: &mut Reader, table: Option<&Item>) -> Metadata {
         .url(fields.get("repository"), parse_web_url)
         .map(|url| url.trim_end_matches('/').trim_end_matches(".git").to_owned());
     let edit_url = match reader.url(fields.get("edit_url"), parse_web_url) {
-        Some(url) => Some(with_final_slash(&url)),
+        Some(url) => Some(with_trailing_slash(&url)),
         None => repository.as_ref().map(|url| format!("{url}/edit/main/")),
     };
     Metadata {
@@ -173,15 +180,15 @@ fn section(reader: &mut Reader, table: &Item) -> Option<SectionSettings> {
     Some(SectionSettings { title, description: reader.text(fields.get("description")), entries })
 }
 
-/// The remedy for a syntax error at `offset`.
-fn syntax_remedy(text: &str, offset: usize) -> &'static str {
+/// The help text for a TOML syntax error at `offset`.
+fn syntax_help(text: &str, offset: usize) -> &'static str {
     let line = lines(text).take_while(|&(start, _)| start <= offset).last();
     let line = line.map_or("", |(_, line)| line);
     if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
-        return "this line has a no-break space or the like, as pasted text does: type its spaces again";
+        return "this line has a no-break space or another non-ASCII space, probably from pasting; retype the spaces";
     }
     if line.starts_with("```") {
-        return "remove the lines of backticks: they belong to the page that this was copied from";
+        return "remove the lines of backticks: they are Markdown code fences, not TOML";
     }
     "write each key once, as `key = \"text\"`, with straight quotes"
 }
@@ -195,7 +202,7 @@ fn language(reader: &mut Reader, item: Option<&Item>) -> String {
     if !is_tag {
         let at = reader.locator.at(item.span().start);
         let message = format!("`{written}` is not a language code, so browsers will ignore it");
-        let help = "write one such as `en`, `de` or `pt-BR`";
+        let help = "use a code such as `en`, `de` or `pt-BR`";
         reader.diagnostics.push(Diagnostic::warning(Code::Value, &at, message, help));
     }
     tag
@@ -220,12 +227,12 @@ fn review(reader: &mut Reader, table: Option<&Item>) -> Review {
 fn measure(reader: &mut Reader, table: Option<&Item>) -> spec::Settings {
     let fields = reader.fields(table, "[measure]", spec::Settings::KEYS);
     let span = table.map_or(0..0, Spanned::span);
-    let respelled = Spanned::new(span, DeValue::Table(fields.to_table()));
+    let canonical = Spanned::new(span, DeValue::Table(fields.to_table()));
     let help = "correct the value; docs/measuring.md describes each key";
-    reader.value(Some(&respelled), help).unwrap_or_default()
+    reader.value(Some(&canonical), help).unwrap_or_default()
 }
 
-fn place_of_key(reader: &Reader, table: Option<&Item>, key: &str) -> Option<Location> {
+fn key_location(reader: &Reader, table: Option<&Item>, key: &str) -> Option<Location> {
     let mut written = table?.get_ref().as_table()?.keys();
     let found = written.find(|written| written.get_ref().eq_ignore_ascii_case(key))?;
     Some(reader.locator.at(found.span().start))
@@ -233,7 +240,7 @@ fn place_of_key(reader: &Reader, table: Option<&Item>, key: &str) -> Option<Loca
 
 fn people(reader: &mut Reader, table: Option<&Item>) -> Option<Vec<Member>> {
     let people = reader.table(table, "[people]")?;
-    let mut owners = keys::Owners::default();
+    let mut owners = keys::KeyOwners::default();
     Some(people.iter().map(|(id, item)| member(reader, id.get_ref(), item, &mut owners)).collect())
 }
 
@@ -242,7 +249,7 @@ fn unsigned_seals(reader: &mut Reader, table: Option<&Item>) -> Option<BTreeSet<
     Some(table.values().filter_map(|id| reader.text(Some(id))).collect())
 }
 
-fn member(reader: &mut Reader, id: &str, item: &Item, owners: &mut keys::Owners) -> Member {
+fn member(reader: &mut Reader, id: &str, item: &Item, owners: &mut keys::KeyOwners) -> Member {
     let table = item.get_ref().is_table().then_some(item);
     if table.is_none() {
         let example = r#"{ aliases = ["@handle"], url = "https://..." }"#;
@@ -259,27 +266,28 @@ fn member(reader: &mut Reader, id: &str, item: &Item, owners: &mut keys::Owners)
     }
 }
 
-/// The error is a remedy.
+/// Validates an absolute `http(s)` URL. The error is the help text for a diagnostic.
 fn parse_web_url(text: &str) -> Result<String, String> {
     let needs_escaping = |c: char| c.is_whitespace() || "<>\"\\".contains(c);
     if !is_web_url(text) || text.contains(needs_escaping) {
-        let help = "write it whole and without spaces, as in https://example.org/glossary/";
+        let help = "write the full URL without spaces, as in https://example.org/glossary/";
         return Err(help.to_owned());
     }
     Ok(text.to_owned())
 }
 
-/// A whole URL, or a path from the host's root. The error is a remedy.
+/// Validates a base URL, which is an absolute URL or a path from the host's root, and adds a
+/// trailing slash. The error is the help text for a diagnostic.
 pub fn parse_base_url(text: &str) -> Result<String, String> {
     let is_path = text.starts_with('/') && !text.starts_with("//");
-    let whole = if is_path { format!("https://host{text}") } else { text.to_owned() };
-    parse_web_url(&whole)?;
+    let absolute = if is_path { format!("https://host{text}") } else { text.to_owned() };
+    parse_web_url(&absolute)?;
     if text.contains(['?', '#']) {
-        return Err("leave out the part from `?` or `#` on".to_owned());
+        return Err("remove the query or fragment, which starts at `?` or `#`".to_owned());
     }
-    Ok(with_final_slash(text))
+    Ok(with_trailing_slash(text))
 }
 
-fn with_final_slash(url: &str) -> String {
+fn with_trailing_slash(url: &str) -> String {
     format!("{}/", url.trim_end_matches('/'))
 }

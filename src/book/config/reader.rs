@@ -1,4 +1,4 @@
-//! Reads values out of TOML tables, and reports each mistake at its place.
+//! Reads typed values from TOML tables, and reports each error with its location.
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -8,9 +8,10 @@ use crate::book::front_matter::fold_key;
 use crate::input::text::Locator;
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 
+/// A TOML value with its byte range in the file.
 pub type Item<'a> = Spanned<DeValue<'a>>;
 
-/// The values of a table, under the manual's spelling of their keys.
+/// The values of a table, indexed by the canonical spelling of their keys.
 pub struct Fields<'t, 'i>(Vec<(&'static str, &'t Item<'i>)>);
 
 impl<'t, 'i> Fields<'t, 'i> {
@@ -18,6 +19,7 @@ impl<'t, 'i> Fields<'t, 'i> {
         self.0.iter().find(|(known, _)| *known == key).map(|&(_, item)| item)
     }
 
+    /// Rebuilds the table with canonical keys, for deserializing with serde.
     pub fn to_table(&self) -> DeTable<'i> {
         let pair = |&(key, item): &(&'static str, &Item<'i>)| {
             (Spanned::new(item.span(), key.into()), item.clone())
@@ -26,19 +28,22 @@ impl<'t, 'i> Fields<'t, 'i> {
     }
 }
 
+/// Converts TOML values and collects diagnostics. Methods return `None` for a missing or invalid
+/// value.
 pub struct Reader<'a> {
     pub locator: Locator<'a>,
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
 impl Reader<'_> {
+    /// Reports an error at the byte `offset` of the file.
     pub fn error(&mut self, offset: usize, message: impl Into<String>, help: impl Into<String>) {
         let at = self.locator.at(offset);
         self.diagnostics.push(Diagnostic::error(Code::Config, &at, message, help));
     }
 
-    /// The values of `keys` in a table, however a key is capitalised or joined. Messages call the
-    /// table `table_name`.
+    /// Looks up `keys` in `table`, ignoring case, spaces, `_` and `-`. Unknown and repeated keys
+    /// are reported. `table_name` is used in messages.
     pub fn fields<'t, 'i>(
         &mut self,
         table: Option<&'t Item<'i>>,
@@ -52,7 +57,7 @@ impl Reader<'_> {
             match keys.iter().find(|key| fold_key(key) == fold_key(name)) {
                 Some(key) if fields.get(key).is_some() => {
                     let message = format!("the key `{key}` is repeated");
-                    self.error(offset, message, "keep one of the two");
+                    self.error(offset, message, "remove one of the two keys");
                 }
                 Some(key) => fields.0.push((key, value)),
                 None => {
@@ -72,6 +77,7 @@ impl Reader<'_> {
         fields
     }
 
+    /// Reads `item` as a table.
     pub fn table<'t, 'i>(
         &mut self,
         item: Option<&'t Item<'i>>,
@@ -86,6 +92,7 @@ impl Reader<'_> {
         table
     }
 
+    /// Deserializes `item`. `help` accompanies the error if that fails.
     pub fn value<'i, T: Deserialize<'i>>(
         &mut self,
         item: Option<&Item<'i>>,
@@ -101,14 +108,14 @@ impl Reader<'_> {
         }
     }
 
-    /// `None` for empty text too.
+    /// Reads a string and trims it. An empty string gives `None`.
     pub fn text(&mut self, item: Option<&Item>) -> Option<String> {
         let text: String = self.value(item, "put the text in double quotes")?;
         let text = text.trim();
         (!text.is_empty()).then(|| text.to_owned())
     }
 
-    /// One text or a list of them.
+    /// Reads a string or a list of strings.
     pub fn texts(&mut self, item: Option<&Item>) -> Vec<String> {
         match item.and_then(|item| item.get_ref().as_array()) {
             Some(items) => items.iter().filter_map(|item| self.text(Some(item))).collect(),
@@ -116,7 +123,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The error of `parse` is a remedy.
+    /// Reads a URL and validates it with `parse`, whose error becomes the help text.
     pub fn url(
         &mut self,
         item: Option<&Item>,

@@ -1,4 +1,4 @@
-//! Reads the top of an entry's file: its front matter, or what stands there instead.
+//! Reads the front matter of an entry's file, and reports missing or malformed front matter.
 
 use super::EntryHead;
 use crate::book::layout::{self, Layout};
@@ -10,7 +10,8 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 const MAX_FRONT_MATTER_BYTES: usize = 64 << 10;
 
 impl EntryHead {
-    /// The head and the body of an entry that is not in the book, such as an old version. `None` if it has none that parses.
+    /// Splits the text of an entry outside the book, such as an old version, into its head and
+    /// body. Returns `None` if the front matter is missing or invalid.
     pub fn split_front_matter(text: &str) -> Option<(Self, String)> {
         let mut entry = Self::default();
         let body = entry.read_front_matter(text)?;
@@ -18,7 +19,8 @@ impl EntryHead {
         (!has_none).then_some((entry, body.text))
     }
 
-    /// Returns the body, unless the front matter is beyond reading.
+    /// Reads the front matter into `self` and returns the body, or `None` if the front matter
+    /// cannot be parsed.
     pub(super) fn read_front_matter(&mut self, text: &str) -> Option<SpannedText> {
         match layout::of(text) {
             Layout::Plain => {
@@ -45,7 +47,7 @@ impl EntryHead {
     fn read_former_slugs(&mut self) {
         for former in &self.front.redirect_from {
             let path = former.text.trim_end_matches("/index.html");
-            if leaves_the_site(path) {
+            if escapes_site(path) {
                 let mut problem = files::outside(path, &former.at);
                 problem.help =
                     "write the entry's former slug, such as `old-name` or `section/old-name`"
@@ -93,11 +95,11 @@ fn parse(source: &str, at: &Location, diagnostics: &mut Vec<Diagnostic>) -> Opti
 
 fn no_front_matter(text: &str, at: &Location) -> Diagnostic {
     let help = "start the file with `---`, `title: ...` and `---`, each on a line of its own";
-    let Some(cause) = layout::misplaced_front_matter(text) else {
+    let Some(cause) = layout::diagnose_front_matter(text) else {
         let message = "this entry has no front matter, so it is a draft";
         return Diagnostic::warning(Code::NoFrontMatter, at, message, help);
     };
-    // As an error it stops `sign`, which would leave the old keys in the body.
+    // This must be an error so that it stops `sign`, which would leave the old keys in the body.
     Diagnostic::error(
         Code::NoFrontMatter,
         at,
@@ -106,7 +108,7 @@ fn no_front_matter(text: &str, at: &Location) -> Diagnostic {
     )
 }
 
-fn leaves_the_site(path: &str) -> bool {
+fn escapes_site(path: &str) -> bool {
     let is_forbidden = |part: &str| part == ".." || part.eq_ignore_ascii_case(".git");
     path.contains(':') || path.starts_with("//") || path.split(['/', '\\']).any(is_forbidden)
 }

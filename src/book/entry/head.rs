@@ -1,4 +1,4 @@
-//! The first stage of an entry: its front matter, and the names by which links find it.
+//! The first stage of an entry: its front matter, and the names that links can use.
 
 use std::sync::{Arc, OnceLock};
 
@@ -12,38 +12,43 @@ use crate::support::html::label_text;
 /// What is known about an entry without its body. Every later stage contains a head.
 #[derive(Debug, Default)]
 pub struct EntryHead {
+    /// The entry's URL path, such as `memory/cache`.
     pub slug: String,
     /// The entry's file, such as `entries/grid.md`.
     pub path: Arc<str>,
-    /// The files that the entry was read from, at whichever stage it was read.
+    /// The files read to load the entry, up to the stage that contains this head.
     pub dependencies: OnceLock<FileDependencies>,
-    /// Whether the entry has its folder's slug in place of its file's.
+    /// Whether the entry uses its folder's slug, as `guide/index.md` uses `guide`.
     pub is_folder_page: bool,
-    /// False where the file or its front matter could not be parsed.
+    /// False if the file could not be read or parsed, or exceeds a limit.
     pub is_readable: bool,
     pub front: FrontMatter,
+    /// The title from the front matter, or else from the body's heading or the file name.
     pub title: String,
+    /// The short name that lists show and sort by.
     pub term: String,
+    /// The slugs in `redirect_from`. For a folder's page, the last item is the slug of its file.
     pub former_slugs: Vec<SpannedText>,
-    /// Filled by [`Self::folded_names`].
+    /// The cache of [`Self::folded_names`].
     folded_names: OnceLock<Vec<(NameRank, Arc<str>)>>,
-    /// The problems that reading the entry found, up to the stage that contains this head.
+    /// The diagnostics from loading the entry, up to the stage that contains this head.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl EntryHead {
-    /// Parses the body only if the front matter has no title, since a heading may supply one.
+    /// Reads only the head. The body is parsed only if the front matter has no title, since a
+    /// heading may supply one.
     pub fn read(source: EntrySource) -> Self {
         let (mut head, body) = Self::start_reading(source.path, source.text.as_deref());
         let heading = body
             .filter(|_| head.front.title.is_none())
             .and_then(|body| head.parse_body(&body, &mut References::default()).title);
-        head.fill_in_names(heading, source.may_be_folder_page);
+        head.set_names(heading, source.may_be_folder_page);
         head
     }
 
     /// Reads the front matter, and returns the body too if the file is readable. The caller
-    /// finishes the head with [`Self::fill_in_names`].
+    /// finishes the head with [`Self::set_names`].
     pub(super) fn start_reading(
         path: &str,
         text: Result<&str, &Diagnostic>,
@@ -71,7 +76,7 @@ impl EntryHead {
     }
 
     /// Sets the title, the term and the final slug. `heading` is the title that the body supplies.
-    pub(super) fn fill_in_names(&mut self, heading: Option<String>, may_be_folder_page: bool) {
+    pub(super) fn set_names(&mut self, heading: Option<String>, may_be_folder_page: bool) {
         self.title = self.front.title.clone().or(heading).unwrap_or_default();
         if self.title.is_empty() {
             self.title = self.name_as_words();
@@ -82,8 +87,8 @@ impl EntryHead {
         }
     }
 
-    /// Each name as [`fold_name`] leaves it. They are kept, since a preview and a walk through git's
-    /// history look names up in many versions of a book that share most of their entries.
+    /// The entry's names, normalised by [`fold_name`]. They are cached, because the preview server
+    /// and the history walk look up names in many versions of a book that share most entries.
     pub fn folded_names(&self) -> &[(NameRank, Arc<str>)] {
         self.folded_names.get_or_init(|| {
             let own = [
@@ -98,12 +103,13 @@ impl EntryHead {
         })
     }
 
-    /// Whether none of the files that the entry was read from has changed since.
+    /// Whether every file in `dependencies` is unchanged since the entry was read.
     pub fn is_unchanged_on_disk(&self) -> bool {
         self.dependencies.get().is_some_and(FileDependencies::are_unchanged)
     }
 
-    /// Whether every link to either entry would find the other.
+    /// Whether both entries have the same path, names, slugs and signed state, so that links
+    /// resolve to them alike.
     pub fn has_names_of(&self, other: &Self) -> bool {
         (&self.path, &self.title, &self.term) == (&other.path, &other.title, &other.term)
             && self.front.abbreviation == other.front.abbreviation
@@ -112,30 +118,32 @@ impl EntryHead {
             && self.has_slugs_of(other)
     }
 
-    /// Former ones count too.
+    /// Whether both entries have the same current and former slugs.
     pub fn has_slugs_of(&self, other: &Self) -> bool {
         let other_former = other.former_slugs.iter().map(|former| &former.text);
         self.slug == other.slug
             && self.former_slugs.iter().map(|former| &former.text).eq(other_former)
     }
 
+    /// The location of the start of the entry's file.
     pub fn start(&self) -> Location {
         Location::start_of(self.path.clone())
     }
 
-    /// Whether the byline asks for the entry to be published. The gate has the last word.
+    /// Whether the entry has an author and a reviewer, and is not marked as a draft. The review
+    /// gate may still refuse to publish it.
     pub fn is_signed(&self) -> bool {
         !(self.is_marked_draft()
             || self.front.authors.is_empty()
             || self.front.reviewers.is_empty())
     }
 
-    /// Whether the entry is held back whatever its byline.
+    /// Whether the entry is a draft regardless of its byline.
     pub fn is_marked_draft(&self) -> bool {
         self.front.draft_marker.is_some() || self.is_in_drafts_folder()
     }
 
-    /// Jekyll and Hexo keep unfinished pages in `_drafts/`.
+    /// Whether the entry is below `_drafts/`, where Jekyll and Hexo keep unfinished pages.
     pub fn is_in_drafts_folder(&self) -> bool {
         self.path.contains("/_drafts/")
     }
@@ -145,7 +153,8 @@ impl EntryHead {
         self.slug.rsplit('/').next().unwrap_or(&self.slug)
     }
 
-    /// The ids of the theme's own parts of this page, which the body may link to and cannot take.
+    /// The element ids that the theme uses on this page. The body may link to these ids, but may
+    /// not define them.
     pub fn theme_anchors(&self) -> Vec<&'static str> {
         let mut ids = vec!["content", "byline", "where-you-meet-this", "terms-used"];
         if !self.front.related.is_empty() {

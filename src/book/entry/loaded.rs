@@ -18,21 +18,26 @@ pub struct Entry {
     pub document: Document,
     pub summary: Fragment,
     pub snippets: Vec<Snippet>,
+    /// The stored results of the entry's experiments.
     pub measurements: EntryRecords,
-    /// One for each `measure` block.
+    /// The caption of each `measure` block.
     pub table_captions: Vec<Option<Fragment>>,
+    /// One item for each `figure` block; `None` if the block has errors.
     pub figures: Vec<Option<CaptionedFigure>>,
-    /// One for each source.
+    /// The note of each item of `sources`.
     pub source_notes: Vec<Option<Fragment>>,
+    /// The links, images and quoted values in the entry.
     pub references: References,
-    /// How many of the links are in prose. The rest stand for `related` and `seen_in`.
+    /// The number of leading `references.links` that come from prose. The rest come from `related`
+    /// and `seen_in`.
     pub prose_links: usize,
-    /// The index of the link for each item of `related`.
+    /// For each item of `related`, its index in `references.links`.
     pub related: Vec<usize>,
-    /// One for each item of `seen_in`.
+    /// The link and the note of each item of `seen_in`.
     pub seen_in: Vec<SeenInLink>,
 }
 
+/// A figure with its alt text and caption parsed as Markdown.
 #[derive(Debug)]
 pub struct CaptionedFigure {
     pub figure: Figure,
@@ -40,8 +45,10 @@ pub struct CaptionedFigure {
     pub caption: Option<Fragment>,
 }
 
+/// The parsed parts of one item of `seen_in`.
 #[derive(Debug)]
 pub struct SeenInLink {
+    /// An index into `references.links`.
     pub link: Option<usize>,
     pub note: Option<Fragment>,
 }
@@ -79,8 +86,8 @@ impl Stage for Entry {
 }
 
 impl Entry {
-    /// Parses the summary, captions and notes. Seals depend on this order, in which their links
-    /// and quotes are numbered.
+    /// Parses the summary, captions and notes. The order must not change: it determines the
+    /// numbering of links and quotes, which seals depend on.
     fn read_inline_markdown(&mut self) {
         let mut figures = Vec::new();
         for block in &self.document.figure_blocks {
@@ -90,8 +97,8 @@ impl Entry {
                     .filter(|figure| figure.check(&self.measurements, &mut self.head.diagnostics)),
             );
         }
-        let mut parse = |passage: &SpannedText| {
-            markdown::parse_inline(passage, &mut self.references, &mut self.head.diagnostics)
+        let mut parse = |text: &SpannedText| {
+            markdown::parse_inline(text, &mut self.references, &mut self.head.diagnostics)
         };
         self.summary = match &self.head.front.summary {
             Some(summary) => parse(summary),
@@ -116,7 +123,7 @@ impl Entry {
         }
     }
 
-    /// Makes links of `related` and `seen_in`, after those of the prose.
+    /// Appends the targets of `related` and `seen_in` to the entry's links.
     fn link_front_matter(&mut self) {
         let links = &mut self.references.links;
         self.prose_links = links.len();
@@ -130,7 +137,7 @@ impl Entry {
         }
     }
 
-    /// A large book holds thousands of each of these lists, whose spare room adds up.
+    /// Frees spare capacity, which adds up over the thousands of entries in a large book.
     fn shrink_to_fit(&mut self) {
         self.snippets.shrink_to_fit();
         self.figures.shrink_to_fit();
@@ -140,7 +147,7 @@ impl Entry {
     }
 }
 
-/// Front matter may give a name, a path or a URL.
+/// Converts a front matter value to a link. The value may be a name, a path or a URL.
 fn link_to(target: &SpannedText) -> Link {
     // Obsidian writes a name as `[[name]]`.
     let text = target.text.trim_start_matches("[[").trim_end_matches("]]");

@@ -1,8 +1,8 @@
-//! The names by which links find an entry, besides its slug.
+//! The names, other than its slug, that links can use for an entry.
 
 use unicode_normalization::UnicodeNormalization;
 
-/// How an entry comes by a name. Where several entries have the name, the earliest rank wins.
+/// The origin of a name. If several entries share a name, the variant listed first wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameRank {
     Slug,
@@ -11,7 +11,7 @@ pub enum NameRank {
     TitleOrFileName,
 }
 
-/// One spelling for names that differ only in case, backticks, hyphens or spaces.
+/// Normalises a name, so that differences in case, backticks, hyphens and spaces are ignored.
 pub fn fold_name(name: &str) -> String {
     let lower: String = name.to_lowercase().nfc().filter(|&c| c != '`').collect();
     let words = lower.split(|c: char| c.is_whitespace() || c == '-');

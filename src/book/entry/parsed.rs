@@ -1,4 +1,4 @@
-//! The second stage of an entry: its body, code and experiments, without any record.
+//! The second stage of an entry: its body, code and experiments, without records.
 
 use super::{EntryHead, EntrySource, Stage, misleading, records};
 use crate::book::Config;
@@ -12,11 +12,12 @@ use crate::view::EntryRecords;
 const MAX_CODE_BYTES: usize = 16 << 20;
 const MAX_BLOCKS: usize = 500;
 
-/// An entry as `measure` needs it. Only this stage keeps the experiments, which are large.
+/// An entry loaded as far as `measure` needs. Only this stage keeps the experiments, which are
+/// large.
 #[derive(Debug, Default)]
 pub struct ParsedEntry {
     pub head: EntryHead,
-    /// One for each `measure` block; `None` where the block has errors.
+    /// One item for each `measure` block; `None` if the block has errors.
     pub experiments: Vec<Option<Experiment>>,
     pub(super) body: String,
     pub(super) document: Document,
@@ -34,7 +35,7 @@ impl Stage for ParsedEntry {
             (entry.body, heading) = (body.text, entry.document.title.take());
             entry.read_code(text, source.files);
         }
-        entry.head.fill_in_names(heading, source.may_be_folder_page);
+        entry.head.set_names(heading, source.may_be_folder_page);
         entry
     }
 
@@ -44,7 +45,7 @@ impl Stage for ParsedEntry {
 }
 
 impl ParsedEntry {
-    /// Reads the entry's records as they are now, and returns their problems too.
+    /// Reads the entry's records from disk, and returns them with their diagnostics.
     pub fn load_records(&self, config: &Config, files: &Files) -> (EntryRecords, Vec<Diagnostic>) {
         let Self { head, experiments, .. } = self;
         let former_slugs = Vec::from_iter(head.former_slugs.iter().map(|former| &*former.text));
@@ -71,15 +72,16 @@ impl ParsedEntry {
         self.experiments = spec::read_blocks(blocks, &mut self.snippets, files, diagnostics);
     }
 
-    /// A few bytes of Markdown can include a large file or draw a large figure, many times over.
+    /// Loads the code blocks, and limits the number of blocks and the size of the code. A few bytes
+    /// of Markdown can include a large file or draw a large figure many times.
     fn read_snippets(&mut self, files: &Files) -> Result<(), Diagnostic> {
-        let too_much = |at: &Location, message: &str| {
+        let limit_error = |at: &Location, message: &str| {
             Err(Diagnostic::error(Code::Limit, at, message, "split the entry"))
         };
         let mut blocks = self.document.measure_blocks.iter().chain(&self.document.figure_blocks);
         if let Some(block) = blocks.nth(MAX_BLOCKS) {
             let message = format!("this entry has over {MAX_BLOCKS} `measure` and `figure` blocks");
-            return too_much(&block.at, &message);
+            return limit_error(&block.at, &message);
         }
         let mut bytes = 0;
         for fence in std::mem::take(&mut self.document.code_blocks) {
@@ -87,7 +89,7 @@ impl ParsedEntry {
             bytes += snippet.files().map(|file| file.text.len()).sum::<usize>();
             bytes += snippet.shown().iter().map(String::len).sum::<usize>();
             if bytes > MAX_CODE_BYTES {
-                return too_much(&snippet.at, "the code of this entry adds up to over 16 MiB");
+                return limit_error(&snippet.at, "the code of this entry adds up to over 16 MiB");
             }
             self.snippets.push(snippet);
         }

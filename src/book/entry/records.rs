@@ -45,7 +45,8 @@ pub fn load(
     records
 }
 
-/// The problems that show only when the block's expressions are evaluated.
+/// Finds duplicate ids, and the errors that appear only when the block's expressions are evaluated.
+/// `earlier` has the entry's preceding experiments.
 fn check(
     experiment: &Experiment,
     runs: &ExperimentRuns,
@@ -54,7 +55,7 @@ fn check(
     let mut problems = Vec::new();
     if earlier.iter().any(|earlier| earlier.outline.id == experiment.id) {
         let message = format!("this entry already has an experiment `{}`", experiment.id);
-        problems.push(invalid(&experiment.at, message, "give each its own id"));
+        problems.push(invalid(&experiment.at, message, "give each experiment a unique `id`"));
     }
     match runs.fresh.first() {
         None => problems.extend(evaluator::mistakes(experiment)),

@@ -1,18 +1,18 @@
-//! The keys with which glossgen and other site generators mark a page as not for publishing.
+//! Recognises the keys that glossgen and other site generators use to mark a draft.
 
 use super::fold_key;
 use crate::input::yaml::Node;
 
-/// Keys, as [`fold_key`] leaves them, that hold a page back when they are true.
+/// Keys that mark a draft when true, normalised by [`fold_key`].
 const DRAFT_IF_TRUE: &[&str] =
     &["draft", "isdraft", "wip", "unpublished", "private", "hidden", "unlisted", "headless"];
-/// Keys that hold a page back when they are false.
+/// Keys that mark a draft when false.
 const DRAFT_IF_FALSE: &[&str] =
     &["published", "publish", "ispublished", "dgpublish", "public", "share", "live", "visible"];
 /// Keys whose value is a stage in a workflow.
 const STATUS_KEYS: &[&str] =
     &["status", "state", "stage", "visibility", "poststatus", "pagestatus", "reviewstatus"];
-/// A status that has one of these words holds the page back, as in `first draft` or `In review`.
+/// A status that contains one of these words marks a draft, as in `first draft` or `In review`.
 #[rustfmt::skip]
 const DRAFT_WORDS: &[&str] = &[
     "awaiting", "draft", "drafting", "drafts", "future", "hidden", "hold", "idea", "incomplete",
@@ -20,10 +20,10 @@ const DRAFT_WORDS: &[&str] = &[
     "review", "reviewing", "scheduled", "skip", "tbd", "todo", "trash", "unfinished", "unlisted",
     "unpublished", "unreviewed", "wip", "withdrawn",
 ];
-/// With one of these, `review` is no draft word, as in `review done`.
+/// Beside one of these words, `review` does not mark a draft, as in `review done`.
 const FINISHED_WORDS: &[&str] = &["approved", "complete", "completed", "done", "passed"];
 
-/// The line, such as `status: draft`, if this key and value hold the page back.
+/// If `key` and `value` mark a draft, returns them as a line such as `status: draft`.
 pub fn marker(key: &str, value: &Node) -> Option<String> {
     let folded = fold_key(key);
     let values: Vec<&str> = value.items().iter().filter_map(Node::text).map(str::trim).collect();

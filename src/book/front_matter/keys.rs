@@ -1,12 +1,13 @@
-//! The keys of front matter, in the spellings that editors use.
+//! The front matter keys and their accepted spellings.
 
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
 use crate::support::diagnostic::{Code, Diagnostic, suggest};
 
-/// A key, its name in the manual, and its other spellings as [`fold_key`] leaves them.
+/// A key, its canonical name, and its alternative spellings normalised by [`fold_key`].
 pub type Spellings<K> = (K, &'static str, &'static [&'static str]);
 
+/// A top-level key.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Key {
     Title,
@@ -52,9 +53,10 @@ pub const KEYS: &[Spellings<Key>] = &[
     (Key::Extra, "extra", &[]),
 ];
 
-/// Other generators have these beside keys of ours, so they count only where ours is absent.
+/// Spellings that other generators use alongside our keys. They apply only if our key is absent.
 const FALLBACK_SPELLINGS: [&str; 2] = ["description", "date"];
 
+/// A key of an item of `sources`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SourceKey {
     Title,
@@ -70,6 +72,7 @@ pub const SOURCE_KEYS: &[Spellings<SourceKey>] = &[
     (SourceKey::Note, "note", &["notes"]),
 ];
 
+/// A key of an item of `seen_in`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SeenInKey {
     Page,
@@ -87,7 +90,7 @@ pub const SEEN_IN_KEYS: &[Spellings<SeenInKey>] = &[
     (SeenInKey::Owner, "owner", &[]),
 ];
 
-/// `Reviewed-By` and `reviewed_by` are one key.
+/// Normalises a key's case and separators, so that `Reviewed-By` equals `reviewed_by`.
 pub fn fold_key(key: &str) -> String {
     key.chars()
         .filter(|&c| !c.is_whitespace() && c != '_' && c != '-')
@@ -95,7 +98,7 @@ pub fn fold_key(key: &str) -> String {
         .collect()
 }
 
-/// The name of the front matter key that `written` is a spelling of.
+/// The canonical name of the front matter key `written`, or `None` for an unknown key.
 pub fn canonical_key(written: &str) -> Option<&'static str> {
     find(KEYS, written).map(|(_, name)| name)
 }
@@ -110,7 +113,7 @@ fn find<K: Copy>(keys: &[Spellings<K>], written: &str) -> Option<(K, &'static st
         .map(|&(key, name, _)| (key, name))
 }
 
-/// The fields of `map` that `keys` knows, each once. The others are reported.
+/// The fields of `map` that are listed in `keys`. Unknown and repeated keys are reported.
 pub fn known_fields<'n, K: Copy + PartialEq>(
     reader: &mut Reader,
     map: &'n Node,
@@ -151,7 +154,7 @@ pub fn known_fields_except<'n, K: Copy + PartialEq>(
         } else if fields.iter().any(|(seen, _)| *seen == key) {
             let spellings = spellings_of(key).join("` and `");
             let message = format!("the key `{name}` is repeated, as `{spellings}`");
-            let help = "keep one of the two";
+            let help = "remove one of the two keys";
             reader.report(Diagnostic::error(Code::FrontMatter, &written.at, message, help));
         } else {
             fields.push((key, Field::new(name, value)));

@@ -1,4 +1,4 @@
-//! What an entry's front matter says.
+//! Converts an entry's YAML front matter to typed values.
 
 mod draft;
 mod keys;
@@ -21,6 +21,7 @@ use keys::{
 const KINDS: &[(&str, Kind)] =
     &[("term", Kind::Term), ("lesson", Kind::Lesson), ("error", Kind::Error)];
 
+/// The kind of page, from the `kind` key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -30,6 +31,7 @@ pub enum Kind {
     Error,
 }
 
+/// An entry's front matter. docs/book-format.md describes each key.
 #[derive(Debug, Default)]
 pub struct FrontMatter {
     pub title: Option<String>,
@@ -38,8 +40,9 @@ pub struct FrontMatter {
     pub aliases: Vec<String>,
     pub summary: Option<SpannedText>,
     pub kind: Kind,
-    /// Neither this list nor the next has placeholders such as `TBD`.
+    /// The authors, without placeholders such as `TBD`.
     pub authors: Vec<SpannedText>,
+    /// The reviewers, without placeholders.
     pub reviewers: Vec<SpannedText>,
     pub written: Option<Date>,
     pub checked: Option<Date>,
@@ -49,20 +52,24 @@ pub struct FrontMatter {
     pub seen_in: Vec<SeenIn>,
     pub sources: Vec<Source>,
     pub redirect_from: Vec<SpannedText>,
-    /// What holds the entry back whatever its byline, such as `draft: true` or `status: draft`.
+    /// The line that makes the entry a draft regardless of its byline, such as `status: draft`.
     pub draft_marker: Option<String>,
+    /// Free-form data for the book's own templates.
     pub extra: serde_json::Value,
 }
 
+/// An item of `seen_in`: a page on which a reader meets the term.
 #[derive(Debug)]
 pub struct SeenIn {
     /// The `page` or the `url`.
     pub target: Option<SpannedText>,
     pub title: Option<String>,
     pub note: Option<SpannedText>,
+    /// Whether the target is the lesson that introduces the term.
     pub owner: bool,
 }
 
+/// An item of `sources`.
 #[derive(Debug)]
 pub struct Source {
     pub title: String,
@@ -72,6 +79,7 @@ pub struct Source {
 }
 
 impl FrontMatter {
+    /// Reads the parsed YAML `node`. Invalid values are reported and skipped.
     pub fn read(node: &Node, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let reader = &mut Reader::new(Code::Value, diagnostics);
         if node.pairs().is_none() && !node.is_blank() {
@@ -106,7 +114,7 @@ impl FrontMatter {
             Key::Written => self.written = date(reader, field),
             Key::Checked => self.checked = date(reader, field),
             Key::Seal => self.seal = text(reader, field).filter(|seal| !is_placeholder(&seal.text)),
-            Key::Signatures => self.signatures = filled_items(reader, field),
+            Key::Signatures => self.signatures = non_empty_items(reader, field),
             Key::Related => self.related = slugs(reader, field),
             Key::SeenIn => {
                 self.seen_in = field.items().filter_map(|item| seen_in(reader, item)).collect();
@@ -115,23 +123,23 @@ impl FrontMatter {
                 self.sources = field.items().filter_map(|item| source(reader, item)).collect();
             }
             Key::RedirectFrom => self.redirect_from = slugs(reader, field),
-            // A value that cannot be read must not publish the entry.
-            Key::Draft if boolean(reader, field).is_none() => self.hold_back("draft", field),
+            // An invalid value makes the entry a draft, so that a typo cannot publish it.
+            Key::Draft if boolean(reader, field).is_none() => self.mark_as_draft("draft", field),
             Key::Published if !is_boolean_or_date(reader, field) => {
-                self.hold_back("published", field)
+                self.mark_as_draft("published", field)
             }
             Key::Draft | Key::Published => {}
             Key::Extra => self.extra = to_json(field.node),
         }
     }
 
-    fn hold_back(&mut self, key: &str, field: Field) {
+    fn mark_as_draft(&mut self, key: &str, field: Field) {
         let value = field.node.text().unwrap_or("...").trim();
         self.draft_marker.get_or_insert_with(|| format!("{key}: {value}"));
     }
 }
 
-/// In front matter, a key with nothing after it counts as absent.
+/// Reads a string. A key with an empty value counts as absent.
 fn text(reader: &mut Reader, field: Field) -> Option<SpannedText> {
     let text = reader.text(field)?;
     (!text.is_empty()).then(|| SpannedText::new(text, field.at().clone()))
@@ -145,21 +153,21 @@ fn one_line(text: &str) -> String {
     text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn filled_items(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
+fn non_empty_items(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
     let mut items = reader.list(field);
     items.retain(|item| !item.text.is_empty() && item.text != "~");
     items
 }
 
 fn names(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
-    let mut names = filled_items(reader, field);
+    let mut names = non_empty_items(reader, field);
     names.retain(|name| !is_placeholder_name(&name.text));
     names.into_iter().map(|name| SpannedText::new(one_line(&name.text), name.at)).collect()
 }
 
-/// A list, which may also be written `a, b` without brackets.
+/// Reads a list, which may also be written `a, b` without brackets.
 fn comma_list(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
-    let items = filled_items(reader, field);
+    let items = non_empty_items(reader, field);
     let (Value::Scalar { .. }, [only]) = (&field.node.value, items.as_slice()) else {
         return items;
     };
@@ -167,7 +175,7 @@ fn comma_list(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
     parts.map(|part| SpannedText::new(part, only.at.clone())).collect()
 }
 
-/// Here `null` means no list, whereas it is a fair alias for a term.
+/// Reads a list of slugs. Here `null` means an empty list, although it is a valid alias.
 fn slugs(reader: &mut Reader, field: Field) -> Vec<SpannedText> {
     if field.node.text().map(str::trim) == Some("null") {
         return Vec::new();
@@ -182,13 +190,13 @@ fn boolean(reader: &mut Reader, field: Field) -> Option<bool> {
     reader.boolean(field)
 }
 
-/// Jekyll and Obsidian keep a boolean under `published`, and other tools a date.
+/// Validates `published`, which is a boolean in Jekyll and Obsidian and a date in other tools.
 fn is_boolean_or_date(reader: &mut Reader, field: Field) -> bool {
     let is_date = field.node.text().is_some_and(|text| date::parse(text).is_ok());
     let is_valid = field.node.boolean().is_some() || is_date || field.node.is_blank();
     if !is_valid {
         let message = "`published` is neither true, false nor a date, so the entry is a draft";
-        let help = "write `published: false` to hold the entry back, or remove the key";
+        let help = "write `published: false` to keep the entry a draft, or remove the key";
         reader.report(Diagnostic::warning(Code::Value, field.at(), message, help));
     }
     is_valid
@@ -200,7 +208,7 @@ fn date(reader: &mut Reader, field: Field) -> Option<Date> {
         Ok(date) => {
             if date::is_in_future(date) {
                 let message = format!("the date {date} is in the future");
-                let help = "write the day on which it was done";
+                let help = "use the date on which the writing or the check was done";
                 reader.report(Diagnostic::warning(Code::FutureDate, &written.at, message, help));
             }
             Some(date)
@@ -228,18 +236,18 @@ fn source(reader: &mut Reader, item: Field) -> Option<Source> {
         }
     }
     let Some(title) = title.or_else(|| url.as_ref().map(|url| url.text.clone())) else {
-        let help = "add one, and indent the keys of one source alike";
+        let help = "add `title` or `url`, and give all keys of a source the same indentation";
         return reader.fail(item.at(), "this source has neither a `title` nor a `url`", help);
     };
     if let Some(url) = url.take_if(|url| !is_web_url(&url.text)) {
         let message = format!("`{}` is not a web address, so the source has no link", url.text);
-        let help = "write it whole, starting with https://";
+        let help = "write the full URL, starting with https://";
         reader.report(Diagnostic::warning(Code::Link, &url.at, message, help));
     }
     Some(Source { title, url, checked, note })
 }
 
-/// The title and the URL of a source on one line: a title, a URL, or `[title](url)`.
+/// Splits a one-line source into its title and URL. The line is a title, a URL or `[title](url)`.
 fn split_citation(citation: SpannedText) -> (Option<String>, Option<SpannedText>) {
     let SpannedText { text, at } = citation;
     if let Some(inner) = text.strip_prefix('[')
@@ -268,7 +276,11 @@ fn seen_in(reader: &mut Reader, item: Field) -> Option<SeenIn> {
         match key {
             SeenInKey::Page | SeenInKey::Url if seen.target.is_some() => {
                 let message = "this item has both a `page` and a `url`";
-                reader.error(field.at(), message, "keep one, or make two items");
+                reader.error(
+                    field.at(),
+                    message,
+                    "remove one of the keys, or split the item in two",
+                );
             }
             SeenInKey::Page | SeenInKey::Url => seen.target = text(reader, field),
             SeenInKey::Title => seen.title = line(reader, field),
@@ -277,7 +289,7 @@ fn seen_in(reader: &mut Reader, item: Field) -> Option<SeenIn> {
         }
     }
     if seen.target.is_none() && seen.title.is_none() {
-        let help = "add one, and indent the keys of one item alike";
+        let help = "add one of these keys, and give all keys of an item the same indentation";
         return reader.fail(item.at(), "this item has no `page`, `url` or `title`", help);
     }
     Some(seen)
@@ -294,13 +306,16 @@ fn to_json(node: &Node) -> serde_json::Value {
     }
 }
 
-/// A number or a boolean is typed only where that keeps its spelling, so `8.10` stays text.
+/// Converts an unquoted scalar. It becomes a number or a boolean only if that preserves its
+/// spelling, so `8.10` stays a string.
 fn plain_to_json(text: &str) -> serde_json::Value {
     if text.is_empty() {
         return serde_json::Value::Null;
     }
     match serde_yaml::from_str::<serde_json::Value>(text) {
-        Ok(typed) if serde_json::to_string(&typed).is_ok_and(|again| again == text) => typed,
+        Ok(typed) if serde_json::to_string(&typed).is_ok_and(|serialized| serialized == text) => {
+            typed
+        }
         _ => text.into(),
     }
 }
