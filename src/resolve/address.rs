@@ -1,4 +1,4 @@
-//! Takes apart the address of a link or an image.
+//! Parses the URL of a link or an image.
 
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -7,32 +7,33 @@ use crate::book::EntryHead;
 use crate::input::files;
 use crate::support::diagnostic::{Diagnostic, Location};
 
-/// The decoded parts of a URL. Its query is dropped.
-pub struct Address {
+/// The percent-decoded path and fragment of a URL. The query is dropped.
+pub struct UrlParts {
     pub path: String,
     pub anchor: String,
 }
 
-impl Address {
-    pub fn of(url: &str) -> Self {
+impl UrlParts {
+    pub fn parse(url: &str) -> Self {
         let (before_anchor, anchor) = url.split_once('#').unwrap_or((url, ""));
         let (path, _query) = before_anchor.split_once('?').unwrap_or((before_anchor, ""));
         Self { path: decode(path), anchor: decode(anchor) }
     }
 }
 
+/// Percent-decodes `text`, replacing invalid UTF-8.
 pub fn decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-/// Whatever stands before a `:` that comes before any `/`. That is wider than a valid scheme, so
-/// that nothing which some browser takes for one is treated as a path.
+/// The text before a `:` that precedes any `/`, `?` or `#`. Invalid schemes match too, so that
+/// nothing a browser might read as a scheme is treated as a path.
 pub fn scheme(url: &str) -> Option<&str> {
     let end = url.find([':', '/', '?', '#'])?;
     url[end..].starts_with(':').then(|| &url[..end])
 }
 
-/// The files of the book that `path` may mean in `entry`, the likeliest first. Never empty.
+/// The files that `path` may refer to from `entry`, most likely first. The list is never empty.
 pub fn candidate_files(
     entry: &EntryHead,
     path: &str,
@@ -57,7 +58,8 @@ pub fn candidate_files(
     Ok(candidates)
 }
 
-/// `/glossary/` of `https://example.org/glossary/`. A base URL may also be a path already.
+/// The path of a base URL, such as `/glossary/` for `https://example.org/glossary/`. A base URL
+/// that is already a path is returned unchanged.
 fn base_path(base_url: &str) -> String {
     match Url::parse(base_url) {
         Ok(url) => decode(url.path()),

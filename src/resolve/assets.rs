@@ -1,4 +1,4 @@
-//! The images and other files that pages link to, each read once.
+//! Loads and caches the images and other files that pages link to.
 
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -15,19 +15,21 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 const IMAGES: &[&str] = &["svg", "png", "jpg", "jpeg", "gif", "webp", "avif"];
 const DOWNLOADS: &[&str] = &["pdf", "zip", "gz"];
 
+/// An image or a linked file that is published with the site.
 pub struct Asset {
-    /// Its path in the book.
+    /// The path relative to the book's root.
     pub path: String,
-    /// Whether a browser may get it under its own extension, rather than as plain text.
+    /// Whether the file is published with its own extension, rather than as plain text.
     pub keeps_type: bool,
-    /// What is published of a text or an SVG. Any other file is read again when it is written, so
+    /// The bytes to publish, for a text file or an SVG. Other files are read again on output, so
     /// that a book's images are never all in memory.
     rewritten: Option<Vec<u8>>,
-    /// Of the file as the editor saved it, whatever its line endings. Seals store this.
+    /// The SHA-256 of the source file, with text encoding and line endings normalised. Seals store
+    /// this digest.
     pub digest: [u8; 32],
-    /// For an image that states one.
+    /// The dimensions, if the file is an image that declares them.
     pub size: Option<ImageSize>,
-    /// Reported again for each entry that uses the asset.
+    /// Warnings about the file, which are reported for each entry that uses it.
     warnings: Vec<Diagnostic>,
     dependencies: FileDependencies,
 }
@@ -47,9 +49,9 @@ impl Asset {
         let mut size = None;
         if is_svg {
             let svg = String::from_utf8_lossy(&bytes);
-            let harmless = sanitize_svg(&svg, &Location::start_of(path), &mut warnings)?;
-            size = image_size::of_svg(&harmless);
-            bytes = harmless.into();
+            let sanitized = sanitize_svg(&svg, &Location::start_of(path), &mut warnings)?;
+            size = image_size::of_svg(&sanitized);
+            bytes = sanitized.into();
         } else if is_image(path) {
             size = image_size::of_bitmap(&bytes);
         }
@@ -58,7 +60,7 @@ impl Asset {
         Ok(Self { path, keeps_type, rewritten, digest, size, warnings, dependencies })
     }
 
-    /// What is published: for an SVG, only its harmless parts.
+    /// The bytes to publish. An SVG is sanitised.
     pub fn contents(&self, files: &Files) -> Result<Cow<'_, [u8]>, Diagnostic> {
         if let Some(bytes) = &self.rewritten {
             return Ok(Cow::Borrowed(bytes));
@@ -74,19 +76,23 @@ impl Asset {
     }
 }
 
+/// A thread-safe cache of assets, keyed by path.
 #[derive(Default)]
 pub struct Assets {
     loaded: Mutex<FxHashMap<String, Arc<Asset>>>,
 }
 
 impl Assets {
-    /// Starts with those of an earlier run, which are used while their files are unchanged.
-    pub fn keeping<'a>(earlier: impl Iterator<Item = &'a Arc<Asset>>) -> Self {
+    /// Creates a cache with the assets of an earlier build. Each is reused while its file is
+    /// unchanged.
+    pub fn with_cached<'a>(earlier: impl Iterator<Item = &'a Arc<Asset>>) -> Self {
         Self {
             loaded: Mutex::new(earlier.map(|asset| (asset.path.clone(), asset.clone())).collect()),
         }
     }
 
+    /// Loads the asset at `path`, or returns the cached copy. A missing file is reported at `at`
+    /// with the code `missing`.
     pub fn load(
         &self,
         files: &Files,
@@ -118,7 +124,7 @@ impl Assets {
     }
 }
 
-/// Whether the file is not text, and no browser could take it for a page or a script either.
+/// Whether the file is binary, and no browser could interpret it as a page or a script.
 fn is_binary_download(path: &str, bytes: &[u8]) -> bool {
     let could_run = |media: mime_guess::Mime| {
         matches!(media.type_().as_str(), "text" | "message" | "multipart")
@@ -132,6 +138,7 @@ fn is_binary_download(path: &str, bytes: &[u8]) -> bool {
         && text::decode_keeping_line_endings(bytes.to_vec(), path).is_err()
 }
 
+/// Whether `path` has the extension of a supported image format.
 pub fn is_image(path: &str) -> bool {
     has_extension(path, IMAGES)
 }
@@ -147,7 +154,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_image_that_changes_after_it_was_judged_is_not_published() {
+    fn an_image_that_changes_after_hashing_is_not_published() {
         let folder = tempfile::tempdir().unwrap();
         let write = |bytes: &str| std::fs::write(folder.path().join("a.png"), bytes).unwrap();
         write("reviewed");

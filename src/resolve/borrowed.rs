@@ -1,12 +1,12 @@
-//! Figures that show another entry's table or chart.
+//! Resolves figures that show another entry's table or chart.
 //!
-//! Each cell that such a figure shows is added to the entry's quotes, and so are its labels. The
-//! gate, the seal, `diff` and the report of a pull request then treat them as any quoted value.
+//! The cells and labels of such a figure are added to the entry's quotes. The gate, the seal,
+//! `diff` and the pull request report then treat them like any other quoted value.
 
 use std::ops::Range;
 
 use super::Resolved;
-use super::links::Linker;
+use super::links::LinkResolver;
 use crate::book::Entry;
 use crate::figure::{Borrowing, Figure};
 use crate::input::SpannedText;
@@ -14,20 +14,21 @@ use crate::support::diagnostic::{Code, Diagnostic};
 use crate::view;
 use crate::view::table::{CellOrigin, Quoted, Variation};
 
-/// A seal stores a number for each timing among them.
+/// The limit on cells in one figure, since a seal stores a number for each quoted timing.
 const MAX_CELLS: usize = 1000;
 
+/// The results that one figure borrows from another entry.
 pub struct Borrowed {
-    /// The index of the entry that has the results. `None` where a diagnostic says why not.
+    /// The index of the entry that has the results. `None` if an error was reported.
     pub source: Option<usize>,
-    /// Its part of [`Resolved::quotes`].
+    /// The figure's range in [`Resolved::quotes`].
     pub quotes: Range<usize>,
-    /// The cells among those quotes, each as `experiment.row.column` or `experiment.output`.
+    /// The names of the quoted cells, as `experiment.row.column` or `experiment.output`.
     pub cells: Vec<String>,
 }
 
 /// Adds an item to `resolved.borrowed` for each `figure` block.
-pub fn resolve_figures(entry: &Entry, linker: &Linker, resolved: &mut Resolved) {
+pub fn resolve_figures(entry: &Entry, linker: &LinkResolver, resolved: &mut Resolved) {
     for block in &entry.figures {
         let figure = block.as_ref().map(|block| &block.figure);
         let borrowed = figure.and_then(|figure| {
@@ -43,7 +44,7 @@ pub fn resolve_figures(entry: &Entry, linker: &Linker, resolved: &mut Resolved) 
 
 struct Borrower<'a> {
     entry: &'a Entry,
-    linker: &'a Linker<'a>,
+    linker: &'a LinkResolver<'a>,
     borrowing: &'a Borrowing,
     resolved: &'a mut Resolved,
     cells: Vec<String>,
@@ -52,7 +53,7 @@ struct Borrower<'a> {
 impl Borrower<'_> {
     fn borrow(&mut self, figure: &Figure) -> Option<usize> {
         let Borrowing { slug, experiment_ids, at } = self.borrowing;
-        // Every experiment has an output, so quoting it asks whether the experiment may be quoted.
+        // Every experiment has an `output`, so quoting that checks that the experiment is quotable.
         let mut outputs = Vec::new();
         for id in experiment_ids {
             match self.quote(&format!("{id}.output")) {
@@ -91,7 +92,7 @@ impl Borrower<'_> {
                     self.add(cell, Some(quoted));
                     self.cells.push(cell.clone());
                 }
-                // A table may show a dash, which prose may not.
+                // A table may show an empty cell as a dash, although prose may not quote that cell.
                 Err(problem) if problem.code == Code::Quote => {}
                 Err(problem) => return self.fail(cell, problem),
             }
@@ -100,9 +101,9 @@ impl Borrower<'_> {
     }
 
     fn quote(&self, name: &str) -> Result<Quoted, Diagnostic> {
-        let measurements_of = |slug: &str| self.linker.measurements_of(slug);
+        let records_of = |slug: &str| self.linker.records_of(slug);
         let written = self.written(name);
-        view::quote(&written.text, &written.at, &self.entry.slug, &measurements_of)
+        view::quote(&written.text, &written.at, &self.entry.slug, &records_of)
     }
 
     fn written(&self, name: &str) -> SpannedText {
@@ -115,7 +116,8 @@ impl Borrower<'_> {
         self.resolved.quotes.push(quoted);
     }
 
-    /// A quote with no value keeps a reviewer from signing, as it does in prose.
+    /// Reports `problem` and adds a quote without a value, which blocks signing as it does in
+    /// prose.
     fn fail(&mut self, name: &str, mut problem: Diagnostic) -> Option<usize> {
         if matches!(problem.code, Code::Unmeasured | Code::Stale) {
             problem.message =

@@ -1,4 +1,4 @@
-//! The size of an image, so that a page can keep room for it before it loads.
+//! Reads an image's dimensions, so that a page can reserve space before the image loads.
 
 use std::io::Cursor;
 
@@ -12,32 +12,37 @@ const PIXELS_PER_UNIT: [(&str, f64); 7] = [
     ("mm", 96.0 / 25.4),
     ("", 1.0),
 ];
-/// The Exif orientations that turn a photograph on its side.
-const SIDEWAYS: std::ops::RangeInclusive<u32> = 5..=8;
+/// The Exif orientations that swap width and height.
+const ROTATED_ORIENTATIONS: std::ops::RangeInclusive<u32> = 5..=8;
 
+/// An image's dimensions in CSS pixels.
 #[derive(Clone, Copy)]
 pub struct ImageSize {
     pub width: u32,
     pub height: u32,
-    /// True for an SVG with only a `viewBox`. It has a shape, and takes the width that it is given.
+    /// True for an SVG that has only a `viewBox`. Such an image has an aspect ratio, and fills the
+    /// available width.
     pub is_fluid: bool,
 }
 
+/// The displayed size of a bitmap, after any Exif rotation.
 pub fn of_bitmap(bytes: &[u8]) -> Option<ImageSize> {
     let size = imagesize::blob_size(bytes).ok()?;
     let (width, height) = (size.width as f64, size.height as f64);
-    if is_sideways(bytes) { rounded(height, width, false) } else { rounded(width, height, false) }
+    if is_rotated(bytes) { rounded(height, width, false) } else { rounded(width, height, false) }
 }
 
-fn is_sideways(bytes: &[u8]) -> bool {
+fn is_rotated(bytes: &[u8]) -> bool {
     let Ok(exif) = exif::Reader::new().read_from_container(&mut Cursor::new(bytes)) else {
         return false;
     };
     let orientation = exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY);
-    orientation.and_then(|field| field.value.get_uint(0)).is_some_and(|n| SIDEWAYS.contains(&n))
+    orientation
+        .and_then(|field| field.value.get_uint(0))
+        .is_some_and(|n| ROTATED_ORIENTATIONS.contains(&n))
 }
 
-/// `svg` is one that glossgen has rewritten, and so starts with its root element.
+/// The size of an SVG. `svg` must be sanitised, so that it starts with its root element.
 pub fn of_svg(svg: &str) -> Option<ImageSize> {
     let start_tag = svg[svg.find("<svg")?..].split_once('>')?.0.trim_end_matches('/');
     let root_alone = format!("{start_tag}/>");
@@ -47,14 +52,16 @@ pub fn of_svg(svg: &str) -> Option<ImageSize> {
     let height = attribute("height").and_then(pixels);
     match (width, height, attribute("viewBox").and_then(view_box_size)) {
         (Some(width), Some(height), _) => rounded(width, height, false),
-        (Some(width), None, Some((across, down))) => rounded(width, width * down / across, false),
-        (None, Some(height), Some((across, down))) => {
-            rounded(height * across / down, height, false)
+        (Some(width), None, Some((box_width, box_height))) => {
+            rounded(width, width * box_height / box_width, false)
         }
-        (None, None, Some((across, down))) => {
-            // Only the shape counts, and a small box would lose it in rounding.
+        (None, Some(height), Some((box_width, box_height))) => {
+            rounded(height * box_width / box_height, height, false)
+        }
+        (None, None, Some((box_width, box_height))) => {
+            // Only the aspect ratio matters, and rounding a small `viewBox` would distort it.
             const NOMINAL_WIDTH: f64 = 1000.0;
-            rounded(NOMINAL_WIDTH, NOMINAL_WIDTH * down / across, true)
+            rounded(NOMINAL_WIDTH, NOMINAL_WIDTH * box_height / box_width, true)
         }
         _ => None,
     }
@@ -83,7 +90,7 @@ fn rounded(width: f64, height: f64, is_fluid: bool) -> Option<ImageSize> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_photograph_that_is_turned_has_its_sides_swapped() {
+    fn exif_rotation_swaps_width_and_height() {
         let exif = b"\xFF\xE1\0\x22Exif\0\0MM\0\x2A\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
         let frame = b"\xFF\xC0\0\x0B\x08\0\x1E\0\x28\x01\x01\x11\0\xFF\xD9";
         let size = |pieces: &[&[u8]]| {

@@ -1,19 +1,21 @@
-//! Finds the file of each image.
+//! Resolves each image to a file in the book.
 
 use std::sync::Arc;
 
 use super::address::{candidate_files, decode, scheme};
 use super::assets::{self, Asset};
-use super::links::Linker;
+use super::links::LinkResolver;
 use crate::book::Entry;
 use crate::input::{SpannedText, files};
 use crate::markdown::{Fragment, Image};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// A `data:` URL can be megabytes long.
-const LONGEST_URL_IN_MESSAGE: usize = 80;
+const MAX_URL_CHARS_IN_MESSAGE: usize = 80;
 
-impl Linker<'_> {
+impl LinkResolver<'_> {
+    /// Checks the alt text of `image` and loads its file. Returns `None` if the file cannot be
+    /// used.
     pub fn image(
         &self,
         entry: &Entry,
@@ -21,8 +23,8 @@ impl Linker<'_> {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<Arc<Asset>> {
         let SpannedText { text, at } = &image.target;
-        if says_nothing(&image.alt) {
-            let help = "say what it shows: `![what it shows](file)`";
+        if is_blank_alt(&image.alt) {
+            let help = "describe the image: `![what it shows](file)`";
             diagnostics.push(Diagnostic::error(
                 Code::AltText,
                 at,
@@ -41,10 +43,10 @@ impl Linker<'_> {
 
     fn image_file(&self, entry: &Entry, url: &str, at: &Location) -> Result<String, Diagnostic> {
         if scheme(url).is_some() || url.starts_with("//") {
-            let url: String = url.chars().take(LONGEST_URL_IN_MESSAGE).collect();
+            let url: String = url.chars().take(MAX_URL_CHARS_IN_MESSAGE).collect();
             let message =
                 format!("the image `{url}` is not in the book, so only its alt text is shown");
-            let help = "save it beside the entry: a page makes no request to another host";
+            let help = "save the image beside the entry, since pages load nothing from other hosts";
             return Err(Diagnostic::warning(Code::Image, at, message, help));
         }
         let path = decode(url.split(['?', '#']).next().unwrap_or(""));
@@ -65,7 +67,8 @@ impl Linker<'_> {
     }
 }
 
-/// Digits alone count as nothing: in Obsidian's `![[plot.png|300]]`, they are a width.
-fn says_nothing(alt: &Fragment) -> bool {
+/// Whether the alt text is effectively empty. Digits alone do not count, because they are a width
+/// in Obsidian's `![[plot.png|300]]`.
+fn is_blank_alt(alt: &Fragment) -> bool {
     alt.slots.is_empty() && alt.html.chars().all(|c| c.is_whitespace() || c.is_ascii_digit())
 }

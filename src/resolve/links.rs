@@ -1,11 +1,11 @@
-//! Where each link leads, or why it leads nowhere.
+//! Resolves links to their targets, and reports broken links.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::address::{Address, candidate_files, scheme};
+use super::address::{UrlParts, candidate_files, scheme};
 use super::assets::{Asset, Assets};
-use super::names::Names;
+use super::names::NameIndex;
 use crate::book::{Catalog, Entry, EntryHead, slug};
 use crate::input::{Files, SpannedText, files};
 use crate::markdown::{Link, anchor_for};
@@ -13,30 +13,32 @@ use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 use crate::support::html::{encode_path, is_web_url};
 use crate::view::EntryRecords;
 
-/// The schemes that a link may have, beside `http` and `https`.
+/// The URL schemes allowed besides `http` and `https`.
 const OTHER_SCHEMES: [&str; 3] = ["mailto", "tel", "ftp"];
 const MAX_ANCHORS_COMPARED: usize = 200;
-/// Anchors are long and alike, so comparing two costs about as much as comparing this many names.
+/// The cost of comparing two anchors, in name comparisons. Anchors are long and similar.
 const ANCHOR_COMPARISON_COST: usize = 40;
-const MAX_NAMESAKES_LISTED: usize = 5;
+const MAX_AMBIGUOUS_LISTED: usize = 5;
 
+/// The destination of a resolved link.
 pub enum Target {
-    Entry {
-        index: usize,
-        anchor: Option<String>,
-    },
-    /// A path from the site's root that is no entry: the home page, the feed, a file of `static/`.
+    /// An entry, by its index in the book.
+    Entry { index: usize, anchor: Option<String> },
+    /// A path from the site's root that is not an entry: the home page, the feed or a file in
+    /// `static/`.
     Site(String),
-    /// A folder of entries that has no introduction, and so gets a page from the theme.
+    /// A folder of entries without its own page. The theme generates one.
     Section(String),
+    /// A file in the book.
     File(Arc<Asset>),
+    /// An external URL.
     Web(String),
 }
 
 /// Resolves the references of one entry.
-pub struct Linker<'a> {
+pub struct LinkResolver<'a> {
     pub book: Catalog<'a>,
-    pub names: &'a Names<'a>,
+    pub names: &'a NameIndex<'a>,
     pub assets: &'a Assets,
     pub site_files: &'a [(String, Option<String>)],
     pub base_urls: &'a [String],
@@ -45,18 +47,20 @@ pub struct Linker<'a> {
     pub consulted: RefCell<Vec<usize>>,
 }
 
-impl<'a> Linker<'a> {
-    /// Notes that the resolution depends on the entry at `index`, and returns it if it is loaded.
+impl<'a> LinkResolver<'a> {
+    /// Records a dependency on the entry at `index`, and returns the entry if it is fully loaded.
     pub fn consult(&self, index: usize) -> Option<&'a Entry> {
         self.consulted.borrow_mut().push(index);
         self.book.entries.loaded(index)
     }
 
-    pub fn measurements_of(&self, slug: &str) -> Option<&'a EntryRecords> {
+    /// The records of the entry `slug`. The entry is added to `consulted`.
+    pub fn records_of(&self, slug: &str) -> Option<&'a EntryRecords> {
         Some(&self.consult(self.names.by_slug(slug)?)?.measurements)
     }
 
-    /// `from` is the index of the entry that has the link.
+    /// Resolves `link`, which is in the entry at index `from`. Returns `None` after reporting a
+    /// broken link.
     pub fn resolve(
         &self,
         from: usize,
@@ -71,8 +75,8 @@ impl<'a> Linker<'a> {
             self.by_url(from, text.trim(), at)
         };
         let target = match found {
-            Ok(Found::Target(target)) => target,
-            Ok(Found::File(path)) => {
+            Ok(Destination::Target(target)) => target,
+            Ok(Destination::File(path)) => {
                 Target::File(self.assets.load(self.files, &path, at, Code::Link, diagnostics)?)
             }
             Err(problem) => {
@@ -89,9 +93,9 @@ impl<'a> Linker<'a> {
         Some(target)
     }
 
-    fn by_name(&self, from: usize, text: &str, at: &Location) -> Result<Found, Diagnostic> {
+    fn by_name(&self, from: usize, text: &str, at: &Location) -> Result<Destination, Diagnostic> {
         let named = |name: &str| self.names.by_name(name);
-        // `[[#pragma unroll]]` and `[[C#]]` are names, with no anchor in them.
+        // In `[[#pragma unroll]]` and `[[C#]]`, the `#` is part of the name.
         let (name, anchor) = match text.split_once('#') {
             Some(parts) if named(text).is_empty() => parts,
             _ => (text, ""),
@@ -108,18 +112,18 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn by_url(&self, from: usize, url: &str, at: &Location) -> Result<Found, Diagnostic> {
-        let Address { path, anchor } = Address::of(url);
+    fn by_url(&self, from: usize, url: &str, at: &Location) -> Result<Destination, Diagnostic> {
+        let UrlParts { path, anchor } = UrlParts::parse(url);
         if is_web_url(url) || url.starts_with("//") {
             let mut below_base = self.base_urls.iter().filter_map(|base| path.strip_prefix(base));
             return match below_base.find_map(|page| self.page(page)) {
                 Some(index) => self.entry(index, &anchor, at),
-                None => Ok(Found::Target(Target::Web(url.to_owned()))),
+                None => Ok(Destination::Target(Target::Web(url.to_owned()))),
             };
         }
         if let Some(scheme) = scheme(url) {
             if OTHER_SCHEMES.iter().any(|allowed| allowed.eq_ignore_ascii_case(scheme)) {
-                return Ok(Found::Target(Target::Web(url.to_owned())));
+                return Ok(Destination::Target(Target::Web(url.to_owned())));
             }
             let message =
                 format!("a `{scheme}:` link is not allowed, so this one is shown as text");
@@ -130,40 +134,40 @@ impl<'a> Linker<'a> {
             return self.by_path(&self.book.entries[from], &path, &anchor, at);
         }
         if anchor.is_empty() {
-            let help = "fill it in; if this is code, put it in backticks";
+            let help = "add a target; if this is code, put it in backticks";
             return Err(Diagnostic::error(Code::Link, at, "this link has no target", help));
         }
         self.entry(from, &anchor, at)
     }
 
-    /// Tries an entry, a folder of entries, a file of the site and a file of the book, in turn.
+    /// Resolves `path` as an entry, a folder of entries, a site file or a book file, in that order.
     fn by_path(
         &self,
         from: &EntryHead,
         path: &str,
         anchor: &str,
         at: &Location,
-    ) -> Result<Found, Diagnostic> {
+    ) -> Result<Destination, Diagnostic> {
         let candidates = candidate_files(from, path, self.base_urls, at)?;
         let under = |folder: &'static str| {
             candidates.iter().filter_map(move |file| file.strip_prefix(folder))
         };
         let page = under("entries/").find_map(|file| self.page(file));
-        if let Some(index) = page.or_else(|| self.page_from_browser(from, path, at)) {
+        if let Some(index) = page.or_else(|| self.page_relative_to_url(from, path, at)) {
             return self.entry(index, anchor, at);
         }
         let has_entries = |folder: &String| !self.book.within(folder).is_empty();
         if anchor.is_empty()
             && let Some(folder) = under("entries/").map(slug::of_path).find(has_entries)
         {
-            return Ok(Found::Target(Target::Section(folder)));
+            return Ok(Destination::Target(Target::Section(folder)));
         }
         if let Some(file) = under("static/").find(|file| self.is_site_file(file)) {
             let mut url = encode_path(file);
             if !anchor.is_empty() {
                 url += &format!("#{}", encode_path(anchor));
             }
-            return Ok(Found::Target(Target::Site(url)));
+            return Ok(Destination::Target(Target::Site(url)));
         }
         let existing = candidates.iter().find(|file| self.is_plain_file(file));
         if existing.is_none() && looks_like_page(path) {
@@ -172,7 +176,7 @@ impl<'a> Linker<'a> {
         }
         let file = existing.unwrap_or(&candidates[0]);
         files::ensure_publishable(file, at)?;
-        Ok(Found::File(file.clone()))
+        Ok(Destination::File(file.clone()))
     }
 
     fn page(&self, path: &str) -> Option<usize> {
@@ -180,34 +184,34 @@ impl<'a> Linker<'a> {
         self.names.by_slug(path).or_else(|| self.names.by_slug(without_html))
     }
 
-    /// A link may also be written as the browser will follow it, from the page's own folder.
-    fn page_from_browser(&self, from: &EntryHead, path: &str, at: &Location) -> Option<usize> {
+    /// Resolves `path` as a browser would: relative to the page's URL instead of its source file.
+    fn page_relative_to_url(&self, from: &EntryHead, path: &str, at: &Location) -> Option<usize> {
         if files::markdown_stem(path).is_some() {
             return None;
         }
-        // A folder's page may have links that were written for its former address.
+        // A folder's page may have links relative to its former URL.
         let slug_of_file = slug::of_path(from.path.strip_prefix("entries/")?);
         let from_folder =
             |slug: &str| self.page(&files::resolve(&format!("{slug}/"), path, at).ok()?);
         from_folder(&slug_of_file).or_else(|| from_folder(&from.slug))
     }
 
-    /// The empty path is the home page.
+    /// Whether the theme writes `path`. The empty path is the home page.
     fn is_site_file(&self, path: &str) -> bool {
         path.is_empty() || self.site_files.iter().any(|(known, _)| known == path)
     }
 
-    /// Markdown under `entries/` that is no entry, such as a README, is not a file to link to.
+    /// Whether `path` can be linked as a file. Markdown under `entries/`, such as a README, cannot.
     fn is_plain_file(&self, path: &str) -> bool {
         let is_note = path.starts_with("entries/") && files::markdown_stem(path).is_some();
         !is_note && self.files.is_file(path)
     }
 
-    fn entry(&self, index: usize, anchor: &str, at: &Location) -> Result<Found, Diagnostic> {
+    fn entry(&self, index: usize, anchor: &str, at: &Location) -> Result<Destination, Diagnostic> {
         let entry = (!anchor.is_empty()).then(|| self.consult(index)).flatten();
         let entry = entry.filter(|entry| entry.is_readable);
         let anchor = entry.map(|entry| find_anchor(entry, anchor, at, self.names)).transpose()?;
-        Ok(Found::Target(Target::Entry { index, anchor }))
+        Ok(Destination::Target(Target::Entry { index, anchor }))
     }
 
     fn no_entry(&self, name: &str, at: &Location, otherwise: &str) -> Diagnostic {
@@ -220,7 +224,7 @@ impl<'a> Linker<'a> {
     }
 
     fn ambiguous(&self, name: &str, entries: &[usize], at: &Location) -> Diagnostic {
-        let listed = entries.iter().take(MAX_NAMESAKES_LISTED);
+        let listed = entries.iter().take(MAX_AMBIGUOUS_LISTED);
         let slugs: Vec<&str> =
             listed.map(|&index| self.book.entries[index].slug.as_str()).collect();
         let message = format!("`{name}` names several entries: `{}`", slugs.join("`, `"));
@@ -229,9 +233,9 @@ impl<'a> Linker<'a> {
     }
 }
 
-enum Found {
+enum Destination {
     Target(Target),
-    /// The path of a file that is still to be read.
+    /// The path of a file that has not been loaded yet.
     File(String),
 }
 
@@ -240,12 +244,12 @@ fn looks_like_page(path: &str) -> bool {
     !has_extension || path.ends_with(".html") || files::markdown_stem(path).is_some()
 }
 
-/// The id in `entry`'s page that `anchor` means: itself, or the id of a heading with that text.
+/// Resolves `anchor` to an element id on `entry`'s page. The anchor is an id or a heading's text.
 fn find_anchor(
     entry: &Entry,
     anchor: &str,
     at: &Location,
-    names: &Names,
+    names: &NameIndex,
 ) -> Result<String, Diagnostic> {
     let tables = entry.measurements.tables.iter().flatten();
     let mut generated: Vec<String> = tables.map(|table| format!("table-{}", table.id)).collect();
@@ -263,13 +267,13 @@ fn find_anchor(
             return Ok(id);
         }
     }
-    // Browsers know `top` by themselves. On GitHub, the title's heading has an id too.
+    // Browsers handle `#top` themselves. GitHub also gives the title's heading an id.
     if anchor == "top" || anchor_for(anchor) == anchor_for(&entry.title) {
         return Ok("top".to_owned());
     }
     let known = generated.iter().chain(in_body.iter().take(MAX_ANCHORS_COMPARED));
     let mut known: Vec<&str> = known.map(String::as_str).collect();
-    if !names.may_compare(known.len() * ANCHOR_COMPARISON_COST) {
+    if !names.spend_comparisons(known.len() * ANCHOR_COMPARISON_COST) {
         known.clear();
     }
     let help = suggest(anchor, known, "link to one of its headings");

@@ -1,4 +1,4 @@
-//! Finds what each entry refers to elsewhere in the book: entries, files and measured values.
+//! Resolves each entry's references to other entries, files and measured values.
 
 mod address;
 mod assets;
@@ -27,36 +27,38 @@ use crate::support::diagnostic::Diagnostic;
 use crate::view;
 use crate::view::table::Quoted;
 use assets::Assets;
-use links::Linker;
-use names::Names;
+use links::LinkResolver;
+use names::NameIndex;
 
-/// The lists match those of the entry's `References`. `None` stands where a diagnostic says why.
+/// The resolved references of one entry. The lists parallel those in the entry's `References`. An
+/// item is `None` if a diagnostic was reported for it.
 #[derive(Default)]
 pub struct Resolved {
     pub links: Vec<Option<Target>>,
     pub images: Vec<Option<Arc<Asset>>>,
-    /// The entry's own quotes, and then one for each of `borrowed_quotes`.
+    /// The entry's own quotes, followed by the values of `borrowed_quotes`.
     pub quotes: Vec<Option<Quoted>>,
-    /// For each `figure` block, set if it shows another entry's results.
+    /// One item for each `figure` block; `Some` if the figure shows another entry's results.
     pub borrowed: Vec<Option<Borrowed>>,
-    /// The names of the cells that those figures show.
+    /// The names of the cells in borrowed figures.
     borrowed_quotes: Vec<SpannedText>,
     pub diagnostics: Vec<Diagnostic>,
-    /// The indices of the entries whose anchors or results it read, ascending. Of all others it
-    /// depends on the names alone.
+    /// The sorted indices of the entries whose anchors or results were read. The result depends on
+    /// only the names of all other entries.
     pub consulted: Vec<usize>,
-    /// The files that it looked at.
+    /// The files accessed during resolution.
     pub dependencies: FileDependencies,
 }
 
 impl Resolved {
-    /// How item `index` of `quotes` is written in `entry`, or would be.
+    /// The source text of `quotes[index]`. A borrowed cell has the text that would quote it in
+    /// prose.
     pub fn written_quote<'a>(&'a self, entry: &'a Entry, index: usize) -> &'a SpannedText {
         let own = &entry.references.quotes;
         own.get(index).unwrap_or_else(|| &self.borrowed_quotes[index - own.len()])
     }
 
-    /// Each of `quotes`, with how it is written.
+    /// Iterates over `quotes`, pairing each with its source text.
     pub fn written_quotes<'a>(
         &'a self,
         entry: &'a Entry,
@@ -64,8 +66,8 @@ impl Resolved {
         entry.references.quotes.iter().chain(&self.borrowed_quotes).zip(&self.quotes)
     }
 
-    /// Whether the gate would find the same of both, which are of one entry in two readings of a
-    /// book. An entry that they lead to may have another index in each.
+    /// Whether two resolutions of one entry, from two loads of a book, are equivalent for the gate.
+    /// A linked entry may have a different index in each book.
     pub fn is_like(&self, book: Catalog, other: &Self, other_book: Catalog) -> bool {
         let is_same_asset = |a: &Asset, b: &Asset| (&a.path, a.digest) == (&b.path, b.digest);
         let is_same_image = |pair: (&Option<Arc<Asset>>, &Option<Arc<Asset>>)| match pair {
@@ -89,7 +91,7 @@ impl Resolved {
             && self.links.iter().zip(&other.links).all(is_same_link)
     }
 
-    /// The images, and the files that links lead to.
+    /// The entry's images and linked files.
     pub fn assets(&self) -> impl Iterator<Item = &Arc<Asset>> {
         let linked = self.links.iter().filter_map(|target| match target {
             Some(Target::File(asset)) => Some(asset),
@@ -99,25 +101,26 @@ impl Resolved {
     }
 }
 
+/// Resolves the entries of one book, sharing a name index and an asset cache between them.
 pub struct Resolver<'a> {
     book: Catalog<'a>,
-    names: Names<'a>,
+    names: NameIndex<'a>,
     assets: Assets,
     site_files: &'a [(String, Option<String>)],
     base_urls: &'a [String],
 }
 
 impl<'a> Resolver<'a> {
-    /// `site_files` are the paths that the theme writes, and `base_urls` those that a link may
-    /// start with. The images and files of `earlier` are not read again while they are unchanged.
+    /// Creates a resolver. `site_files` are the paths that the theme writes, and `base_urls` are
+    /// the prefixes that an internal link may have. Unchanged assets in `earlier` are reused.
     pub fn new(
         book: Catalog<'a>,
         site_files: &'a [(String, Option<String>)],
         base_urls: &'a [String],
         earlier: &[Arc<Resolved>],
     ) -> Self {
-        let assets = Assets::keeping(earlier.iter().flat_map(|resolved| resolved.assets()));
-        Self { book, names: Names::new(book), assets, site_files, base_urls }
+        let assets = Assets::with_cached(earlier.iter().flat_map(|resolved| resolved.assets()));
+        Self { book, names: NameIndex::new(book), assets, site_files, base_urls }
     }
 
     /// Resolves `entry`, which is the book's entry at `index`.
@@ -125,8 +128,15 @@ impl<'a> Resolver<'a> {
         let Self { book, names, assets, site_files, base_urls } = self;
         let (resolved, dependencies) = book.files.track_dependencies(|files| {
             let consulted = RefCell::default();
-            let linker =
-                Linker { book: *book, names, assets, site_files, base_urls, files, consulted };
+            let linker = LinkResolver {
+                book: *book,
+                names,
+                assets,
+                site_files,
+                base_urls,
+                files,
+                consulted,
+            };
             let resolved = resolve_entry(index, entry, &linker);
             let mut consulted = linker.consulted.into_inner();
             consulted.sort_unstable();
@@ -147,7 +157,7 @@ pub fn load_and_resolve(
 ) -> Vec<(Arc<Entry>, Resolved)> {
     let entries = book.load_entries(indices);
     let mut resolved: Vec<Resolved> = indices.iter().map(|_| Resolved::default()).collect();
-    // The positions in `indices` that have not yet been resolved against all that they consult.
+    // The positions in `indices` of the entries that may still consult an unloaded entry.
     let mut unfinished: Vec<usize> = (0..indices.len()).collect();
     while !unfinished.is_empty() {
         let resolver = Resolver::new(book.catalog(), site_files, base_urls, &[]);
@@ -164,13 +174,13 @@ pub fn load_and_resolve(
     entries.into_iter().zip(resolved).collect()
 }
 
-fn resolve_entry(index: usize, entry: &Entry, linker: &Linker) -> Resolved {
+fn resolve_entry(index: usize, entry: &Entry, linker: &LinkResolver) -> Resolved {
     let mut resolved = Resolved::default();
     resolved.links.reserve_exact(entry.references.links.len());
     resolved.quotes.reserve_exact(entry.references.quotes.len());
     let diagnostics = &mut resolved.diagnostics;
     for (number, link) in entry.references.links.iter().enumerate() {
-        // A plain address was never checked as a link of the book, and so cannot fail a build.
+        // Bare URLs are not checked as internal links, so they cannot fail a build.
         if entry.references.bare_links.binary_search(&number).is_ok() {
             resolved.links.push(Some(Target::Web(link.target.text.clone())));
             continue;
@@ -181,9 +191,9 @@ fn resolve_entry(index: usize, entry: &Entry, linker: &Linker) -> Resolved {
     for image in &entry.references.images {
         resolved.images.push(linker.image(entry, image, diagnostics));
     }
-    let measurements_of = |slug: &str| linker.measurements_of(slug);
+    let records_of = |slug: &str| linker.records_of(slug);
     for quote in &entry.references.quotes {
-        match view::quote(&quote.text, &quote.at, &entry.slug, &measurements_of) {
+        match view::quote(&quote.text, &quote.at, &entry.slug, &records_of) {
             Ok(quoted) => {
                 diagnostics.extend(quoted.problem.as_deref().cloned());
                 resolved.quotes.push(Some(quoted));

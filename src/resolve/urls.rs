@@ -1,11 +1,12 @@
-//! Makes sure that no two things want one URL.
+//! Detects entries, redirects and site files that need the same URL.
 
 use rustc_hash::FxHashMap;
 
 use crate::book::Catalog;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-/// `site_files` are the theme's paths, each with the book's file behind it; `folder` is the site's own.
+/// Reports every URL clash. `site_files` are the paths that the theme writes, each with its source
+/// file in the book, if any. `folder` is reserved for generated files.
 pub fn clashes(
     book: Catalog,
     site_files: &[(String, Option<String>)],
@@ -24,25 +25,25 @@ pub fn clashes(
     taken.reserve(wanted.len());
     let mut diagnostics = Vec::new();
     for (slug, at, help) in wanted {
-        let rival = match taken.get(slug) {
+        let conflict = match taken.get(slug) {
             Some(first) => Some(format!("`{}`", first.file)),
-            None => rival_in_site(slug, &site, folder),
+            None => conflicting_site_file(slug, &site, folder),
         };
-        let Some(rival) = rival else {
+        let Some(conflict) = conflict else {
             taken.insert(slug, at);
             continue;
         };
-        let message = format!("`{}` and {rival} both need the URL `{slug}/`", at.file);
+        let message = format!("`{}` and {conflict} both need the URL `{slug}/`", at.file);
         diagnostics.push(Diagnostic::error(Code::UrlClash, &at, message, help));
     }
     diagnostics
 }
 
-/// Each path in lower case, with the book's file behind it.
+/// Maps each lower-cased site path to its source file in the book, if any.
 type SiteFiles<'a> = FxHashMap<String, Option<&'a str>>;
 
-/// What the site has where the page of `slug`, or one of its folders, would go.
-fn rival_in_site(slug: &str, site: &SiteFiles, site_folder: &str) -> Option<String> {
+/// Describes the site file, if any, that conflicts with the page of `slug` or a parent folder.
+fn conflicting_site_file(slug: &str, site: &SiteFiles, site_folder: &str) -> Option<String> {
     let page = [slug, "/index.html"].concat();
     let folders = page.match_indices('/').map(|(end, _)| &page[..end]);
     for path in folders.chain([page.as_str()]) {
