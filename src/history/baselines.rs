@@ -1,23 +1,23 @@
-//! Computes the seal that a page would have got at a commit, for many pages and commits at once.
+//! Computes baselines: the seal that a page would have had at a given commit.
 //!
-//! One snapshot visits the commits in turn, so the work grows with what the commits changed, and
-//! the number of git processes is fixed.
+//! One snapshot visits the commits in order. The work is therefore proportional to the changes
+//! between commits, and the number of git processes is constant.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::git::{Error, Repository};
-use super::objects::Objects;
+use super::objects::ObjectReader;
 use super::snapshot::Snapshot;
 use crate::review::seal::v2;
 use crate::review::typed::{Baseline, Revision};
 
-/// One baseline for each of `revisions`. Those of one commit are adjacent, and older commits first.
+/// Computes the baseline of each revision. `revisions` must be grouped by commit, oldest first.
 pub fn compute(
     repository: &Repository,
     revisions: &[Revision],
-    objects: &mut Objects,
+    objects: &mut ObjectReader,
     base_urls: &[String],
 ) -> Result<Vec<Arc<Baseline>>, Error> {
     let groups: Vec<&[Revision]> =
@@ -36,15 +36,15 @@ pub fn compute(
 
     let files = repository.files(&first[0].commit, &first[0].folder, &[])?;
     let mut snapshot = Snapshot::new(repository, &files, objects, base_urls)?;
-    let mut baselines = in_snapshot(&mut snapshot, first);
+    let mut baselines = compute_in_snapshot(&mut snapshot, first);
     for (group, diff) in later.iter().zip(&diffs) {
         snapshot.apply(&diff.changes, objects)?;
-        baselines.extend(in_snapshot(&mut snapshot, group));
+        baselines.extend(compute_in_snapshot(&mut snapshot, group));
     }
     Ok(baselines)
 }
 
-fn in_snapshot(snapshot: &mut Snapshot, revisions: &[Revision]) -> Vec<Arc<Baseline>> {
+fn compute_in_snapshot(snapshot: &mut Snapshot, revisions: &[Revision]) -> Vec<Arc<Baseline>> {
     let mut seals: FxHashMap<&str, Option<v2::Seal>> =
         revisions.iter().map(|revision| (&*revision.path, None)).collect();
     let entries = snapshot.book.catalog().heads().enumerate();

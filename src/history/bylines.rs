@@ -1,4 +1,4 @@
-//! The reviewers and the seal of each committed version of an entry.
+//! Reads the reviewers and the seal from committed versions of entries.
 
 use std::io;
 
@@ -6,14 +6,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::git::Blob;
-use super::objects::Objects;
+use super::objects::ObjectReader;
 use crate::book::EntryHead;
 use crate::input::text;
 use crate::review::people::Roster;
 
-/// How many files are held in memory at a time.
+/// The number of files held in memory at a time.
 const BATCH_FILES: usize = 1024;
 
+/// The review details in one version of an entry.
 pub enum Byline {
     Parsed {
         reviewers: Vec<String>,
@@ -37,9 +38,9 @@ impl Byline {
         }
     }
 
-    /// Whether this version has `reviewer`, in any spelling. A broken version has them if its text
-    /// does, so that repairing a file does not count as a new review.
-    pub fn names(&self, reviewer: &str, roster: &Roster) -> bool {
+    /// Whether this version lists `reviewer`, in any spelling. An unparsed version is searched as
+    /// text, so that repairing a file does not count as a new review.
+    pub fn has_reviewer(&self, reviewer: &str, roster: &Roster) -> bool {
         match self {
             Self::Parsed { reviewers, .. } => {
                 reviewers.iter().any(|earlier| roster.is_respelling(earlier, reviewer))
@@ -53,16 +54,16 @@ impl Byline {
     }
 }
 
-/// By the hash of the file's contents, so what is known stays true when there are new commits.
+/// A cache of bylines. The key is the blob hash, so new commits do not invalidate the cache.
 #[derive(Default)]
 pub struct Bylines(FxHashMap<String, Byline>);
 
 impl Bylines {
-    /// Reads those of `blobs` that are not known yet.
+    /// Reads and parses the `blobs` that are not cached yet.
     pub fn load<'b>(
         &mut self,
         blobs: impl Iterator<Item = &'b Blob>,
-        objects: &mut Objects,
+        objects: &mut ObjectReader,
     ) -> io::Result<()> {
         let mut hashes: Vec<&str> =
             blobs.map(|blob| &*blob.hash).filter(|hash| !self.0.contains_key(*hash)).collect();
@@ -80,7 +81,7 @@ impl Bylines {
         Ok(())
     }
 
-    /// `None` unless `blob` was loaded.
+    /// The byline of `blob`, or `None` if the blob has not been loaded.
     pub fn of(&self, blob: &Blob) -> Option<&Byline> {
         self.0.get(&blob.hash)
     }

@@ -1,4 +1,4 @@
-//! A copy of a book's files as a commit has them, in a temporary folder.
+//! Copies a book's files from a commit into a temporary folder.
 
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
@@ -8,9 +8,10 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::git::{Blob, Error, FileChange, Repository};
-use super::objects::Objects;
+use super::objects::ObjectReader;
 use crate::input::files::MAX_FILE_BYTES;
 
+/// A temporary copy of a book. The folder is deleted on drop.
 pub struct Checkout {
     folder: TempDir,
     /// The book's folder in the working tree.
@@ -20,12 +21,13 @@ pub struct Checkout {
 }
 
 impl Checkout {
+    /// Creates a checkout with no files.
     pub fn empty(repository: &Repository) -> io::Result<Self> {
         let working_folder = repository.top().join(&repository.folder);
         Ok(Self { folder: tempfile::tempdir()?, working_folder, links: FxHashSet::default() })
     }
 
-    /// The whole book at `commit`.
+    /// Checks out the whole book at `commit`.
     pub fn of(repository: &Repository, commit: &str) -> Result<Self, Error> {
         let files = repository.files(commit, &repository.folder, &[])?;
         let mut checkout = Self::empty(repository)?;
@@ -37,12 +39,13 @@ impl Checkout {
         self.folder.path()
     }
 
+    /// The paths of the symbolic links in the checkout.
     pub fn links(&self) -> impl Iterator<Item = &str> {
         self.links.iter().map(String::as_str)
     }
 
-    /// Brings the copy from one tree to another. The paths are relative to the book's folder.
-    pub fn apply(&mut self, changes: &[FileChange], objects: &mut Objects) -> io::Result<()> {
+    /// Applies the `changes` between two trees. Their paths are relative to the book's folder.
+    pub fn apply(&mut self, changes: &[FileChange], objects: &mut ObjectReader) -> io::Result<()> {
         let changes: Vec<&FileChange> =
             changes.iter().filter(|change| is_copied(&change.path)).collect();
         for change in changes.iter().filter(|change| !change.before.is_empty()) {
@@ -65,7 +68,7 @@ impl Checkout {
         }
         self.links.remove(path);
         let _ = fs::remove_file(self.path().join(path));
-        // A file may take the name of a folder that is now empty.
+        // Remove empty parent folders, since a new file may have the name of one.
         for (end, _) in path.rmatch_indices('/') {
             if fs::remove_dir(self.path().join(&path[..end])).is_err() {
                 break;
@@ -74,17 +77,18 @@ impl Checkout {
     }
 
     fn write(&mut self, path: &str, blob: &Blob, bytes: Vec<u8>) -> io::Result<()> {
-        let place = self.path().join(path);
-        // Two names that differ only in case may be one file here. Nothing is written through a link.
-        if self.is_below_link(path) || (!self.links.is_empty() && place.is_symlink()) {
+        let full_path = self.path().join(path);
+        // Never write through a symbolic link. On a case-insensitive file system, a link and a file
+        // can have the same path.
+        if self.is_below_link(path) || (!self.links.is_empty() && full_path.is_symlink()) {
             return Ok(());
         }
-        fs::create_dir_all(place.parent().unwrap_or(&place))?;
+        fs::create_dir_all(full_path.parent().unwrap_or(&full_path))?;
         if blob.is_link {
             self.links.insert(path.to_owned());
-            return link(&String::from_utf8_lossy(&bytes), &place);
+            return link(&String::from_utf8_lossy(&bytes), &full_path);
         }
-        fs::write(place, self.large_file(path, &bytes).unwrap_or(bytes))
+        fs::write(full_path, self.lfs_contents(path, &bytes).unwrap_or(bytes))
     }
 
     fn is_below_link(&self, path: &str) -> bool {
@@ -92,18 +96,19 @@ impl Checkout {
             && path.match_indices('/').any(|(end, _)| self.path().join(&path[..end]).is_symlink())
     }
 
-    /// If `bytes` is a Git LFS pointer to the file that the working tree has at `path`, that file.
-    fn large_file(&self, path: &str, bytes: &[u8]) -> Option<Vec<u8>> {
+    /// If `bytes` is a Git LFS pointer that matches the working tree's file at `path`, returns that
+    /// file's contents.
+    fn lfs_contents(&self, path: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         let pointer =
             str::from_utf8(bytes.strip_prefix(b"version https://git-lfs.github.com/spec/")?)
                 .ok()?;
         let digest = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
-        let place = self.working_folder.join(path);
-        place
+        let full_path = self.working_folder.join(path);
+        full_path
             .symlink_metadata()
             .ok()
             .filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
-        let contents = fs::read(place).ok()?;
+        let contents = fs::read(full_path).ok()?;
         (base16ct::lower::encode_string(&Sha256::digest(&contents)) == digest).then_some(contents)
     }
 }
@@ -115,12 +120,12 @@ fn is_copied(path: &str) -> bool {
 }
 
 #[cfg(unix)]
-fn link(target: &str, place: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, place)
+fn link(target: &str, full_path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, full_path)
 }
 
-/// What git itself checks out where links need a privilege.
+/// Writes the target to a plain file, as git does where symbolic links need a privilege.
 #[cfg(not(unix))]
-fn link(target: &str, place: &Path) -> io::Result<()> {
-    fs::write(place, target)
+fn link(target: &str, full_path: &Path) -> io::Result<()> {
+    fs::write(full_path, target)
 }

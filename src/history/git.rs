@@ -1,24 +1,28 @@
-//! Reads a repository through the `git` command, and changes nothing in it.
+//! Read-only access to a repository through the `git` command.
 //!
-//! Only commands that read objects are used. None looks at the working tree, so no filter, hook,
-//! diff driver or file monitor that a repository's files name is ever started.
+//! The commands used here read only objects, never the working tree. Git therefore starts no
+//! filter, hook, diff driver or file monitor that the repository configures.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use super::objects::Objects;
+use super::objects::ObjectReader;
 
-/// With SHA-256 a hash is longer.
+/// The length of a SHA-1 hash. A SHA-256 hash is longer.
 const MIN_HASH_DIGITS: usize = 40;
 
+/// A failure to read the repository.
 pub enum Error {
+    /// Git is not installed, or could not be started.
     NoGit,
-    /// With the cause, in git's own words if it gave any.
+    /// Git cannot open the repository. Holds the cause, which is git's message if there was one.
     NoRepository(String),
+    /// The revision does not name a commit.
     NoRevision,
-    /// The clone has no commit that both `HEAD` and the revision descend from.
+    /// The clone has no common ancestor of `HEAD` and the revision.
     NoMergeBase,
+    /// A git command or a file operation failed.
     Unreadable(io::Error),
 }
 
@@ -28,26 +32,27 @@ impl From<io::Error> for Error {
     }
 }
 
-/// The repository that holds a book.
+/// The git repository that contains a book.
 #[derive(Clone)]
 pub struct Repository {
     top: PathBuf,
-    /// The book's folder, from the top: empty, or ending in `/`.
+    /// The book's folder, relative to the repository's root. Either empty or ending in `/`.
     pub folder: String,
 }
 
-/// A file's contents in a commit.
+/// One version of a file in git.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Blob {
     pub hash: String,
     pub is_link: bool,
 }
 
-/// A file that differs between a tree and the trees before it.
+/// A file that differs between a tree and its parent trees.
 pub struct FileChange {
     pub path: String,
-    /// The file in each earlier tree that has it. A merge has several.
+    /// The file's version in each parent that has the file. A merge has several parents.
     pub before: Vec<Blob>,
+    /// The new version, or `None` if the file was deleted.
     pub after: Option<Blob>,
 }
 
@@ -59,7 +64,7 @@ pub struct Diff {
 }
 
 impl Repository {
-    /// The repository that `root` is in. This starts no process, so it works without git.
+    /// Finds the repository that contains `root`. This starts no process, so it works without git.
     pub fn containing(root: &Path) -> Option<Self> {
         let top = root.ancestors().find(|folder| is_working_tree(folder))?;
         let parts = root.strip_prefix(top).into_iter().flatten();
@@ -67,11 +72,13 @@ impl Repository {
         Some(Self { top: top.to_owned(), folder })
     }
 
+    /// The root of the working tree.
     pub fn top(&self) -> &Path {
         &self.top
     }
 
-    /// The folder that holds `HEAD`. In a linked worktree, `.git` is a file that names it.
+    /// The folder that contains `HEAD`. In a linked worktree, `.git` is a file with that folder's
+    /// path.
     pub fn git_folder(&self) -> PathBuf {
         let dot_git = self.top.join(".git");
         let pointer = std::fs::read_to_string(&dot_git).unwrap_or_default();
@@ -99,8 +106,8 @@ impl Repository {
         if output.status.success() && is_hash { Ok(hash) } else { Err(Error::NoRevision) }
     }
 
-    /// The commit at which the branch left `revision`. As in a pull request, others' later work on
-    /// `revision` then does not look like a change of ours.
+    /// The common ancestor of `HEAD` and `revision`. Comparing with this commit, as a pull request
+    /// does, excludes later changes on `revision`.
     pub fn merge_base(&self, revision: &str) -> Result<String, Error> {
         let named = self.commit_of(revision)?;
         self.read(&["merge-base", &named, "HEAD"], "")
@@ -113,12 +120,13 @@ impl Repository {
             .is_ok_and(|answer| text(&answer) == "true")
     }
 
-    /// The commits below `tip` for which the clone has no parent.
+    /// The commits reachable from `tip` that have no parent in this clone.
     pub fn roots(&self, tip: &str) -> Result<Vec<String>, Error> {
         Ok(lines(&self.read(&["rev-list", "--max-parents=0", tip, "--"], "")?))
     }
 
-    /// The newest commits from `tip`, up to `max`, that added or removed `needle` at or below `path`.
+    /// Up to `max` commits reachable from `tip` that added or removed `needle` under `path`, newest
+    /// first.
     pub fn commits_changing(
         &self,
         tip: &str,
@@ -132,8 +140,8 @@ impl Repository {
         Ok(lines(&self.read(&[&options[..], &[&limit, &search, tip, "--", path]].concat(), "")?))
     }
 
-    /// Every commit from `tip` that changed something in `folders`, children before parents. Of a
-    /// merge, only the files that differ from all its parents are listed.
+    /// Every commit reachable from `tip` that changed a file in `folders`, children before parents.
+    /// A merge lists only the files that differ from all its parents.
     pub fn log(&self, tip: &str, folders: &[String]) -> Result<Vec<Diff>, Error> {
         let whole_tree = folders.iter().any(String::is_empty);
         let paths: Vec<&str> = folders.iter().map(String::as_str).filter(|_| !whole_tree).collect();
@@ -142,8 +150,8 @@ impl Repository {
         self.diffs(&String::from_utf8_lossy(&commits), &paths)
     }
 
-    /// For each line of `requests`, which is a commit or two trees, the changes in `paths`. A commit
-    /// with no changes is left out.
+    /// The changes under `paths` for each line of `requests`. A line names a commit or two trees.
+    /// Commits without changes are omitted.
     pub fn diffs(&self, requests: &str, paths: &[&str]) -> Result<Vec<Diff>, Error> {
         let options = [
             "diff-tree",
@@ -162,8 +170,8 @@ impl Repository {
         )))
     }
 
-    /// The files in `folder` at `commit`, as additions with paths relative to `folder`: all of
-    /// them, or only those at or below `paths`.
+    /// Lists the files in `folder` at `commit` as additions, with paths relative to `folder`. A
+    /// non-empty `paths` restricts the list to those files and folders.
     pub fn files(
         &self,
         commit: &str,
@@ -186,11 +194,12 @@ impl Repository {
         Ok(String::from_utf8_lossy(&listing).split('\0').filter_map(addition).collect())
     }
 
-    pub fn objects(&self) -> Result<Objects, Error> {
-        Objects::start(self.command(&["cat-file", "--batch"])?).map_err(|_| Error::NoGit)
+    /// Starts a git process for reading objects.
+    pub fn objects(&self) -> Result<ObjectReader, Error> {
+        ObjectReader::start(self.command(&["cat-file", "--batch"])?).map_err(|_| Error::NoGit)
     }
 
-    /// What git printed. A failure is an error in git's own words.
+    /// Runs git and returns its standard output. On failure, the error has git's standard error.
     fn read(&self, args: &[&str], input: &str) -> Result<Vec<u8>, Error> {
         let output = self.output(args, input)?;
         if !output.status.success() {
@@ -211,14 +220,15 @@ impl Repository {
 
     fn command(&self, args: &[&str]) -> Result<Command, Error> {
         let mut command = Command::new(git_program().ok_or(Error::NoGit)?);
-        // Started at the top, git cannot mistake a folder of the book for a bare repository.
+        // Run in the repository's root, so that git cannot mistake a book folder for a bare
+        // repository.
         command.current_dir(&self.top);
         command
             .args(["-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"])
             .args(args);
-        // A hook sets these, relative to its own folder.
+        // Git sets these variables for hooks, relative to the hook's working directory.
         command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
-        // A partial clone would fetch a missing object, with a transport that its settings choose.
+        // A partial clone would fetch missing objects through a transport that its config chooses.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         command.env("GIT_LITERAL_PATHSPECS", "1").env("GIT_NO_REPLACE_OBJECTS", "1");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
@@ -226,14 +236,15 @@ impl Repository {
     }
 }
 
-/// Whether `folder` is the top of a repository, a linked worktree or a submodule.
+/// Whether `folder` is the root of a repository, a linked worktree or a submodule.
 pub fn is_working_tree(folder: &Path) -> bool {
     // Either folder is enough, so that a damaged repository is reported rather than ignored.
     let dot_git = folder.join(".git");
     dot_git.is_file() || dot_git.join("objects").exists() || dot_git.join("refs").exists()
 }
 
-/// Relative folders on `PATH` are skipped, since they would find a `git` among the book's files.
+/// Finds git on `PATH`. Relative folders are skipped, since they could find a `git` among the
+/// book's files.
 fn git_program() -> Option<PathBuf> {
     let name = format!("git{}", std::env::consts::EXE_SUFFIX);
     let path = std::env::var_os("PATH")?;
@@ -242,14 +253,15 @@ fn git_program() -> Option<PathBuf> {
 }
 
 impl Blob {
-    /// `None` for an absent file and for a submodule.
+    /// Returns `None` if `mode` denotes an absent file or a submodule.
     fn new(mode: &str, hash: &str) -> Option<Self> {
         let is_link = mode == "120000";
         (is_link || mode.starts_with("100")).then(|| Self { hash: hash.to_owned(), is_link })
     }
 }
 
-/// Reads `diff-tree --raw -z`: headers, each followed by records of `:MODES HASHES STATUS\0PATH\0`.
+/// Parses the output of `diff-tree --raw -z`: headers, each followed by records of the form
+/// `:MODES HASHES STATUS\0PATH\0`.
 fn parse_diffs(mut rest: &str) -> Vec<Diff> {
     let mut diffs: Vec<Diff> = Vec::new();
     while let Some((field, after)) = rest.split_once(['\0', '\n']) {

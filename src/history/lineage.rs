@@ -8,8 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::git::{Blob, Repository};
 use super::log::{Edit, Log};
-use super::objects::Objects;
-use super::renames::{DeletedFiles, Traits};
+use super::objects::ObjectReader;
+use super::renames::{DeletedFiles, EntryFeatures};
 use crate::book::{Catalog, ENTRIES, EntryHead};
 use crate::input::files::MAX_TEXT_BYTES;
 use crate::support::diagnostic::Code;
@@ -18,19 +18,20 @@ use crate::support::diagnostic::Code;
 pub struct Lineage {
     /// The file in the newest commit.
     pub tip: Blob,
-    /// Newest first.
+    /// The commits that changed the file, newest first.
     pub steps: Vec<Step>,
 }
 
 /// A commit that changed the entry's file.
 pub struct Step {
     pub edit: Edit,
-    /// The file in each parent that has it, under whichever name.
+    /// The file's version in each parent that has the file, possibly under another name.
     pub before: Vec<Blob>,
     pub after: Blob,
 }
 
 impl Lineage {
+    /// Every version of the file. A version may appear more than once.
     pub fn blobs(&self) -> impl Iterator<Item = &Blob> {
         self.steps
             .iter()
@@ -39,17 +40,17 @@ impl Lineage {
     }
 }
 
-/// Traces the entries of one book in one log.
-pub struct Tracer<'a> {
+/// Finds the lineages of a book's entries in a [`Log`].
+pub struct LineageTracer<'a> {
     repository: &'a Repository,
     log: &'a Log,
     book: Catalog<'a>,
-    /// By the commit's position.
+    /// The files that each commit deleted, keyed by the commit's position in the log.
     deleted_in_commit: FxHashMap<usize, DeletedFiles<Edit>>,
     deleted_in_working_tree: Option<DeletedFiles<&'a str>>,
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> LineageTracer<'a> {
     pub fn new(repository: &'a Repository, log: &'a Log, book: Catalog<'a>) -> Self {
         Self {
             repository,
@@ -60,11 +61,12 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// The path of `entry`'s file in the newest commit. `None` for a new entry.
+    /// The path of `entry`'s file in the newest commit, following an uncommitted rename. `None` for
+    /// a new entry.
     pub fn committed_path(
         &mut self,
         entry: &EntryHead,
-        objects: &mut Objects,
+        objects: &mut ObjectReader,
     ) -> io::Result<Option<&'a str>> {
         if let Some(path) =
             self.tracked(&entry.path).or_else(|| self.tracked(&self.link_target(entry)?))
@@ -81,21 +83,21 @@ impl<'a> Tracer<'a> {
         };
         let bytes =
             self.book.files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::Unreadable);
-        Ok(deleted.source_of(&Traits::of(&entry.path, bytes.unwrap_or_default())).copied())
+        Ok(deleted.source_of(&EntryFeatures::of(&entry.path, bytes.unwrap_or_default())).copied())
     }
 
-    /// `path` as the newest commit spells it, if that has it as a regular file.
+    /// The spelling of `path` in the newest commit, if it is a regular file there.
     fn tracked(&self, path: &str) -> Option<&'a str> {
         let files = &self.log.tip_files;
         let path = format!("{}{path}", self.repository.folder);
-        // On macOS, git composes the accents that the file system decomposes.
+        // On macOS, git stores names in NFC while the file system may return NFD.
         let (path, blob) = files
             .get_key_value(&path)
             .or_else(|| files.get_key_value(&path.nfc().collect::<String>()))?;
         (!blob.is_link).then_some(path)
     }
 
-    /// The entry's real file, where a symbolic link leads to it.
+    /// The real path of the entry's file, if the entry is reached through a symbolic link.
     pub fn link_target(&self, entry: &EntryHead) -> Option<String> {
         let root = self.book.files.root();
         let real = root.join(&*entry.path).canonicalize().ok()?;
@@ -105,7 +107,7 @@ impl<'a> Tracer<'a> {
 
     fn find_uncommitted_deletions(
         &self,
-        objects: &mut Objects,
+        objects: &mut ObjectReader,
     ) -> io::Result<DeletedFiles<&'a str>> {
         let present: FxHashSet<&str> =
             self.book.heads().filter_map(|entry| self.tracked(&entry.path)).collect();
@@ -116,13 +118,13 @@ impl<'a> Tracer<'a> {
         files.sort_by_key(|&(path, _)| path);
         let mut deleted = Vec::new();
         for (path, blob) in files {
-            deleted.push((path.as_str(), self.traits(path, blob, objects)?));
+            deleted.push((path.as_str(), self.features(path, blob, objects)?));
         }
         Ok(DeletedFiles::new(deleted))
     }
 
     /// The history of the file at `path` in the newest commit.
-    pub fn lineage(&mut self, path: &str, objects: &mut Objects) -> io::Result<Arc<Lineage>> {
+    pub fn lineage(&mut self, path: &str, objects: &mut ObjectReader) -> io::Result<Arc<Lineage>> {
         let log = self.log;
         let mut steps: Vec<Step> = Vec::new();
         let mut pending = log.edits_of(path);
@@ -143,12 +145,12 @@ impl<'a> Tracer<'a> {
         Ok(Arc::new(Lineage { tip: log.tip_files[path].clone(), steps }))
     }
 
-    /// The deletion that `addition` is the other half of.
+    /// If `addition` is part of a rename, returns the matching deletion.
     fn rename_source(
         &mut self,
         addition: Edit,
         blob: &Blob,
-        objects: &mut Objects,
+        objects: &mut ObjectReader,
     ) -> io::Result<Option<Edit>> {
         let log = self.log;
         if let Some(deletion) = log.deletion_of(blob, addition.commit) {
@@ -159,7 +161,7 @@ impl<'a> Tracer<'a> {
             for deletion in log.deleted_in(addition.commit) {
                 let change = log.change(deletion);
                 if let Some(blob) = change.before.first() {
-                    deleted.push((deletion, self.traits(&change.path, blob, objects)?));
+                    deleted.push((deletion, self.features(&change.path, blob, objects)?));
                 }
             }
             self.deleted_in_commit.insert(addition.commit, DeletedFiles::new(deleted));
@@ -168,10 +170,15 @@ impl<'a> Tracer<'a> {
         if deleted.is_empty() {
             return Ok(None);
         }
-        Ok(deleted.source_of(&self.traits(&log.change(addition).path, blob, objects)?).copied())
+        Ok(deleted.source_of(&self.features(&log.change(addition).path, blob, objects)?).copied())
     }
 
-    fn traits(&self, path: &str, blob: &Blob, objects: &mut Objects) -> io::Result<Traits> {
-        Ok(Traits::of(self.log.split(path).1, objects.read(&blob.hash)?.bytes))
+    fn features(
+        &self,
+        path: &str,
+        blob: &Blob,
+        objects: &mut ObjectReader,
+    ) -> io::Result<EntryFeatures> {
+        Ok(EntryFeatures::of(self.log.split(path).1, objects.read(&blob.hash)?.bytes))
     }
 }

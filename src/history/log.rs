@@ -1,24 +1,26 @@
-//! Which commits changed which Markdown files of a book. Paths are from the top of the repository.
+//! An index of the commits that changed a book's Markdown files. Paths are relative to the
+//! repository's root.
 
 use rustc_hash::FxHashMap;
 
 use super::git::{Blob, Diff, Error, FileChange, Repository};
-use super::objects::Objects;
+use super::objects::ObjectReader;
 use crate::book::CONFIG_FILE;
 use crate::input::files::markdown_stem;
 
+/// The history of a book's Markdown files up to one commit, the tip.
 pub struct Log {
-    /// Children before parents. A commit's index here is its *position*.
+    /// The commits, children before parents. A commit's index here is its *position*.
     pub commits: Vec<Diff>,
     /// The Markdown files of the newest commit.
     pub tip_files: FxHashMap<String, Blob>,
-    /// Every folder that the book has been in, today's first.
+    /// Every folder that has contained the book, starting with the current folder.
     folders: Vec<String>,
-    /// The commits whose parents a shallow clone lacks.
-    cut_off: Vec<String>,
-    /// Newest first.
+    /// The commits whose parents are missing from a shallow clone.
+    shallow_boundary: Vec<String>,
+    /// The edits of each path, newest first.
     by_path: FxHashMap<String, Vec<Edit>>,
-    /// By the hash of the contents that were deleted, newest first.
+    /// The deletions, keyed by the hash of the deleted blob, newest first.
     deletions: FxHashMap<String, Vec<Edit>>,
 }
 
@@ -31,12 +33,17 @@ pub struct Edit {
 }
 
 impl Log {
-    pub fn read(repository: &Repository, tip: &str, objects: &mut Objects) -> Result<Self, Error> {
-        let mut cut_off = Vec::new();
+    /// Reads the history up to `tip`, following moves of the book's folder.
+    pub fn read(
+        repository: &Repository,
+        tip: &str,
+        objects: &mut ObjectReader,
+    ) -> Result<Self, Error> {
+        let mut shallow_boundary = Vec::new();
         if repository.is_shallow() {
             for root in repository.roots(tip)? {
                 if has_parent(&objects.read(&root)?.bytes) {
-                    cut_off.push(root);
+                    shallow_boundary.push(root);
                 }
             }
         }
@@ -57,7 +64,7 @@ impl Log {
             commits = repository.log(tip, &folders)?;
         }
         let (by_path, deletions) = Default::default();
-        let mut log = Self { commits, tip_files, folders, cut_off, by_path, deletions };
+        let mut log = Self { commits, tip_files, folders, shallow_boundary, by_path, deletions };
         log.index();
         Ok(log)
     }
@@ -75,21 +82,22 @@ impl Log {
         }
     }
 
+    /// The file change that `edit` refers to.
     pub fn change(&self, edit: Edit) -> &FileChange {
         &self.commits[edit.commit].changes[edit.change]
     }
 
-    /// False in a shallow clone.
+    /// Whether the clone has the whole history of the tip, which a shallow clone may not.
     pub fn is_complete(&self) -> bool {
-        self.cut_off.is_empty()
+        self.shallow_boundary.is_empty()
     }
 
-    /// Whether the clone lacks the history before this edit.
-    pub fn is_cut_off(&self, edit: Edit) -> bool {
-        self.cut_off.contains(&self.commits[edit.commit].header)
+    /// Whether the clone lacks the parents of `edit`'s commit.
+    pub fn is_shallow_boundary(&self, edit: Edit) -> bool {
+        self.shallow_boundary.contains(&self.commits[edit.commit].header)
     }
 
-    /// Splits a path into the book's folder at that time and the rest.
+    /// Splits `path` into the book's folder at that time and the path within the book.
     pub fn split<'p>(&self, path: &'p str) -> (&'p str, &'p str) {
         let matching = self.folders.iter().filter(|folder| path.starts_with(*folder));
         path.split_at(matching.map(String::len).max().unwrap_or(0))
@@ -102,7 +110,7 @@ impl Log {
         edits.filter(|&edit| self.change(edit).after.is_none())
     }
 
-    /// The last deletion of a file with exactly these contents, in the commit at `position` or before.
+    /// The latest deletion of `blob`, in the commit at `position` or an older commit.
     pub fn deletion_of(&self, blob: &Blob, position: usize) -> Option<Edit> {
         self.deletions.get(&blob.hash)?.iter().copied().find(|edit| edit.commit >= position)
     }
@@ -116,13 +124,15 @@ impl Log {
     pub fn edits_before(&self, deletion: Edit) -> Vec<Edit> {
         let edits = &self.by_path[&self.change(deletion).path];
         let (newer, older) = edits.split_at(edits.partition_point(|&edit| edit <= deletion));
-        // A parallel branch may have edited the file under its old name. An addition is another file.
+        // Include edits that a parallel branch made under the old name. A later addition means that
+        // the name now belongs to a different file.
         let is_addition = |edit: &Edit| self.change(*edit).before.is_empty();
         let start = if newer.iter().any(is_addition) { &[] } else { newer };
         self.until_creation(&[start, older].concat())
     }
 
-    /// Cuts `edits` off where an earlier file of the same name was deleted.
+    /// The additions and modifications in `edits`, stopping at the deletion of an older file with
+    /// the same path.
     fn until_creation(&self, edits: &[Edit]) -> Vec<Edit> {
         let mut kept = Vec::new();
         let mut has_addition = false;
@@ -148,7 +158,8 @@ fn files_in(
     Ok(files.filter_map(|file| Some((format!("{folder}{}", file.path), file.after?))).collect())
 }
 
-/// A folder that is not among `folders`, and whose `book.toml` went away as one of theirs appeared.
+/// Finds a folder that the book moved from: one not in `folders`, whose `book.toml` was deleted by
+/// a commit that added a `book.toml` to one of `folders`.
 fn former_folder(
     repository: &Repository,
     commits: &[Diff],
@@ -167,13 +178,13 @@ fn former_folder(
     Ok(deleted.find(|folder| !folders.contains(folder)))
 }
 
-/// The folder of `path`, if that is a `book.toml`.
+/// The parent folder of `path`, if `path` is a `book.toml`.
 fn book_folder(path: &str) -> Option<String> {
     let folder = path.strip_suffix(CONFIG_FILE)?;
     (folder.is_empty() || folder.ends_with('/')).then(|| folder.to_owned())
 }
 
-/// A commit object names its parents even where a shallow clone hides them.
+/// Whether a raw commit object has a parent. The object lists parents even in a shallow clone.
 fn has_parent(commit: &[u8]) -> bool {
     let mut header = commit.split(|&byte| byte == b'\n').take_while(|line| !line.is_empty());
     header.any(|line| line.starts_with(b"parent "))

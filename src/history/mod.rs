@@ -1,6 +1,7 @@
-//! What git's history says about reviews. The gate takes it as an input.
+//! Reads the history of reviews from git, as an input to the review gate.
 //!
-//! Git is started only for a review that has no seal, and to explain a review that has lapsed.
+//! Git runs only to check a *typed* review, which is a reviewer's name without a seal, and to
+//! explain a review that has lapsed.
 
 mod baselines;
 mod bylines;
@@ -30,20 +31,20 @@ use git::Repository;
 /// The history of one book, with a cache of what has been read.
 #[derive(Default)]
 pub struct History {
-    /// Set for a copy of the book at a commit. Otherwise the book is a working tree.
-    fixed: Option<(Repository, String)>,
+    /// The repository and commit, if the book is a [`Checkout`]. `None` for a working tree.
+    pinned_commit: Option<(Repository, String)>,
     typed: typed::TypedReviews,
     reviewed: reviewed::ReviewedVersions,
 }
 
 impl History {
-    /// For a [`Checkout`] of `commit`.
+    /// The history of a [`Checkout`] of `commit`.
     pub fn up_to(repository: &Repository, commit: &str) -> Self {
-        Self { fixed: Some((repository.clone(), commit.to_owned())), ..Self::default() }
+        Self { pinned_commit: Some((repository.clone(), commit.to_owned())), ..Self::default() }
     }
 
-    /// For each entry at `indices`, the history of each of its reviewers. The lists are empty where
-    /// there is no repository, or no commit yet.
+    /// For each entry at `indices`, the history of each of its reviewers. The lists are empty if
+    /// there is no repository or no commit.
     pub fn of_typed_reviews(
         &mut self,
         book: Catalog,
@@ -60,14 +61,15 @@ impl History {
             _ => Ok(vec![Vec::new(); indices.len()]),
         });
         found.unwrap_or_else(|error| {
-            let unknown = ReviewerHistory::Unknown(explain(error));
+            let unknown = ReviewerHistory::Unknown(describe_error(error));
             let reviewer_counts =
                 indices.iter().map(|&index| book.entries[index].front.reviewers.len());
             reviewer_counts.map(|count| vec![unknown.clone(); count]).collect()
         })
     }
 
-    /// The version that was reviewed, for each entry. One with no seal comes with its baseline.
+    /// Finds the reviewed version of each entry. An unsealed entry must be paired with its
+    /// baseline.
     pub fn reviewed_versions(
         &mut self,
         entries: &[(Subject, Option<&Baseline>)],
@@ -85,9 +87,9 @@ impl History {
         vec![Err(missing); entries.len()]
     }
 
-    /// The book's repository, if it has one, and the newest commit, if there is one.
+    /// The book's repository and its newest commit. Either may be absent.
     fn tip(&self, root: &Path) -> Result<Option<(Repository, Option<String>)>, git::Error> {
-        if let Some((repository, commit)) = &self.fixed {
+        if let Some((repository, commit)) = &self.pinned_commit {
             return Ok(Some((repository.clone(), Some(commit.clone()))));
         }
         let Some(repository) = Repository::containing(root) else { return Ok(None) };
@@ -96,9 +98,8 @@ impl History {
     }
 }
 
-fn explain(error: git::Error) -> HintedError {
-    const REPAIR: &str =
-        "repair the clone, or clone again without `--filter`, and make room for temporary files";
+fn describe_error(error: git::Error) -> HintedError {
+    const REPAIR: &str = "repair the clone, or clone again without `--filter`, and free disk space for temporary files";
     match error {
         git::Error::NoGit => HintedError::new(
             "the book is in a git repository, and git could not be run",

@@ -5,19 +5,22 @@ use std::process::{Child, ChildStdin, ChildStdout, Command};
 
 use crate::input::files::MAX_FILE_BYTES;
 
-pub struct Objects {
+/// A running `git cat-file --batch` process, which is killed on drop.
+pub struct ObjectReader {
     child: Child,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
 }
 
+/// A git object: a blob, a tree or a commit.
 pub struct Object {
     pub hash: String,
-    /// Cut one byte after the size at which a build would refuse the file.
+    /// The contents, truncated to `MAX_FILE_BYTES + 1` so that a build still rejects an oversized
+    /// file.
     pub bytes: Vec<u8>,
 }
 
-impl Objects {
+impl ObjectReader {
     pub(super) fn start(mut command: Command) -> io::Result<Self> {
         let mut child = command.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
@@ -25,28 +28,29 @@ impl Objects {
         Ok(Self { child, requests, replies: BufReader::with_capacity(64 << 10, replies) })
     }
 
-    /// `name` is a hash, or `COMMIT:PATH`.
+    /// Reads one object. `name` is a hash or `COMMIT:PATH`.
     pub fn read(&mut self, name: &str) -> io::Result<Object> {
         self.requests.write_all(format!("{name}\n").as_bytes())?;
         read_reply(&mut self.replies, name)
     }
 
-    /// Calls `take` with the position and the bytes of each object, in order. After an error,
-    /// nothing more can be read.
+    /// Calls `consume` with the index and the contents of each object, in order. An error kills the
+    /// git process, so later reads fail.
     pub fn read_each(
         &mut self,
         hashes: &[&str],
-        mut take: impl FnMut(usize, Vec<u8>) -> io::Result<()>,
+        mut consume: impl FnMut(usize, Vec<u8>) -> io::Result<()>,
     ) -> io::Result<()> {
         let Self { child, requests, replies } = self;
         let lines: String = hashes.iter().flat_map(|hash| [hash, "\n"]).collect();
         std::thread::scope(|scope| {
             scope.spawn(move || requests.write_all(lines.as_bytes()));
             let mut numbered = hashes.iter().enumerate();
-            let outcome = numbered
-                .try_for_each(|(position, hash)| take(position, read_reply(replies, hash)?.bytes));
+            let outcome = numbered.try_for_each(|(position, hash)| {
+                consume(position, read_reply(replies, hash)?.bytes)
+            });
             if outcome.is_err() {
-                // Otherwise git, and so the thread that writes to it, would wait for a reader.
+                // Otherwise git would block on its full output pipe, and the writer thread with it.
                 let _ = child.kill();
             }
             outcome
@@ -54,14 +58,14 @@ impl Objects {
     }
 }
 
-impl Drop for Objects {
+impl Drop for ObjectReader {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
 }
 
-/// A reply is the line `HASH TYPE SIZE`, the bytes, and a line break.
+/// Reads one reply: the line `HASH TYPE SIZE`, the contents and a newline.
 fn read_reply(replies: &mut impl BufRead, name: &str) -> io::Result<Object> {
     let mut header = String::new();
     replies.read_line(&mut header)?;

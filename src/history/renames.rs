@@ -1,7 +1,7 @@
-//! Tells which deleted file an added entry was renamed from.
+//! Detects renames by matching an added entry to a deleted file.
 //!
-//! A missed rename would let a changed page start afresh under its old reviewer's name, whereas a
-//! wrong match only asks for a new review. So any one sign of a rename is enough.
+//! A missed rename would publish a changed page under its old reviewer's name, whereas a false
+//! match only requires a new review. Any one sign of a rename is therefore enough.
 
 use std::hash::BuildHasher;
 
@@ -11,11 +11,11 @@ use crate::book::{ENTRIES, EntryHead, slug};
 use crate::input::text;
 
 const PHRASE_WORDS: usize = 2;
-/// A phrase that more deleted files have than this is boilerplate, and tells none apart.
-const MAX_HOLDERS: usize = 16;
+/// A phrase that occurs in more deleted files than this is boilerplate, and is ignored.
+const MAX_FILES_PER_PHRASE: usize = 16;
 
-/// What an entry can be recognised by.
-pub struct Traits {
+/// The features by which a renamed entry is recognised.
+pub struct EntryFeatures {
     slug: String,
     former_slugs: Vec<String>,
     title: Option<String>,
@@ -23,8 +23,8 @@ pub struct Traits {
     phrases: FxHashSet<u64>,
 }
 
-impl Traits {
-    /// `path` is relative to the book's folder.
+impl EntryFeatures {
+    /// Extracts the features of a file. `path` is relative to the book's folder.
     pub fn of(path: &str, bytes: Vec<u8>) -> Self {
         let text = text::decode(bytes.clone(), path)
             .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
@@ -45,9 +45,9 @@ impl Traits {
     }
 }
 
-/// The files that one commit, or the working tree, deleted. Each is known by a `T`.
+/// An index of the files deleted in one commit or in the working tree. A `T` identifies each file.
 pub struct DeletedFiles<T> {
-    /// Each with its number of phrases.
+    /// Each file's identifier and number of phrases.
     files: Vec<(T, usize)>,
     by_slug: FxHashMap<String, usize>,
     by_title: FxHashMap<String, usize>,
@@ -55,14 +55,14 @@ pub struct DeletedFiles<T> {
 }
 
 impl<T> DeletedFiles<T> {
-    pub fn new(deleted: Vec<(T, Traits)>) -> Self {
+    pub fn new(deleted: Vec<(T, EntryFeatures)>) -> Self {
         let (by_slug, by_title, by_phrase) = Default::default();
         let mut all = Self { files: Vec::new(), by_slug, by_title, by_phrase };
-        for (index, (file, traits)) in deleted.into_iter().enumerate() {
-            all.files.push((file, traits.phrases.len()));
-            all.by_slug.insert(traits.slug, index);
-            all.by_title.extend(traits.title.map(|title| (title, index)));
-            for phrase in traits.phrases {
+        for (index, (file, features)) in deleted.into_iter().enumerate() {
+            all.files.push((file, features.phrases.len()));
+            all.by_slug.insert(features.slug, index);
+            all.by_title.extend(features.title.map(|title| (title, index)));
+            for phrase in features.phrases {
                 all.by_phrase.entry(phrase).or_default().push(index);
             }
         }
@@ -73,9 +73,9 @@ impl<T> DeletedFiles<T> {
         self.files.is_empty()
     }
 
-    /// The file with the same URL, one that `redirect_from` names, one with half the same text, or
-    /// one with the same title, in that order.
-    pub fn source_of(&self, added: &Traits) -> Option<&T> {
+    /// The deleted file that `added` was renamed from. In order of preference, the file has the
+    /// same slug, is named in `redirect_from`, shares half its text, or has the same title.
+    pub fn source_of(&self, added: &EntryFeatures) -> Option<&T> {
         let mut slugs = std::iter::once(&added.slug).chain(&added.former_slugs);
         let index = (slugs.find_map(|slug| self.by_slug.get(slug)).copied())
             .or_else(|| self.most_similar(added))
@@ -83,10 +83,12 @@ impl<T> DeletedFiles<T> {
         Some(&self.files[index].0)
     }
 
-    fn most_similar(&self, added: &Traits) -> Option<usize> {
+    fn most_similar(&self, added: &EntryFeatures) -> Option<usize> {
         let mut shared: FxHashMap<usize, usize> = FxHashMap::default();
-        let holders = added.phrases.iter().filter_map(|phrase| self.by_phrase.get(phrase));
-        for &index in holders.filter(|holders| holders.len() <= MAX_HOLDERS).flatten() {
+        let file_indices = added.phrases.iter().filter_map(|phrase| self.by_phrase.get(phrase));
+        for &index in
+            file_indices.filter(|file_indices| file_indices.len() <= MAX_FILES_PER_PHRASE).flatten()
+        {
             *shared.entry(index).or_default() += 1;
         }
         let (index, count) = shared.into_iter().max_by_key(|&(index, count)| (count, index))?;

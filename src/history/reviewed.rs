@@ -1,7 +1,7 @@
-//! Finds the version of an entry that was reviewed, to show what has changed since.
+//! Finds the reviewed version of an entry, to show what has changed since the review.
 //!
-//! For a sealed entry, git suggests the commits and the seal says which is right: the reviewed
-//! version is one for which today's seal holds.
+//! For a sealed entry, git supplies candidate commits. The reviewed version is the candidate that
+//! matches the entry's current seal.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -16,46 +16,50 @@ use crate::review::seal::{Change, Seal, Subject, v2};
 use crate::review::typed::{Baseline, short_hash};
 use crate::support::maps::IndexSet;
 
-/// Of the commits that added or removed one seal.
+/// The maximum number of candidates among the commits that added or removed a seal.
 const MAX_COMMITS_TRIED: usize = 4;
-/// This bounds the time that a run spends on explaining its lapses.
-const MAX_WHOLE_BOOKS_READ: usize = 6;
-/// More would not fit on a command line.
+/// Limits the time that a run spends explaining lapsed reviews.
+const MAX_FULL_SNAPSHOTS: usize = 6;
+/// More paths might not fit on git's command line.
 const MAX_PATHS: usize = 300;
 
-/// Why there is no reviewed version to compare with.
+/// The reason why the reviewed version could not be found.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Missing {
+    /// Git could not be run.
     Git,
+    /// The book is not in a usable repository.
     Repository,
+    /// No commit has the reviewed version.
     Commit,
-    /// The clone is shallow, and the commit may be among those that it lacks.
+    /// The clone is shallow, and may lack the commit.
     OlderCommits,
 }
 
-type Found = Result<Arc<Reviewed>, Missing>;
+type SearchResult = Result<Arc<Reviewed>, Missing>;
 
-/// Remembers what it has found, so that a preview asks git once for each review.
+/// A cache of reviewed versions, so that the preview server queries git once for each review.
 #[derive(Default)]
 pub struct ReviewedVersions {
     /// The newest commit when `found` was filled.
     tip: String,
-    /// By the entry's file, and its seal or else its baseline's commit.
-    found: HashMap<(Arc<str>, String), Found>,
+    /// Keyed by the entry's path and its seal, or its baseline commit if it has no seal.
+    found: HashMap<(Arc<str>, String), SearchResult>,
 }
 
 impl ReviewedVersions {
+    /// Finds the reviewed version of each entry in the history up to `tip`.
     pub fn find(
         &mut self,
         repository: &Repository,
         tip: &str,
         entries: &[(Subject, Option<&Baseline>)],
         base_urls: &[String],
-    ) -> Vec<Found> {
+    ) -> Vec<SearchResult> {
         if self.tip != tip {
             *self = Self { tip: tip.to_owned(), ..Self::default() };
         }
-        let mut search = Search { repository, tip, base_urls, whole_books: HashMap::new() };
+        let mut search = Search { repository, tip, base_urls, full_snapshots: HashMap::new() };
         let find_one = |&(subject, baseline): &(Subject, Option<&Baseline>)| {
             let seal = subject.entry.front.seal.as_ref().map(|seal| &seal.text);
             let review = seal
@@ -88,27 +92,27 @@ struct Search<'a> {
     repository: &'a Repository,
     tip: &'a str,
     base_urls: &'a [String],
-    /// By commit and folder.
-    whole_books: HashMap<(String, String), Option<Snapshot>>,
+    /// Snapshots of the whole book, keyed by commit and folder.
+    full_snapshots: HashMap<(String, String), Option<Snapshot>>,
 }
 
 impl Search<'_> {
     fn at_baseline(&mut self, subject: Subject, baseline: &Baseline) -> Option<Reviewed> {
         let revision = &baseline.revision;
-        let version_in = |then: &mut Snapshot| {
+        let version_in = |snapshot: &mut Snapshot| {
             let index =
-                then.book.catalog().heads().position(|entry| *entry.path == revision.path)?;
+                snapshot.book.catalog().heads().position(|entry| *entry.path == revision.path)?;
             let version = |old: Subject| {
                 let is_complete = baseline.seal == Some(v2::Seal::new(old));
                 is_complete.then(|| Version::of(old).with_reviewers_of(subject.entry))
             };
-            then.inspect(&[index], version).pop()?
+            snapshot.inspect(&[index], version).pop()?
         };
         let mut paths = files_needed(subject);
         paths.push(revision.path.clone());
-        let version = (self.partial_book(&revision.commit, &revision.folder, &paths))
-            .and_then(|mut then| version_in(&mut then))
-            .or_else(|| version_in(self.whole_book(&revision.commit, &revision.folder)?))?;
+        let version = (self.partial_snapshot(&revision.commit, &revision.folder, &paths))
+            .and_then(|mut snapshot| version_in(&mut snapshot))
+            .or_else(|| version_in(self.full_snapshot(&revision.commit, &revision.folder)?))?;
         Some(reviewed(&revision.commit, Certainty::Unsealed, version))
     }
 
@@ -122,53 +126,64 @@ impl Search<'_> {
         };
         let seal = Seal::of(subject.entry)?;
         let mut commits = changing(&subject.entry.path);
-        if let Some(reviewed) = self.among(subject, &commits, &seal) {
+        if let Some(reviewed) = self.search_commits(subject, &commits, &seal) {
             return Some(reviewed);
         }
         // The entry may have had another file name when it was sealed.
         let anywhere = changing(ENTRIES);
         if anywhere != commits {
             commits = anywhere;
-            if let Some(reviewed) = self.among(subject, &commits, &seal) {
+            if let Some(reviewed) = self.search_commits(subject, &commits, &seal) {
                 return Some(reviewed);
             }
         }
-        // At the edge of a shallow clone, git takes the oldest commit to have brought everything.
+        // In a shallow clone, the oldest commit appears to have added every seal.
         if repository.is_shallow() {
             return None;
         }
         let commit = commits.last()?;
         let version =
-            version_in(self.whole_book(commit, &repository.folder)?, subject.entry, None)?;
+            version_in(self.full_snapshot(commit, &repository.folder)?, subject.entry, None)?;
         Some(reviewed(commit, Certainty::ChangedBeforeCommit, version))
     }
 
-    /// Also tries the newest commit, for a seal that is not committed yet, and the parent of the
-    /// oldest of `commits`, for one that was committed together with a later edit.
-    fn among(&mut self, subject: Subject, commits: &[String], seal: &Seal) -> Option<Reviewed> {
+    /// Searches `commits` for a version that matches `seal`. Two more commits are tried: the tip,
+    /// in case the seal is uncommitted, and the parent of the oldest commit, in case the seal was
+    /// committed together with a later edit.
+    fn search_commits(
+        &mut self,
+        subject: Subject,
+        commits: &[String],
+        seal: &Seal,
+    ) -> Option<Reviewed> {
         let repository = self.repository;
         let mut candidates: IndexSet<String> = commits.iter().cloned().collect();
         candidates.insert(self.tip.to_owned());
         candidates.extend(
             commits.last().and_then(|oldest| repository.commit_of(&format!("{oldest}^")).ok()),
         );
-        let sealed_in = |then: &mut Snapshot, commit: &str| {
-            Some(reviewed(commit, Certainty::Sealed, version_in(then, subject.entry, Some(seal))?))
+        let sealed_in = |snapshot: &mut Snapshot, commit: &str| {
+            Some(reviewed(
+                commit,
+                Certainty::Sealed,
+                version_in(snapshot, subject.entry, Some(seal))?,
+            ))
         };
-        // Most reviewed versions need no files but today's, and those are quick to read.
+        // Try partial snapshots first. They are fast, and most reviewed versions need only the
+        // files that the current version uses.
         let paths = files_needed(subject);
         let in_part = |commit: &String| {
-            sealed_in(&mut self.partial_book(commit, &repository.folder, &paths)?, commit)
+            sealed_in(&mut self.partial_snapshot(commit, &repository.folder, &paths)?, commit)
         };
         candidates.iter().find_map(in_part).or_else(|| {
-            candidates
-                .iter()
-                .find_map(|commit| sealed_in(self.whole_book(commit, &repository.folder)?, commit))
+            candidates.iter().find_map(|commit| {
+                sealed_in(self.full_snapshot(commit, &repository.folder)?, commit)
+            })
         })
     }
 
-    /// Only `paths` of the book at `commit`, or all of it if there are none.
-    fn partial_book(&self, commit: &str, folder: &str, paths: &[String]) -> Option<Snapshot> {
+    /// A snapshot of `paths` at `commit`, or of the whole book if `paths` is empty.
+    fn partial_snapshot(&self, commit: &str, folder: &str, paths: &[String]) -> Option<Snapshot> {
         if paths.len() > MAX_PATHS {
             return None;
         }
@@ -177,12 +192,13 @@ impl Search<'_> {
             .ok()
     }
 
-    fn whole_book(&mut self, commit: &str, folder: &str) -> Option<&mut Snapshot> {
+    fn full_snapshot(&mut self, commit: &str, folder: &str) -> Option<&mut Snapshot> {
         let key = (commit.to_owned(), folder.to_owned());
-        if !self.whole_books.contains_key(&key) && self.whole_books.len() < MAX_WHOLE_BOOKS_READ {
-            self.whole_books.insert(key.clone(), self.partial_book(commit, folder, &[]));
+        if !self.full_snapshots.contains_key(&key) && self.full_snapshots.len() < MAX_FULL_SNAPSHOTS
+        {
+            self.full_snapshots.insert(key.clone(), self.partial_snapshot(commit, folder, &[]));
         }
-        self.whole_books.get_mut(&key)?.as_mut()
+        self.full_snapshots.get_mut(&key)?.as_mut()
     }
 }
 
@@ -190,14 +206,15 @@ fn reviewed(commit: &str, certainty: Certainty, version: Version) -> Reviewed {
     Reviewed { commit: short_hash(commit).to_owned(), certainty, version }
 }
 
-/// What `entry` was in the book `then`, provided that `seal` holds for it there.
-fn version_in(then: &mut Snapshot, entry: &Entry, seal: Option<&Seal>) -> Option<Version> {
+/// The version of `entry` in `snapshot`. If `seal` is given, the version must match it.
+fn version_in(snapshot: &mut Snapshot, entry: &Entry, seal: Option<&Seal>) -> Option<Version> {
     let seal_text = |entry: &EntryHead| entry.front.seal.as_ref().map(|seal| seal.text.clone());
     let slugs =
         [&entry.slug].into_iter().chain(entry.former_slugs.iter().map(|former| &former.text));
-    let by_seal = then.book.catalog().heads().position(|old| seal_text(old) == seal_text(entry));
+    let by_seal =
+        snapshot.book.catalog().heads().position(|old| seal_text(old) == seal_text(entry));
     let candidates: IndexSet<usize> =
-        slugs.filter_map(|slug| then.book.position(slug)).chain(by_seal).collect();
+        slugs.filter_map(|slug| snapshot.book.position(slug)).chain(by_seal).collect();
     let version = |old: Subject| {
         let Some(seal) = seal else { return Some(Version::of(old)) };
         if old.resolved.quotes.iter().any(Option::is_none) {
@@ -209,10 +226,10 @@ fn version_in(then: &mut Snapshot, entry: &Entry, seal: Option<&Seal>) -> Option
             _ => None,
         }
     };
-    then.inspect(&Vec::from_iter(candidates), version).into_iter().flatten().next()
+    snapshot.inspect(&Vec::from_iter(candidates), version).into_iter().flatten().next()
 }
 
-/// The files and folders that decide what today's page shows.
+/// The files and folders that the current version of the page depends on.
 fn files_needed(subject: Subject) -> Vec<String> {
     let Subject { book, entry, resolved } = subject;
     let mut paths = BTreeSet::from([CONFIG_FILE.to_owned()]);

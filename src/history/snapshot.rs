@@ -1,10 +1,10 @@
-//! A book as it was at a commit. It moves from commit to commit by reading only what differs.
+//! A book as of one commit. A snapshot moves to another commit by reading only the changed files.
 
 use rayon::prelude::*;
 
 use super::checkout::Checkout;
 use super::git::{Error, FileChange, Repository};
-use super::objects::Objects;
+use super::objects::ObjectReader;
 use crate::book::{Book, CONFIG_FILE, ENTRIES, LazyEntry};
 use crate::input::Files;
 use crate::resolve;
@@ -12,23 +12,24 @@ use crate::review::seal::Subject;
 use crate::site::Theme;
 use crate::support::progress::Silent;
 
-/// How many entries are held whole at a time.
+/// The number of entries that are fully loaded at a time.
 const BATCH_ENTRIES: usize = 1024;
 
+/// A checkout, and the book loaded from it. Between inspections, only entry heads are loaded.
 pub struct Snapshot {
     checkout: Checkout,
     pub book: Book<LazyEntry>,
     site_files: Vec<(String, Option<String>)>,
-    /// Today's. A link may also start with the base URL that the book had then.
+    /// The current base URLs. Links may also start with the base URL in the snapshot's `book.toml`.
     base_urls: Vec<String>,
 }
 
 impl Snapshot {
-    /// A book that holds `files`, which are additions.
+    /// Creates a snapshot that contains `files`, which must be additions.
     pub fn new(
         repository: &Repository,
         files: &[FileChange],
-        objects: &mut Objects,
+        objects: &mut ObjectReader,
         base_urls: &[String],
     ) -> Result<Self, Error> {
         let mut checkout = Checkout::empty(repository)?;
@@ -38,12 +39,16 @@ impl Snapshot {
         Ok(Self { checkout, book, site_files, base_urls: base_urls.to_vec() })
     }
 
-    /// Moves to another commit, given the changes that lead there.
-    pub fn apply(&mut self, changes: &[FileChange], objects: &mut Objects) -> Result<(), Error> {
+    /// Moves the snapshot to another commit by applying `changes`.
+    pub fn apply(
+        &mut self,
+        changes: &[FileChange],
+        objects: &mut ObjectReader,
+    ) -> Result<(), Error> {
         let had_links = self.has_linked_entries();
         self.checkout.apply(changes, objects)?;
         let paths = || changes.iter().map(|change| change.path.as_str());
-        // Behind a link, an entry's path is not the one that git reports.
+        // Git reports changes to a symbolic link's target under a path that is not the entry's.
         if had_links || self.has_linked_entries() {
             self.book = Book::load(&self.book.files, &Silent);
         } else {
@@ -62,7 +67,7 @@ impl Snapshot {
         self.checkout.links().any(|path| path.starts_with(ENTRIES))
     }
 
-    /// Reads and resolves each of the entries at `indices`, and returns what `inspect` makes of it.
+    /// Loads and resolves the entries at `indices`, and returns the result of `inspect` for each.
     pub fn inspect<T: Send>(
         &mut self,
         indices: &[usize],
@@ -72,7 +77,8 @@ impl Snapshot {
             self.base_urls.iter().chain(&self.book.config.book.base_url).cloned().collect();
         let mut results = Vec::new();
         for batch in indices.chunks(BATCH_ENTRIES) {
-            // A whole entry depends on files that the next commit may change, so none is kept.
+            // Restore the heads afterwards: a loaded entry depends on files that the next commit
+            // may change.
             let heads_only = self.book.entries.clone();
             let resolved =
                 resolve::load_and_resolve(&mut self.book, &self.site_files, &base_urls, batch);

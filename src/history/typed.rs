@@ -8,37 +8,38 @@ use rustc_hash::FxHashMap;
 use super::baselines;
 use super::bylines::Bylines;
 use super::git::{self, Blob, Error, Repository};
-use super::lineage::{Lineage, Tracer};
+use super::lineage::{Lineage, LineageTracer};
 use super::log::{Edit, Log};
 use crate::book::{Catalog, EntryHead};
 use crate::review::people::Roster;
 use crate::review::typed::{Baseline, ReviewerHistory, Revision};
 use crate::support::hinted::HintedError;
 
-/// Remembers what it has read, so that a preview asks git again only about what is new.
+/// A cache of the history of typed reviews, so that the preview server queries git only for new
+/// data.
 #[derive(Default)]
 pub struct TypedReviews {
     tip: Option<TipCache>,
     bylines: Bylines,
     baselines: FxHashMap<Revision, Arc<Baseline>>,
-    /// Those with which the baselines' links were resolved.
+    /// The base URLs that the links in `baselines` were resolved with.
     base_urls: Vec<String>,
 }
 
-/// What holds only until there is a new commit.
+/// Cached data that is valid for one tip commit.
 struct TipCache {
     commit: String,
     log: Log,
-    /// By the path in that commit.
+    /// Keyed by the file's path in `commit`.
     lineages: FxHashMap<String, Arc<Lineage>>,
 }
 
-/// A [`ReviewerHistory`] whose baselines are still to be computed.
-enum Finding {
+/// A [`ReviewerHistory`] before its baselines are computed.
+enum PendingHistory {
     Uncommitted,
     Named(Vec<Edit>),
     SealRemoved(Edit),
-    CutOff,
+    ShallowClone,
     InNestedRepository,
 }
 
@@ -54,9 +55,10 @@ impl TypedReviews {
     ) -> Result<Vec<Vec<ReviewerHistory>>, Error> {
         let objects = &mut repository.objects()?;
         // A shallow clone can gain history with no new commit.
-        let known = self.tip.take().filter(|known| known.commit == tip && known.log.is_complete());
-        let TipCache { log, lineages, .. } = self.tip.insert(match known {
-            Some(known) => known,
+        let cached =
+            self.tip.take().filter(|cached| cached.commit == tip && cached.log.is_complete());
+        let TipCache { log, lineages, .. } = self.tip.insert(match cached {
+            Some(cached) => cached,
             None => TipCache {
                 commit: tip.to_owned(),
                 log: Log::read(repository, tip, objects)?,
@@ -65,7 +67,7 @@ impl TypedReviews {
         });
         let log = &*log;
 
-        let mut tracer = Tracer::new(repository, log, book);
+        let mut tracer = LineageTracer::new(repository, log, book);
         let mut traced: Vec<(&EntryHead, Option<Arc<Lineage>>)> = Vec::new();
         for &index in indices {
             let entry = &book.entries[index];
@@ -80,12 +82,12 @@ impl TypedReviews {
         self.bylines.load(blobs, objects)?;
 
         let roster = Roster::new(book.config.people.as_deref());
-        let mut findings: Vec<(&EntryHead, Vec<Finding>)> = Vec::new();
+        let mut findings: Vec<(&EntryHead, Vec<PendingHistory>)> = Vec::new();
         for (entry, lineage) in traced {
             let find = |reviewer: &str| match &lineage {
-                Some(lineage) => Finding::of(reviewer, lineage, log, &self.bylines, &roster),
-                None if is_in_nested_repository(entry, book) => Finding::InNestedRepository,
-                None => Finding::Uncommitted,
+                Some(lineage) => PendingHistory::of(reviewer, lineage, log, &self.bylines, &roster),
+                None if is_in_nested_repository(entry, book) => PendingHistory::InNestedRepository,
+                None => PendingHistory::Uncommitted,
             };
             findings
                 .push((entry, entry.front.reviewers.iter().map(|name| find(&name.text)).collect()));
@@ -105,8 +107,10 @@ impl TypedReviews {
         }
         let mut missing: Vec<(Edit, Revision)> = Vec::new();
         for (entry, findings) in &findings {
-            let wanted =
-                findings.iter().flat_map(Finding::edits).map(|&edit| (edit, revision(entry, edit)));
+            let wanted = findings
+                .iter()
+                .flat_map(PendingHistory::edits)
+                .map(|&edit| (edit, revision(entry, edit)));
             missing.extend(wanted.filter(|(_, revision)| !self.baselines.contains_key(revision)));
         }
         missing.sort_by_key(|&(edit, _)| Reverse(edit));
@@ -116,7 +120,7 @@ impl TypedReviews {
         let computed = baselines::compute(repository, &missing, objects, base_urls)?;
         self.baselines.extend(missing.into_iter().zip(computed));
 
-        let histories = |(entry, findings): (&EntryHead, Vec<Finding>)| {
+        let histories = |(entry, findings): (&EntryHead, Vec<PendingHistory>)| {
             let baseline = |edit| self.baselines[&revision(entry, edit)].clone();
             findings.into_iter().map(|finding| finding.into_history(baseline)).collect()
         };
@@ -124,7 +128,7 @@ impl TypedReviews {
     }
 }
 
-impl Finding {
+impl PendingHistory {
     fn of(
         reviewer: &str,
         lineage: &Lineage,
@@ -132,8 +136,9 @@ impl Finding {
         bylines: &Bylines,
         roster: &Roster,
     ) -> Self {
-        let has_name =
-            |blob: &Blob| bylines.of(blob).is_some_and(|byline| byline.names(reviewer, roster));
+        let has_name = |blob: &Blob| {
+            bylines.of(blob).is_some_and(|byline| byline.has_reviewer(reviewer, roster))
+        };
         if !has_name(&lineage.tip) {
             return Self::Uncommitted;
         }
@@ -148,8 +153,8 @@ impl Finding {
                     Self::Named(additions)
                 };
             }
-            // A shallow clone's oldest commit seems to have added every file.
-            if !log.is_cut_off(step.edit) && !step.before.iter().any(has_name) {
+            // In a shallow clone, the oldest commit appears to have added every file.
+            if !log.is_shallow_boundary(step.edit) && !step.before.iter().any(has_name) {
                 additions.push(step.edit);
             }
             oldest = Some(step.edit);
@@ -157,7 +162,7 @@ impl Finding {
         match oldest {
             _ if !additions.is_empty() => Self::Named(additions),
             Some(oldest) if log.is_complete() => Self::Named(vec![oldest]),
-            _ => Self::CutOff,
+            _ => Self::ShallowClone,
         }
     }
 
@@ -165,7 +170,7 @@ impl Finding {
         match self {
             Self::Named(edits) => edits,
             Self::SealRemoved(edit) => std::slice::from_ref(edit),
-            Self::Uncommitted | Self::CutOff | Self::InNestedRepository => &[],
+            Self::Uncommitted | Self::ShallowClone | Self::InNestedRepository => &[],
         }
     }
 
@@ -175,7 +180,7 @@ impl Finding {
             Self::Uncommitted => ReviewerHistory::Uncommitted,
             Self::Named(edits) => ReviewerHistory::Named(edits.into_iter().map(baseline).collect()),
             Self::SealRemoved(edit) => ReviewerHistory::SealRemoved(baseline(edit)),
-            Self::CutOff => unknown(
+            Self::ShallowClone => unknown(
                 "this shallow clone lacks the commit that named the reviewer",
                 "run `git fetch --unshallow`, or check out with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab",
             ),
