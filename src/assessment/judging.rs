@@ -1,4 +1,4 @@
-//! Gathers what git's history says about entries, and hands it to the gate.
+//! Collects each entry's git history, and runs the review gate on the entry.
 
 use std::sync::{MutexGuard, PoisonError};
 
@@ -11,10 +11,12 @@ use crate::review::gate::{self, Decision, EntryHistory};
 use crate::review::people::Roster;
 use crate::review::typed::{self, ReviewerHistory, Standing};
 
-/// This bounds the time that a run spends on explaining its lapses. `diff` explains any one.
+/// Limits the time that a run spends explaining lapsed reviews. `diff` can explain any entry's
+/// lapse.
 const MAX_LAPSES_EXPLAINED: usize = 50;
 
-/// For each entry at `indices`, the history of its reviewers, if the gate needs that.
+/// For each entry at `indices`, the history of its reviewers. The list is empty unless the entry
+/// has a typed review and the book accepts typed reviews.
 pub fn look_up_reviewers(
     history: &mut History,
     book: Catalog,
@@ -32,7 +34,8 @@ pub fn look_up_reviewers(
 }
 
 impl Assessment {
-    /// The gate's decision on each entry at `indices`, or `earlier`'s where that still holds.
+    /// The gate's decision on each entry at `indices`. Decisions in `earlier` are reused if still
+    /// valid.
     pub(super) fn decide(
         &self,
         indices: &[usize],
@@ -42,16 +45,17 @@ impl Assessment {
         let roster = Roster::new(self.book.config.people.as_deref());
         let decide = |(&index, reviewers): (&usize, &Vec<ReviewerHistory>)| {
             let subject = self.subject(index);
-            let kept = earlier.and_then(|earlier| earlier.decision_on(subject, reviewers)).cloned();
-            kept.unwrap_or_else(|| {
+            let reused =
+                earlier.and_then(|earlier| earlier.reusable_decision(subject, reviewers)).cloned();
+            reused.unwrap_or_else(|| {
                 gate::judge(subject, &roster, EntryHistory { reviewers, reviewed: None })
             })
         };
         indices.par_iter().zip(histories).map(decide).collect()
     }
 
-    /// Has the gate judge the first lapsed entries again, this time with their reviewed versions.
-    /// Those are too slow to look up before it is known which entries have lapsed.
+    /// Runs the gate again on the first lapsed entries, now with their reviewed versions. Finding
+    /// those versions is too slow to do for every entry.
     pub(super) fn with_lapses_explained(&self, mut decisions: Vec<Decision>) -> Vec<Decision> {
         let lapsed = (0..decisions.len()).filter(|&index| !decisions[index].lapse.is_empty());
         let lapsed: Vec<usize> = lapsed.take(MAX_LAPSES_EXPLAINED).collect();

@@ -1,4 +1,5 @@
-//! The one path from a folder to a judged book, which `build`, `check`, `serve` and `status` share.
+//! Loads a book, resolves its references and runs the review gate. `build`, `check`, `serve` and
+//! `status` all use this pipeline.
 
 mod judging;
 mod partial;
@@ -23,42 +24,48 @@ use crate::site::{self, Sink, Theme};
 use crate::support::diagnostic::{Code, Diagnostic, Severity};
 use crate::support::progress::Progress;
 
+/// Settings that affect an assessment.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Shows every entry, and lowers all but fatal errors to warnings.
     pub preview: bool,
+    /// Raises warnings to errors.
     pub deny_warnings: bool,
-    /// Also denies warnings.
+    /// Makes drafts errors, and implies `deny_warnings`.
     pub strict: bool,
-    /// Replaces the book's own.
+    /// Overrides `base_url` in `book.toml`.
     pub base_url: Option<String>,
-    /// Leaves the host out of the book's own, so that no page leads to the published site.
+    /// Removes the host from the book's base URL, so that no page links to the published site.
     pub is_local: bool,
 }
 
+/// A fully loaded book, with its resolved references, gate decisions and diagnostics.
 pub struct Assessment {
     pub book: Book,
-    /// One for each entry; so are the decisions.
+    /// The resolved references of each entry.
     pub resolved: Vec<Arc<Resolved>>,
+    /// The gate's decision on each entry.
     pub decisions: Vec<Decision>,
-    /// Every problem in order of place, at the severity that the options and the gate give it.
+    /// All diagnostics, sorted by location. Severities reflect the options and the gate's
+    /// decisions.
     pub diagnostics: Vec<Diagnostic>,
     options: Options,
-    /// Those that a link may start with.
+    /// The prefixes that an internal link may have.
     base_urls: Vec<String>,
     theme: Option<Arc<Theme>>,
-    /// Shared with the assessments that [`Self::updated`] makes, for its cache.
+    /// Shared with the results of [`Self::updated`], so that they reuse its cache.
     history: Arc<Mutex<History>>,
-    /// One for each entry: what the gate was told about its reviewers.
+    /// For each entry, the reviewer histories that the gate received.
     reviewer_histories: Vec<Vec<ReviewerHistory>>,
 }
 
 impl Assessment {
+    /// Loads and assesses the book in `files`.
     pub fn new(files: &Files, options: Options, progress: &dyn Progress) -> Self {
         Self::with_history(files, options, History::default(), progress)
     }
 
-    /// For a book whose history is not that of the repository around it.
+    /// Like [`Self::new`], with an explicit `history`, such as that of a checkout.
     pub fn with_history(
         files: &Files,
         options: Options,
@@ -67,7 +74,7 @@ impl Assessment {
     ) -> Self {
         let load_book = || Book::load(files, progress);
         let (book, theme) = rayon::join(load_book, || Theme::load(files).map(Arc::new));
-        Self::unjudged(book, theme, options, Arc::new(history.into())).judged_after(None)
+        Self::unjudged(book, theme, options, Arc::new(history.into())).judge_reusing(None)
     }
 
     fn unjudged(
@@ -98,16 +105,16 @@ impl Assessment {
         }
     }
 
-    /// Judges every entry, or keeps what `earlier` found of it where that still holds.
-    fn judged_after(mut self, earlier: Option<&Self>) -> Self {
+    /// Resolves and judges every entry, reusing the results in `earlier` that are still valid.
+    fn judge_reusing(mut self, earlier: Option<&Self>) -> Self {
         let site_files = self.site_files();
         let earlier_resolved = earlier.map_or(&[][..], |earlier| &earlier.resolved);
         let resolver =
             Resolver::new(self.book.catalog(), &site_files, &self.base_urls, earlier_resolved);
         let earlier = earlier.filter(|earlier| earlier.book.config_dependencies.are_unchanged());
-        let with_same_names = earlier.filter(|earlier| self.has_names_of(earlier));
+        let with_same_names = earlier.filter(|earlier| self.has_same_names(earlier));
         let resolve = |index: usize| match with_same_names {
-            Some(earlier) if self.has_references_of(earlier, index) => {
+            Some(earlier) if self.has_same_references(earlier, index) => {
                 earlier.resolved[index].clone()
             }
             _ => Arc::new(resolver.resolve(index, &self.book.entries[index])),
@@ -130,8 +137,9 @@ impl Assessment {
 
         let mut diagnostics = std::mem::take(&mut self.diagnostics);
         diagnostics.extend(clashes);
-        diagnostics.extend(indices.iter().flat_map(|&index| self.weighed_problems(index)));
-        // A shallow clone is one problem, however many entries it holds back.
+        diagnostics
+            .extend(indices.iter().flat_map(|&index| self.problems_with_final_severity(index)));
+        // Report each cause of missing history once, however many entries it affects.
         let mut causes = FxHashSet::default();
         diagnostics.retain(|problem| {
             problem.code != Code::HistoryMissing || causes.insert(problem.message.clone())
@@ -144,6 +152,7 @@ impl Assessment {
         self.theme.as_deref().map(Theme::fixed_files).unwrap_or_default()
     }
 
+    /// The entry at index `entry`, with the context that the gate and seals need.
     pub fn subject(&self, entry: usize) -> Subject<'_> {
         Subject {
             book: self.book.catalog(),
@@ -152,16 +161,17 @@ impl Assessment {
         }
     }
 
+    /// Every entry, with the gate's decision on it.
     pub fn entries(&self) -> impl Iterator<Item = (&Entry, &Decision)> {
         self.book.entries.iter().map(Arc::as_ref).zip(&self.decisions)
     }
 
-    /// One entry's problems, as severe as they would be if it were signed.
+    /// An entry's diagnostics, at the severity that they would have if the entry were signed.
     pub fn problems(&self, entry: usize) -> impl Iterator<Item = &Diagnostic> {
         self.decisions[entry].all_problems(self.subject(entry))
     }
 
-    /// Like [`Self::problems`], with the hints that the rest of the book adds.
+    /// Like [`Self::problems`], with extra help that depends on the rest of the book.
     pub fn problems_with_hints(&self, entry: usize) -> Vec<Diagnostic> {
         let own = &self.book.entries[entry].diagnostics;
         let others = self.problems(entry).skip(own.len()).cloned();
@@ -172,7 +182,7 @@ impl Assessment {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    /// What the gate let through, and the theme to show it in. `None` where the theme has errors.
+    /// The pages that the gate allows, and their theme. `None` if the theme has errors.
     pub fn edition(&self) -> Option<(Edition<'_>, &Theme)> {
         let theme = self.theme.as_deref()?;
         Some((
@@ -181,29 +191,31 @@ impl Assessment {
         ))
     }
 
+    /// Whether the book overrides or adds any template.
     pub fn has_own_templates(&self) -> bool {
         self.theme.as_ref().is_some_and(|theme| theme.has_own_templates)
     }
 
-    /// Renders the edition, and adds what went wrong in templates to the diagnostics.
+    /// Renders the edition to `sink`, and adds any rendering errors to the diagnostics.
     pub fn render(&mut self, sink: &dyn Sink) {
         let problems = self.edition().map(|(edition, theme)| site::render(&edition, theme, sink));
         self.report(problems.unwrap_or_default());
     }
 
-    /// Adds problems found elsewhere, under the same options.
+    /// Adds diagnostics. Warnings are raised to errors if the options require that.
     pub fn report(&mut self, mut problems: Vec<Diagnostic>) {
         if self.options.deny_warnings || self.options.strict {
             problems.iter_mut().for_each(|problem| problem.severity = Severity::Error);
         }
         self.diagnostics.append(&mut problems);
         self.diagnostics.sort();
-        // A file that two entries share has its problems found twice; the more severe comes first.
+        // A file shared by two entries is reported twice. The more severe copy sorts first and is
+        // kept.
         self.diagnostics
             .dedup_by(|a, b| (&a.at, a.code, &a.message) == (&b.at, b.code, &b.message));
     }
 
-    fn weighed_problems(&self, index: usize) -> Vec<Diagnostic> {
+    fn problems_with_final_severity(&self, index: usize) -> Vec<Diagnostic> {
         let (entry, decision) = (&self.book.entries[index], &self.decisions[index]);
         let is_draft = decision.state == State::Draft;
         let mut problems = self.problems_with_hints(index);
@@ -219,7 +231,7 @@ impl Assessment {
                 Code::Draft,
                 &entry.start(),
                 message,
-                "have it signed by an author and a reviewer, or leave out --strict",
+                "have it signed by an author and a reviewer, or omit --strict",
             ));
         }
         problems

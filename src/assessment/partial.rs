@@ -1,4 +1,4 @@
-//! Judges a few chosen entries, for `sign` and `diff`, without loading the rest of the book.
+//! Judges a few selected entries, for `sign` and `diff`, without loading the rest of the book.
 
 use std::sync::Arc;
 
@@ -15,13 +15,14 @@ use crate::review::seal::Subject;
 use crate::review::typed::{Baseline, Standing};
 use crate::site::Theme;
 
-/// The chosen entries of a book, loaded and resolved. Methods take a position among those entries.
+/// Selected entries of a book, loaded and resolved. A `position` argument indexes the selection,
+/// not the book.
 pub struct PartialAssessment {
     pub book: Book<LazyEntry>,
-    /// The chosen entries' indices in the book.
+    /// The selected entries' indices in the book.
     indices: Vec<usize>,
-    /// One for each of `indices`.
-    chosen: Vec<(Arc<Entry>, Resolved)>,
+    /// The entry and its resolved references, for each of `indices`.
+    selected: Vec<(Arc<Entry>, Resolved)>,
     site_files: Vec<(String, Option<String>)>,
     base_urls: Vec<String>,
 }
@@ -31,29 +32,31 @@ impl PartialAssessment {
     pub fn new(mut book: Book<LazyEntry>, indices: Vec<usize>) -> Self {
         let site_files = Theme::fixed_files_of(&book.files);
         let base_urls = Vec::from_iter(book.config.book.base_url.clone());
-        let chosen = resolve::load_and_resolve(&mut book, &site_files, &base_urls, &indices);
-        Self { book, indices, chosen, site_files, base_urls }
+        let selected = resolve::load_and_resolve(&mut book, &site_files, &base_urls, &indices);
+        Self { book, indices, selected, site_files, base_urls }
     }
 
+    /// The selected entry at `position`, with the context that the gate and seals need.
     pub fn subject(&self, position: usize) -> Subject<'_> {
-        let (entry, resolved) = &self.chosen[position];
+        let (entry, resolved) = &self.selected[position];
         Subject { book: self.book.catalog(), entry, resolved }
     }
 
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
-        (0..self.chosen.len()).map(|position| self.subject(position))
+        (0..self.selected.len()).map(|position| self.subject(position))
     }
 
-    /// Resolves the chosen entries again, as if their files held `contents`, one for each.
+    /// Reloads and resolves the selected entries as if their files had `contents`, one item for
+    /// each.
     pub fn replace(&mut self, contents: impl Iterator<Item = Vec<u8>>) {
         for (&index, bytes) in self.indices.iter().zip(contents) {
             self.book.replace_entry(index, bytes);
         }
         let Self { book, indices, site_files, base_urls, .. } = self;
-        self.chosen = resolve::load_and_resolve(book, site_files, base_urls, indices);
+        self.selected = resolve::load_and_resolve(book, site_files, base_urls, indices);
     }
 
-    /// The gate's decision on each chosen entry.
+    /// The gate's decision on each selected entry.
     pub fn judge(&self) -> Vec<Decision> {
         let (book, history) = (self.book.catalog(), &mut History::default());
         let histories = judging::look_up_reviewers(history, book, &self.indices, &self.base_urls);
@@ -64,14 +67,16 @@ impl PartialAssessment {
         histories.par_iter().enumerate().map(judge).collect()
     }
 
-    /// What git's history says about the unsealed review of an entry, even if the entry is a draft.
+    /// The status of an entry's typed review according to git's history, even if the entry is a
+    /// draft.
     pub fn typed_standing(&self, position: usize) -> Standing {
         let (book, index) = (self.book.catalog(), self.indices[position]);
         let histories = History::default().of_typed_reviews(book, &[index], &self.base_urls);
         Standing::of(self.subject(position), &histories.concat())
     }
 
-    /// The reviewed version of an entry, found by its seal or else at `baseline`.
+    /// The reviewed version of an entry: at `baseline` if given, and otherwise found by the entry's
+    /// seal.
     pub fn reviewed_version(
         &self,
         position: usize,

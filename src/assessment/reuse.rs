@@ -1,4 +1,4 @@
-//! Which of an earlier assessment's work still holds after a book has changed.
+//! Incremental reassessment: decides which earlier results are still valid after a book changes.
 
 use std::sync::Arc;
 
@@ -11,8 +11,8 @@ use crate::site::Theme;
 use crate::support::progress::Progress;
 
 impl Assessment {
-    /// What [`Self::new`] would give now, for a book in [`crate::input::Files::watched`]. It does again only the
-    /// work that the changes since this one have touched.
+    /// Assesses the book again, repeating only the work that changed files affect. The result
+    /// equals that of [`Self::new`]. The book must use [`crate::input::Files::watched`].
     pub fn updated(&self, progress: &dyn Progress) -> Self {
         let theme = match &self.theme {
             Some(theme) if theme.dependencies.are_unchanged() => Ok(theme.clone()),
@@ -24,30 +24,31 @@ impl Assessment {
             self.options.clone(),
             self.history.clone(),
         )
-        .judged_after(Some(self))
+        .judge_reusing(Some(self))
     }
 
-    /// The decision here, if it also holds for `subject`, which is from a later reading of the book.
-    pub(super) fn decision_on(
+    /// This assessment's decision, if it is still valid for `subject` from a later load of the
+    /// book.
+    pub(super) fn reusable_decision(
         &self,
         subject: Subject,
         reviewers: &[ReviewerHistory],
     ) -> Option<&Decision> {
         let index = self.book.position(&subject.entry.slug)?;
-        let (here, decision) = (self.subject(index), &self.decisions[index]);
-        let holds = std::ptr::eq(here.entry, subject.entry)
+        let (previous, decision) = (self.subject(index), &self.decisions[index]);
+        let is_valid = std::ptr::eq(previous.entry, subject.entry)
             && self.reviewer_histories[index] == reviewers
             // The explanation of a lapse comes from git's history, which may have changed.
             && decision.lapse.is_empty()
-            // Whether a `v1` seal holds also depends on whether the entries that it quotes are drafts.
-            && (here.resolved.quotes.is_empty() || !matches!(Seal::of(here.entry), Some(Seal::V1(_))))
-            && (std::ptr::eq(here.resolved, subject.resolved)
-                || here.resolved.is_like(here.book, subject.resolved, subject.book));
-        holds.then_some(decision)
+            // A `v1` seal's validity also depends on whether the quoted entries are drafts.
+            && (previous.resolved.quotes.is_empty() || !matches!(Seal::of(previous.entry), Some(Seal::V1(_))))
+            && (std::ptr::eq(previous.resolved, subject.resolved)
+                || previous.resolved.is_like(previous.book, subject.resolved, subject.book));
+        is_valid.then_some(decision)
     }
 
     /// Whether the theme's files, and every entry's index and names, are as in `earlier`.
-    pub(super) fn has_names_of(&self, earlier: &Self) -> bool {
+    pub(super) fn has_same_names(&self, earlier: &Self) -> bool {
         let (entries, earlier_entries) = (&self.book.entries, &earlier.book.entries);
         let has_same_names =
             |(a, b): (&Arc<Entry>, &Arc<Entry>)| Arc::ptr_eq(a, b) || a.has_names_of(b);
@@ -56,21 +57,23 @@ impl Assessment {
             && entries.iter().zip(earlier_entries).all(has_same_names)
     }
 
+    /// Whether both assessments share one loaded theme.
     pub fn has_theme_of(&self, earlier: &Self) -> bool {
         matches!((&self.theme, &earlier.theme), (Some(a), Some(b)) if Arc::ptr_eq(a, b))
     }
 
-    /// Whether an entry and all that it refers to are as in `earlier`, given the same names.
-    pub(super) fn has_references_of(&self, earlier: &Self, index: usize) -> bool {
-        let is_kept =
+    /// Whether the entry at `index` and everything it refers to are unchanged since `earlier`.
+    /// Assumes that the entries' names are unchanged.
+    pub(super) fn has_same_references(&self, earlier: &Self, index: usize) -> bool {
+        let is_reused =
             |&index: &usize| Arc::ptr_eq(&self.book.entries[index], &earlier.book.entries[index]);
         let resolved = &earlier.resolved[index];
-        is_kept(&index)
-            && resolved.consulted.iter().all(is_kept)
+        is_reused(&index)
+            && resolved.consulted.iter().all(is_reused)
             && resolved.dependencies.are_unchanged()
     }
 
-    /// For the result of `earlier.updated()`: whether it found nothing to do again.
+    /// Whether this result of `earlier.updated()` found no changes.
     pub fn is_same_as(&self, earlier: &Self) -> bool {
         self.has_theme_of(earlier)
             && self.diagnostics == earlier.diagnostics
