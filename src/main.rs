@@ -1,4 +1,6 @@
-//! glossgen: docs/architecture.md shows how the modules fit together.
+//! glossgen builds a glossary site from Markdown, and measures the CUDA code in its entries.
+//!
+//! docs/architecture.md shows how the modules fit together.
 
 mod assessment;
 mod authoring;
@@ -22,7 +24,8 @@ mod spec;
 mod support;
 mod view;
 
-/// A build makes many small strings on several threads, which the system's allocator does slowly.
+/// A build allocates many small strings on several threads, which is slow with the system
+/// allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

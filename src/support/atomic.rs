@@ -1,4 +1,4 @@
-//! Replaces files of the book so that no crash or full disk can leave one half written.
+//! Replaces files atomically, so that a crash or a full disk cannot leave a file half written.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -8,33 +8,34 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-/// Temporary files are hidden, so that a build ignores any that a killed run left.
+/// Temporary files are hidden, so that a build ignores any left by a killed process.
 const TEMPORARY_PREFIX: &str = ".glossgen-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
 
-/// Writes every file in full, and then renames each into place, in the given order. A file keeps
-/// its permissions. [`failed_path`] tells which file an error is about.
+/// Writes all `contents` to temporary files, and then renames them into place in order. Existing
+/// files keep their permissions. [`failed_path`] gets the path from an error.
 ///
-/// A failure leaves no temporary file and no new empty folder. The temporary files of a killed run
-/// are removed from each folder that is written, so callers that write to the same folders must
+/// A failure leaves no temporary file and no new empty folder. Temporary files left by a killed
+/// process are removed from each destination folder, so callers that write to the same folders must
 /// hold the same [`FolderLock`](super::lock::FolderLock).
 pub fn replace(contents: &[(&Path, &[u8])]) -> io::Result<()> {
     let folders: BTreeSet<&Path> = contents.iter().map(|(path, _)| folder_of(path)).collect();
     let mut missing_folders: BTreeSet<PathBuf> = BTreeSet::new();
     for folder in folders {
-        remove_leftovers(folder);
-        missing_folders
-            .extend(folder.ancestors().take_while(|above| !above.exists()).map(Path::to_owned));
+        remove_stale_temporaries(folder);
+        missing_folders.extend(
+            folder.ancestors().take_while(|ancestor| !ancestor.exists()).map(Path::to_owned),
+        );
     }
     write_and_rename(contents).inspect_err(|_| {
-        // Deepest first. A folder that is not empty stays.
+        // Remove the deepest folders first. `remove_dir` leaves non-empty folders alone.
         for folder in missing_folders.iter().rev() {
             let _ = fs::remove_dir(folder);
         }
     })
 }
 
-/// Whether a file of this name is a temporary file of [`replace`].
+/// Whether `name` is the name of a temporary file created by [`replace`].
 pub fn is_temporary(name: &str) -> bool {
     name.starts_with(TEMPORARY_PREFIX) && name.ends_with(TEMPORARY_SUFFIX)
 }
@@ -42,23 +43,24 @@ pub fn is_temporary(name: &str) -> bool {
 fn write_and_rename(contents: &[(&Path, &[u8])]) -> io::Result<()> {
     let mut written = Vec::new();
     for &(path, bytes) in contents {
-        written.push((write_beside(path, bytes).map_err(|error| naming(path, error))?, path));
+        written.push((write_temporary(path, bytes).map_err(|error| with_path(path, error))?, path));
     }
     for (temporary, path) in written {
-        temporary.persist(path).map_err(|failure| naming(path, failure.error))?;
+        temporary.persist(path).map_err(|failure| with_path(path, failure.error))?;
     }
     Ok(())
 }
 
-/// The temporary file is closed on return, so any number of files needs one descriptor.
-fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+/// Writes a temporary file in the folder of `path`. The file is closed on return, so that writing
+/// many files needs only one descriptor.
+fn write_temporary(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     let permissions = fs::metadata(path).ok().map(|old| old.permissions());
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
     let folder = folder_of(path);
     fs::create_dir_all(folder)?;
-    // `create_new` gives the usual permissions, where `tempfile` would let only the owner read.
+    // `create_new` applies the default permissions; `tempfile` would make the file owner-only.
     let mut file = tempfile::Builder::new()
         .prefix(TEMPORARY_PREFIX)
         .suffix(TEMPORARY_SUFFIX)
@@ -71,7 +73,7 @@ fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     Ok(file.into_temp_path())
 }
 
-fn remove_leftovers(folder: &Path) {
+fn remove_stale_temporaries(folder: &Path) {
     for item in fs::read_dir(folder).into_iter().flatten().flatten() {
         if item.file_name().to_str().is_some_and(is_temporary) {
             // A leftover that cannot be removed does no harm to this write.
@@ -84,11 +86,11 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn naming(path: &Path, cause: io::Error) -> io::Error {
+fn with_path(path: &Path, cause: io::Error) -> io::Error {
     io::Error::new(cause.kind(), WriteError { path: path.to_owned(), cause })
 }
 
-/// The file that [`replace`] could not write.
+/// The path that [`replace`] failed to write, if `error` came from that function.
 pub fn failed_path(error: &io::Error) -> Option<&Path> {
     Some(&error.get_ref()?.downcast_ref::<WriteError>()?.path)
 }

@@ -1,12 +1,12 @@
-//! Problems as data. Every stage collects them; only `cli` prints them.
+//! Errors and warnings about a book. Every stage collects diagnostics, and only `cli` prints them.
 
 use std::fmt;
 use std::sync::Arc;
 
-/// A place in a file of the book. Lines and columns count characters from 1.
+/// A position in a file of the book. Lines and columns start at 1, and columns count characters.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Location {
-    /// Relative to the book's root, with `/` between folders.
+    /// The path relative to the book's root, with `/` separators.
     pub file: Arc<str>,
     pub line: u32,
     pub column: u32,
@@ -17,6 +17,7 @@ impl Location {
         Self { file: file.into(), line, column }
     }
 
+    /// Line 1, column 1 of `file`.
     pub fn start_of(file: impl Into<Arc<str>>) -> Self {
         Self::new(file, 1, 1)
     }
@@ -28,6 +29,7 @@ impl fmt::Display for Location {
     }
 }
 
+/// Whether a diagnostic fails the command. Errors sort before warnings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -37,7 +39,8 @@ pub enum Severity {
 
 macro_rules! codes {
     ($($variant:ident = $name:literal,)*) => {
-        /// The kind of a problem. Scripts match on the names, which docs/diagnostics.md lists.
+        /// The kind of a diagnostic. Scripts match on the public names, which docs/diagnostics.md
+        /// lists.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Code { $($variant,)* }
 
@@ -45,6 +48,7 @@ macro_rules! codes {
             #[cfg(test)]
             pub const ALL: &[Code] = &[$(Code::$variant,)*];
 
+            /// The stable public name, such as `broken-link`.
             pub fn name(self) -> &'static str {
                 match self { $(Code::$variant => $name,)* }
             }
@@ -105,14 +109,14 @@ codes! {
     OutOfMemory = "out-of-gpu-memory",
     Program = "program-failed",
     MissingTool = "missing-tool",
-    Noise =  "noisy-timing",
+    Noise = "noisy-timing",
     Drift = "result-changed",
     DeadSource = "dead-source",
     UncheckedSource = "unchecked-source",
 }
 
 impl Code {
-    /// Whether the problem is an error even inside a draft or a preview.
+    /// Whether this code stays an error in a draft or a preview.
     pub fn is_fatal(self) -> bool {
         use Code::*;
         matches!(
@@ -131,6 +135,7 @@ impl Code {
     }
 }
 
+/// An error or a warning, with its location, cause and remedy.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Diagnostic {
     pub at: Location,
@@ -143,7 +148,8 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// An error for a published entry. The gate lowers it to a warning in a draft or a preview.
+    /// Creates an error. Unless the code is fatal, the assessment lowers the error to a warning in
+    /// a draft or a preview.
     pub fn error(
         code: Code,
         at: &Location,
@@ -173,37 +179,38 @@ impl Diagnostic {
     }
 }
 
-/// The candidate that `word` is most likely a misspelling of.
+/// The candidate closest to `word` by edit distance, if any is close enough to suggest a typo.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    /// Comparing takes time in the square of the length, and nobody mistypes a name this long.
-    const LONGEST_WORD: usize = 200;
+    /// Edit distance takes quadratic time, and longer names are unlikely to be typed by hand.
+    const MAX_WORD_CHARS: usize = 200;
     let word = word.to_lowercase();
     let length = word.chars().count();
-    if length > LONGEST_WORD {
+    if length > MAX_WORD_CHARS {
         return None;
     }
-    let most_edits = length / 3 + 1;
+    let max_edits = length / 3 + 1;
     let (_, nearest) = candidates
         .into_iter()
-        .filter(|candidate| candidate.chars().count().abs_diff(length) <= most_edits)
+        .filter(|candidate| candidate.chars().count().abs_diff(length) <= max_edits)
         .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
-        .filter(|&(edits, _)| edits <= most_edits && edits < length)
+        .filter(|&(edits, _)| edits <= max_edits && edits < length)
         .min()?;
     Some(nearest)
 }
 
-/// A remedy for a name that does not exist: the nearest one, or else the choices, if they are few.
+/// Help text for the unknown name `word`. Suggests the nearest candidate if there is one. Otherwise
+/// returns `fallback`, followed by the candidates if there are few.
 pub fn suggest<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
-    otherwise: &str,
+    fallback: &str,
 ) -> String {
     const MAX_LISTED: usize = 20;
     let candidates: Vec<&str> = candidates.into_iter().collect();
     match nearest(word, candidates.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None if candidates.is_empty() || candidates.len() > MAX_LISTED => otherwise.to_owned(),
-        None => format!("{otherwise}; the choices are `{}`", candidates.join("`, `")),
+        None if candidates.is_empty() || candidates.len() > MAX_LISTED => fallback.to_owned(),
+        None => format!("{fallback}; the choices are `{}`", candidates.join("`, `")),
     }
 }
 

@@ -1,28 +1,29 @@
-//! Lets runs of glossgen take turns at changing the files of one folder.
+//! An advisory lock that stops glossgen processes from changing a folder at the same time.
 
 use std::fs::File;
 use std::io;
 use std::path::Path;
 
-/// Held until it is dropped or the process ends.
+/// An exclusive lock on a folder, released on drop or when the process exits.
 pub struct FolderLock {
     _file: Option<File>,
 }
 
 impl FolderLock {
-    /// Waits for any other holder. Some network file systems have no locks, and then it holds none.
+    /// Blocks until the lock is free. If locking fails, as on some network file systems, this
+    /// continues without a lock.
     pub fn acquire(folder: &Path) -> Self {
         Self { _file: open(folder).ok().filter(|file| file.lock().is_ok()) }
     }
 }
 
-/// Locking the folder itself leaves no file behind.
+/// Opens the folder itself, so that no lock file is left behind.
 #[cfg(unix)]
 fn open(folder: &Path) -> io::Result<File> {
     File::open(folder)
 }
 
-/// Windows cannot lock a folder, so a temporary file that is named after it stands in.
+/// Windows cannot lock a folder, so this opens a temporary file named after the folder.
 #[cfg(not(unix))]
 fn open(folder: &Path) -> io::Result<File> {
     use std::hash::BuildHasher;

@@ -1,6 +1,7 @@
-//! Recognises a failure of the machine, such as a full disk, in what a tool or a program printed.
+//! Recognises machine failures, such as a full disk, in the output of a tool or a program.
 
-/// In lower case. A GPU that is out of memory is not here, since code can ask for too much.
+/// Lower-case fragments of failure messages. GPU out-of-memory errors are excluded, because the
+/// measured code can cause them.
 const MESSAGES: &[&str] = &[
     // The disk.
     "no space left on device",
@@ -9,7 +10,7 @@ const MESSAGES: &[&str] = &[
     "file size limit exceeded",
     "file too large",
     "input/output error",
-    // The host's memory, in the words of libc, gcc, LLVM, nvcc's front end, ptxas and the loader.
+    // Host memory, as reported by libc, gcc, LLVM, nvcc's front end, ptxas and the loader.
     "cannot allocate memory",
     "memory exhausted",
     "out of memory allocating",
@@ -29,7 +30,7 @@ const MESSAGES: &[&str] = &[
     "signal terminated program",
     "terminated with signal",
     "died due to signal",
-    // A GPU that is missing, taken or faulty.
+    // A GPU that is missing, busy or faulty.
     "no cuda-capable device is detected",
     "no cuda gpus are available",
     "cudaerrornodevice",
@@ -50,10 +51,11 @@ pub fn find(text: &str) -> Option<&str> {
     find_unexpected(text, &[])
 }
 
-/// Like [`find`], but ignores a message that one of `sources` spells out, as code that prints it or
-/// a claim that expects it would.
+/// Like [`find`], but ignores messages that appear in `sources`, such as code that prints the
+/// message or a claim that expects it.
 pub fn find_unexpected<'a>(text: &'a str, sources: &[&str]) -> Option<&'a str> {
-    let is_expected = |message: &str| sources.iter().any(|it| it.to_lowercase().contains(message));
+    let is_expected =
+        |message: &str| sources.iter().any(|source| source.to_lowercase().contains(message));
     let lower_case = text.to_ascii_lowercase();
     let starts = MESSAGES
         .iter()
@@ -68,27 +70,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn failures_of_the_machine_are_told_from_those_of_the_code() {
-        let of_machine = [
+    fn machine_failures_are_distinguished_from_code_errors() {
+        let machine_failures = [
             "a.cu:9:1: fatal error: error writing to /tmp/x.s: No space left on device",
             "cc1plus: out of memory allocating 65536 bytes after a total of 1 bytes",
             "gcc: fatal error: Killed signal terminated program cc1plus",
             "nvcc error   : 'cicc' died due to signal 9 (Kill signal)",
             "OSError: [Errno 24] Too many open files: 'é'",
         ];
-        for line in of_machine {
+        for line in machine_failures {
             assert_eq!(find(&format!("İ first\n{line}\r\nlast")), Some(line));
         }
-        let of_code = [
+        let code_errors = [
             "a.cu(3): error: identifier \"j\" is undefined",
             "ptxas error   : Entry function 'k' uses too much shared data",
             "cudaMalloc: out of memory",
         ];
-        assert_eq!(find(&of_code.join("\n")), None);
+        assert_eq!(find(&code_errors.join("\n")), None);
     }
 
     #[test]
-    fn a_message_that_the_experiment_spells_out_is_expected() {
+    fn a_message_in_the_experiments_source_is_ignored() {
         let (text, source) = ("File too large\nCannot fork", "puts(\"File too large\");");
         assert_eq!(find_unexpected(text, &[source]), Some("Cannot fork"));
     }

@@ -1,4 +1,4 @@
-//! Small parts that every stage uses. They know nothing of books.
+//! General utilities that do not depend on the structure of a book.
 
 pub mod atomic;
 pub mod diagnostic;
