@@ -1,4 +1,4 @@
-//! `glossgen migrate`: rewrites the records of older formats in the current one.
+//! `glossgen migrate`: converts records from older formats to the current format.
 
 use std::collections::BTreeSet;
 
@@ -9,20 +9,22 @@ use crate::record::Record;
 use crate::record::store::Store;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
+/// The outcome of a migration.
 #[derive(Default)]
 pub struct Migration {
     /// The number of files of an older format that were replaced.
     pub files: usize,
+    /// The number of runs that were converted.
     pub runs: usize,
     /// The paths of the new records whose runs had no digest.
     pub without_digest: Vec<String>,
-    /// The number of runs that were dropped because `measure` had already stored a newer one.
+    /// The number of runs that were dropped because `measure` had already stored a newer run.
     pub superseded: usize,
     pub problems: Vec<Diagnostic>,
 }
 
-/// An old file is deleted only after all its runs are stored anew, so an interrupted migration
-/// loses nothing and the next one completes it.
+/// Migrates all records of `book`. An old file is deleted only after all its runs are rewritten, so
+/// an interrupted migration loses nothing and can be run again.
 pub fn run(book: &Book<ParsedEntry>) -> Migration {
     let mut migration = Migration::default();
     let listed = book.files.list(record::FOLDER, &mut migration.problems);
@@ -44,7 +46,7 @@ pub fn run(book: &Book<ParsedEntry>) -> Migration {
 }
 
 impl Migration {
-    /// `used` has the path and the id of each run that some entry shows.
+    /// Migrates one file. `used` has the path and id of every run that an entry uses.
     fn migrate_file(
         &mut self,
         store: &Store,
@@ -79,7 +81,8 @@ impl Migration {
     }
 }
 
-/// A renamed experiment still uses the old run, and another experiment has taken its id.
+/// The error for an old run that a renamed experiment still uses, when another experiment has taken
+/// its id.
 fn both_in_use(old: &Record, path: &str, new_path: &str) -> Diagnostic {
     let message = format!("the run `{}` cannot move to `{new_path}`, which is in use", old.id);
     let help = "delete this file, and run `glossgen measure --stale` on its GPU";

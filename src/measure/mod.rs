@@ -1,7 +1,8 @@
 //! `glossgen measure`: runs a book's experiments, and saves or checks their results.
 //!
-//! This process never loads CUDA. It starts copies of itself as workers, some to run NVRTC and one
-//! to hold the GPU, because a fault spoils a whole process and only killing one stops a kernel.
+//! This process never loads CUDA. It starts copies of itself as workers: several run NVRTC, and one
+//! owns the GPU. Workers are needed because a GPU fault breaks CUDA for the whole process, and
+//! because only killing the process stops a running kernel.
 
 mod check;
 mod cuda;
@@ -34,43 +35,48 @@ use crate::support::diagnostic::{Code, Diagnostic};
 use crate::view::EntryRecords;
 use report::{Observer, Reporter, Summary};
 
+/// The settings of one `measure` command.
 pub struct Options {
     pub action: Action,
     /// The GPU's index.
     pub device: u32,
-    /// The architectures that [`Action::CompileOnly`] compiles for. Without any, `sm_90`.
+    /// The architectures that [`Action::CompileOnly`] compiles for. Defaults to `sm_90` if empty.
     pub targets: Vec<String>,
-    /// Whether to leave out the experiments that have a fresh record for this machine.
+    /// Whether to skip experiments that have a fresh record for this machine.
     pub only_stale: bool,
-    /// Whether to drop the records that nothing uses, at the end.
+    /// Whether to delete unused records at the end.
     pub prune: bool,
     /// Overrides every experiment's own time-out.
     pub timeout: Option<Duration>,
     /// The date that new records get.
     pub today: String,
+    /// Starts the worker processes.
     pub launcher: Launcher,
 }
 
-/// What is done with each experiment.
+/// The action to take for each experiment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
+    /// Runs the experiment and stores the results.
     Save,
+    /// Runs the experiment and reports results that differ from the record.
     Check,
-    /// Shows its results beside the recorded ones, and judges nothing.
+    /// Runs the experiment and shows the results beside the recorded ones, without checking them.
     Compare,
+    /// Compiles the experiment without running it.
     CompileOnly,
-    /// For pruning alone.
+    /// Runs no experiment. Used when only pruning.
     Nothing,
 }
 
-/// An entry, with its records as they were last read.
+/// An entry and its most recently loaded records.
 struct MeasuredEntry<'a> {
     entry: &'a ParsedEntry,
     measurements: EntryRecords,
     record_problems: Vec<Diagnostic>,
 }
 
-/// One experiment of a chosen entry.
+/// One experiment of a selected entry.
 struct Job<'a> {
     entry: &'a MeasuredEntry<'a>,
     experiment: &'a Experiment,
@@ -96,10 +102,10 @@ impl Job<'_> {
     }
 }
 
-/// Measures the entries at the indices `named`, or all entries if there are none.
+/// Measures the entries at the indices `selected`, or all entries if `selected` is empty.
 pub fn run(
     book: &Book<ParsedEntry>,
-    named: &[usize],
+    selected: &[usize],
     options: &Options,
     observer: &mut dyn Observer,
 ) -> Summary {
@@ -109,8 +115,8 @@ pub fn run(
         reporter.summary.is_book_unreadable = true;
         return reporter.summary;
     }
-    let mut entries = read_records(book, named);
-    // A claim is judged at the end, since this run may make it true.
+    let mut entries = read_records(book, selected);
+    // False claims are reported at the end, since new results may make them true.
     let mut known = problems(&entries);
     known.retain(|problem| problem.code != Code::FalseClaim);
     reporter.problems(known);
@@ -119,11 +125,11 @@ pub fn run(
         session::run(book, &jobs(&entries), options, &mut reporter);
     }
     if reporter.summary.has_written() {
-        entries = read_records(book, named);
+        entries = read_records(book, selected);
     }
     let lacks_nothing = reporter.summary.lacks_nothing();
     if options.prune && lacks_nothing {
-        prune::run(book, named, &mut reporter);
+        prune::run(book, selected, &mut reporter);
     } else if matches!(options.action, Action::Save | Action::Check | Action::Nothing)
         && (lacks_nothing || reporter.summary.has_run())
     {
@@ -132,14 +138,14 @@ pub fn run(
     reporter.summary
 }
 
-fn read_records<'a>(book: &'a Book<ParsedEntry>, named: &[usize]) -> Vec<MeasuredEntry<'a>> {
-    let is_chosen = |index: &usize| named.is_empty() || named.contains(index);
+fn read_records<'a>(book: &'a Book<ParsedEntry>, selected: &[usize]) -> Vec<MeasuredEntry<'a>> {
+    let is_selected = |index: &usize| selected.is_empty() || selected.contains(index);
     let read = |index: usize| {
         let entry = &book.entries[index];
         let (measurements, record_problems) = entry.load_records(&book.config, &book.files);
         MeasuredEntry { entry, measurements, record_problems }
     };
-    (0..book.entries.len()).filter(is_chosen).map(read).collect()
+    (0..book.entries.len()).filter(is_selected).map(read).collect()
 }
 
 fn jobs<'a>(entries: &'a [MeasuredEntry]) -> Vec<Job<'a>> {
@@ -154,17 +160,17 @@ fn jobs<'a>(entries: &'a [MeasuredEntry]) -> Vec<Job<'a>> {
     jobs
 }
 
-/// The entries' problems that bear on measuring. In a draft they are errors too.
+/// The entries' diagnostics that affect measuring. Errors are not lowered to warnings for drafts.
 fn problems(entries: &[MeasuredEntry]) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for MeasuredEntry { entry, record_problems, .. } in entries {
-        let bears_on_measuring = |problem: &&Diagnostic| match problem.code {
+        let affects_measuring = |problem: &&Diagnostic| match problem.code {
             Code::Experiment | Code::FalseClaim | Code::Division => true,
             Code::Include | Code::UnknownKey => !entry.experiments.is_empty(),
             code => code.is_fatal(),
         };
         let all = entry.head.diagnostics.iter().chain(record_problems);
-        problems.extend(all.filter(bears_on_measuring).cloned());
+        problems.extend(all.filter(affects_measuring).cloned());
     }
     problems
 }

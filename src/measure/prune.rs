@@ -1,4 +1,4 @@
-//! `measure --prune`: drops the stored runs that nothing uses.
+//! `measure --prune`: deletes stored runs that no entry uses.
 
 use std::collections::BTreeSet;
 
@@ -9,30 +9,31 @@ use crate::record;
 use crate::record::store::Store;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-/// Prunes the records of the `named` entries. With none named it prunes all, those of entries that
-/// no longer exist included.
-pub fn run(book: &Book<ParsedEntry>, named: &[usize], reporter: &mut Reporter) {
-    // The records of a block that cannot be read would look unused.
+/// Prunes the records of the `selected` entries. If `selected` is empty, prunes all records,
+/// including those of deleted entries.
+pub fn run(book: &Book<ParsedEntry>, selected: &[usize], reporter: &mut Reporter) {
+    // The records of an invalid `measure` block would look unused.
     if reporter.summary.has_errors() {
         reporter.summary.pruning = Pruning::StoppedByErrors;
         return;
     }
-    let chosen: Vec<&ParsedEntry> = match named {
+    let entries: Vec<&ParsedEntry> = match selected {
         [] => book.entries.iter().map(|entry| &**entry).collect(),
-        _ => named.iter().map(|&index| &*book.entries[index]).collect(),
+        _ => selected.iter().map(|&index| &*book.entries[index]).collect(),
     };
-    if let Err(problems) = check_no_block_is_hidden(book, &chosen) {
+    if let Err(problems) = check_no_block_is_hidden(book, &entries) {
         return reporter.problems(problems);
     }
     let mut slugs: BTreeSet<&str> = BTreeSet::new();
-    for entry in chosen {
+    for entry in entries {
         slugs.insert(&entry.head.slug);
         slugs.extend(entry.head.former_slugs.iter().map(|former| &*former.text));
     }
     let used = used_runs(book);
     let (mut problems, mut dropped) = (Vec::new(), 0);
     for file in book.files.list(record::FOLDER, &mut problems) {
-        if !record::slug_of(&file.path).is_some_and(|slug| named.is_empty() || slugs.contains(slug))
+        if !record::slug_of(&file.path)
+            .is_some_and(|slug| selected.is_empty() || slugs.contains(slug))
         {
             continue;
         }
@@ -50,12 +51,13 @@ pub fn run(book: &Book<ParsedEntry>, named: &[usize], reporter: &mut Reporter) {
     reporter.summary.pruning = Pruning::Dropped(dropped);
 }
 
-/// A mistyped fence hides its experiment, whose records would then look unused.
+/// Fails if a warning or an empty book suggests that an experiment was overlooked. A mistyped code
+/// fence hides its experiment, whose records would then look unused.
 fn check_no_block_is_hidden(
     book: &Book<ParsedEntry>,
-    chosen: &[&ParsedEntry],
+    entries: &[&ParsedEntry],
 ) -> Result<(), Vec<Diagnostic>> {
-    let all = chosen.iter().flat_map(|entry| &entry.head.diagnostics).chain(&book.diagnostics);
+    let all = entries.iter().flat_map(|entry| &entry.head.diagnostics).chain(&book.diagnostics);
     let may_hide_block =
         |problem: &&Diagnostic| matches!(problem.code, Code::UnknownKey | Code::Markdown);
     let mut problems: Vec<Diagnostic> = all.filter(may_hide_block).cloned().collect();
@@ -68,16 +70,17 @@ fn check_no_block_is_hidden(
         Code::Record,
         &Location::start_of(record::FOLDER),
         format!("nothing is pruned while {cause}"),
-        "mend that first, since a mistyped `measure` block or a lost entry would look unused",
+        "fix that first, since the records of a mistyped `measure` block or a missing entry would look unused",
     ));
     Err(problems)
 }
 
-/// The record and the id of each run that some entry shows.
+/// The record path and experiment id of every run that an entry uses.
 pub(super) fn used_runs(book: &Book<ParsedEntry>) -> BTreeSet<(String, String)> {
     let mut used = BTreeSet::new();
     for runs in read_records(book, &[]).into_iter().flat_map(|entry| entry.measurements.runs) {
-        // With no fresh run, the stale ones are what tells a stale table from a new one.
+        // Without a fresh run, keep the stale runs: they distinguish a stale table from an
+        // unmeasured one.
         let kept = if runs.fresh.is_empty() { runs.stale } else { runs.fresh };
         used.extend(kept.into_iter().map(|stored| (stored.path().to_owned(), stored.id)));
     }

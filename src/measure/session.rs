@@ -1,4 +1,4 @@
-//! Compiles the experiments in parallel while the GPU starts, and runs each in turn.
+//! Compiles the experiments in parallel while the GPU starts, and runs them one at a time.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Mutex, PoisonError};
@@ -26,7 +26,7 @@ type CompileResult<'a> = Result<Compiled<'a>, Vec<Diagnostic>>;
 
 enum TaskResult {
     Compiled,
-    /// The first run, any that `--check` added, and the first one's warnings.
+    /// The first run, any retries by `--check`, and the first run's warnings.
     Ran(Box<NewRun>, Vec<NewRun>, Vec<Diagnostic>),
     Failed(Vec<Diagnostic>),
 }
@@ -37,14 +37,15 @@ struct Session<'a> {
     machine: &'a Machine<'a>,
 }
 
+/// Compiles and runs the `jobs` that apply to this machine, and reports each outcome.
 pub fn run(book: &Book<ParsedEntry>, jobs: &[Job], options: &Options, reporter: &mut Reporter) {
     let candidates: Vec<Candidate> = jobs.iter().map(Candidate::new).collect();
     let (machine, gpu) = open_machine(&candidates, options);
-    let (gpu, no_gpu) = match gpu {
+    let (gpu, gpu_error) = match gpu {
         Ok(gpu) => (gpu, None),
         Err(error) => (None, Some(error)),
     };
-    let selection = selection::select(&candidates, &machine, no_gpu.as_ref(), options);
+    let selection = selection::select(&candidates, &machine, gpu_error.as_ref(), options);
     reporter.observer.started(machine.device(), selection.tasks.len() + selection.skipped.len());
     for (name, reason) in selection.skipped {
         reporter.ended(
@@ -53,7 +54,7 @@ pub fn run(book: &Book<ParsedEntry>, jobs: &[Job], options: &Options, reporter: 
         );
     }
 
-    // Saving and printing go on while the next experiment runs.
+    // This thread saves and prints results while another runs the next experiment.
     let session = Session { book, options, machine: &machine };
     let (sender, results) = mpsc::channel();
     let stopped = std::thread::scope(|scope| {
@@ -64,7 +65,7 @@ pub fn run(book: &Book<ParsedEntry>, jobs: &[Job], options: &Options, reporter: 
     reporter.summary.missing.extend(stopped.err().into_iter().chain(selection.missing));
 }
 
-/// Starts the driver and NVRTC at the same time. The GPU is `None` if nothing will run on one.
+/// Starts the driver and NVRTC concurrently. The GPU worker is `None` if no experiment will use it.
 fn open_machine<'a>(
     candidates: &[Candidate],
     options: &'a Options,
@@ -83,7 +84,7 @@ fn open_machine<'a>(
     let starting =
         StartingGpu::start(&options.launcher, options.device, is_timed, kernel_experiments > 0);
     if kernel_experiments > 0 {
-        // `select` reports it if this fails.
+        // `select` reports any failure.
         let _ = machine.nvrtc();
     }
     let gpu = starting.and_then(StartingGpu::wait).map(|(opened, gpu)| {
@@ -125,7 +126,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// Sends each task's result through a channel of its own.
+    /// Compiles `tasks` in parallel, sending each result to the matching item of `senders`.
     fn compile_all(&self, tasks: &[Task<'a>], senders: Vec<Sender<CompileResult<'a>>>) {
         let queue = Mutex::new(tasks.iter().zip(senders));
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
@@ -194,7 +195,7 @@ impl<'a> Session<'a> {
                 "the GPU was {percent}% busy with other work, which skews the timings of `{}`",
                 experiment.id
             );
-            let help = "measure again when it is idle, or choose another with `--device`";
+            let help = "measure again when the GPU is idle, or choose another GPU with `--device`";
             measurement.warnings.push(Diagnostic::warning(
                 Code::Noise,
                 &experiment.at,
@@ -231,7 +232,7 @@ impl<'a> Session<'a> {
         loop {
             match results.recv_timeout(PROGRESS_INTERVAL) {
                 Ok((task, result)) => {
-                    let (report, problems) = self.conclude(task, result);
+                    let (report, problems) = self.finish_task(task, result);
                     reporter.ended(&report, problems);
                 }
                 Err(RecvTimeoutError::Timeout) => reporter.observer.waiting(),
@@ -240,8 +241,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Saves, checks or compares a run.
-    fn conclude(&self, task: &Task, result: TaskResult) -> (Report, Vec<Diagnostic>) {
+    /// Saves, checks or compares a task's results, depending on the action.
+    fn finish_task(&self, task: &Task, result: TaskResult) -> (Report, Vec<Diagnostic>) {
         let job = task.candidate.job;
         let mut report = Report::new(task.name.clone(), Outcome::Failed);
         let (new, retries, mut problems) = match result {
@@ -257,7 +258,7 @@ impl<'a> Session<'a> {
             TaskResult::Ran(new, retries, warnings) => (new, retries, warnings),
         };
         let (outline, results) = (&job.runs.outline, &retries.last().unwrap_or(&new).run.results);
-        // Hidden columns are stored and published too, so a run that is saved shows them.
+        // Hidden columns are stored and published too, so they are shown when saving.
         let body = if self.options.action == Action::Save { view::whole_body } else { view::body };
         report.table = Some((view::row_heading(outline, Some(results)), body(outline, results)));
         match self.options.action {

@@ -25,7 +25,7 @@ fn with_experiment<T>(book: &TestBook, read: impl FnOnce(&Experiment) -> T) -> T
 }
 
 #[test]
-fn a_column_inherits_the_tolerance_of_those_that_it_reads() {
+fn a_column_inherits_the_tolerance_of_its_input_columns() {
     let columns = "columns:\n  loose: {value: threads, tolerance: 5%}\n  half: loose / 2\n  \
         twice_removed: result.half + 1\n  own: {value: loose, tolerance: 1}\n  exact: threads / 2";
     let tolerances = with_experiment(&TestBook::new(&[block("t", "works", 1, columns)]), |it| {
@@ -75,15 +75,16 @@ fn python_without_a_package_leaves_the_old_record_and_runs_the_rest() {
     let before = book.stored("lacking");
     book.replace("entries/a.md", "print(1)", "import no_such_package.part");
     book.replace("entries/a.md", "print(2)", "print(3)");
-    let told = book.save();
-    assert!(matches!(told.summary.conclusion(), Conclusion::MachineLacksSomething));
-    let said = format!("{:?} {:?}", told.summary.problems, told.summary.missing);
-    assert!(said.contains("pip install no_such_package`"), "{said}");
+    let output = book.save();
+    assert!(matches!(output.summary.conclusion(), Conclusion::MachineLacksSomething));
+    let messages = format!("{:?} {:?}", output.summary.problems, output.summary.missing);
+    assert!(messages.contains("pip install no_such_package`"), "{messages}");
     assert_eq!(book.stored("lacking"), before);
     assert!(book.stored("whole")["results"].to_string().contains("\"3\""));
 }
 
-/// Starts itself again with no tool in reach, since tests share one environment.
+/// The test reruns itself in a child process with an empty `PATH`, since tests share one
+/// environment.
 #[test]
 fn a_missing_profiler_or_sanitizer_is_named_and_the_rest_run() {
     const INNER: &str = "GLOSSGEN_TEST_HAS_NO_TOOLS";
@@ -101,9 +102,11 @@ fn a_missing_profiler_or_sanitizer_is_named_and_the_rest_run() {
         block("checked", "works", 1, "columns: {verdict: memcheck.verdict}"),
         block("plain", "works", 1, "columns: {n: threads}"),
     ]);
-    let told = book.save();
-    assert!(matches!(told.summary.conclusion(), Conclusion::MachineLacksSomething));
-    let [ncu, sanitizer] = &told.summary.missing[..] else { panic!("{:?}", told.summary.missing) };
+    let output = book.save();
+    assert!(matches!(output.summary.conclusion(), Conclusion::MachineLacksSomething));
+    let [ncu, sanitizer] = &output.summary.missing[..] else {
+        panic!("{:?}", output.summary.missing)
+    };
     assert_eq!(ncu.message, "ncu was not found, so 1 experiment was left out: a#counted");
     assert!(ncu.help.contains("install Nsight Compute"));
     assert!(sanitizer.message.starts_with("compute-sanitizer was not found"));

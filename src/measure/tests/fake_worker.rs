@@ -1,6 +1,7 @@
-//! A worker with no CUDA. It is this test program, started again with one test's name.
+//! A fake worker that needs no CUDA. The test binary reruns itself with only the `serve` test.
 //!
-//! A kernel's name says what its launch does. Its first buffer then holds `i - 1` in element `i`.
+//! A kernel's name selects the behaviour of its launch. After a launch, element `i` of a buffer
+//! holds `i - 1`.
 
 use std::io::Write;
 
@@ -14,10 +15,11 @@ use crate::measure::worker::protocol::{Compilation, Compiler, Image, OpenedDevic
 use crate::measure::worker::reductions::Contents;
 use crate::measure::worker::server::{self, reply};
 
-/// So many lines fit in the `printf` buffer until it is made larger.
+/// The number of lines that fit in the `printf` buffer before it is enlarged.
 const PRINTF_LINES: u32 = 2000;
 
-/// `settings` are words such as `gpu=Other` or `capability=7.5`. The test harness takes them for filters.
+/// A launcher for the fake worker. `settings` are arguments such as `gpu=Other` or
+/// `capability=7.5`, which the test harness treats as filters that match nothing.
 pub fn launcher(settings: &[&str]) -> Launcher {
     let harness = ["measure::tests::fake_worker::serve", "--exact", "--ignored", "--nocapture"];
     Launcher::with_worker(std::env::current_exe().unwrap(), &[&harness, settings].concat())
@@ -27,7 +29,8 @@ fn setting(name: &str) -> Option<String> {
     std::env::args().find_map(|word| Some(word.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
 }
 
-/// `slowdown=1.2` slows every timing. With `slow_once=PATH`, only the first process to time anything is slow.
+/// The factor applied to timings, set by `slowdown=1.2`. With `slow_once=PATH`, it applies only to
+/// the first process that times a kernel.
 fn slowdown() -> f64 {
     let was_slow_before =
         setting("slow_once").is_some_and(|path| std::fs::File::create_new(path).is_err());
@@ -52,8 +55,8 @@ struct FakeWorker {
     buffers: Vec<Buffer>,
     blocks: u32,
     slowdown: Option<f64>,
-    /// What every read gives after the kernel `clocks`, which times itself.
-    own_time: Option<f64>,
+    /// The value of every buffer read after the `clocks` kernel, which times itself.
+    self_timed_us: Option<f64>,
 }
 
 fn ok<T: serde::Serialize>(answer: T) {
@@ -85,7 +88,7 @@ impl FakeWorker {
             }
             Request::Run(setup) | Request::Watch(setup, _) => ok(self.run(setup)),
             Request::Exit => std::process::exit(0),
-            Request::Read(buffer, query) => match self.own_time {
+            Request::Read(buffer, query) => match self.self_timed_us {
                 Some(time) => ok(Value::Integer(time as i128)),
                 None => reply(self.read(&self.buffers[buffer], &query)),
             },
@@ -111,7 +114,7 @@ impl FakeWorker {
         assert!(self.is_loaded, "a launch came before its code");
         let launch = &setup.launches[0];
         (self.buffers, self.blocks) = (setup.buffers, launch.grid[0]);
-        self.own_time = (launch.call.kernel == "clocks").then(|| self.time_us());
+        self.self_timed_us = (launch.call.kernel == "clocks").then(|| self.time_us());
         match launch.call.kernel.as_str() {
             "faults" => {
                 self.has_faulted = true;

@@ -1,4 +1,4 @@
-//! `measure` from a book's files to its records, with a fake worker in place of the GPU.
+//! End-to-end tests of `measure`, with a fake worker in place of the GPU.
 
 mod evidence;
 mod fake_worker;
@@ -18,16 +18,16 @@ use crate::support::progress::Silent;
 
 const KERNELS: [&str; 6] = ["works", "clocks", "faults", "hangs", "crashes", "prints"];
 
-/// The file in which the fake GPU's run of the experiment `id` is stored.
+/// The path of the record of experiment `id` on the fake GPU.
 fn record_path(id: &str) -> String {
     format!("measurements/a/fake-gpu-cuda13.0.{id}.json")
 }
 
 struct TestBook(tempfile::TempDir);
 
-/// All that a run told its observer.
+/// The reports and the summary of one `measure` run.
 #[derive(Default)]
-struct Told {
+struct MeasureOutput {
     reports: Vec<Report>,
     summary: Summary,
 }
@@ -43,10 +43,10 @@ impl Observer for Vec<Report> {
     }
 }
 
-/// A `measure` block that launches `kernel` in `blocks` blocks.
-fn block(id: &str, kernel: &str, blocks: u32, more: &str) -> String {
+/// A `measure` block that launches `kernel` with a grid of `blocks` blocks.
+fn block(id: &str, kernel: &str, blocks: u32, extra_keys: &str) -> String {
     format!(
-        "```measure\nid: {id}\ncode: k\nwith: {{kernel: {kernel}, grid: {blocks}, block: 1}}\n{more}\n```\n\n"
+        "```measure\nid: {id}\ncode: k\nwith: {{kernel: {kernel}, grid: {blocks}, block: 1}}\n{extra_keys}\n```\n\n"
     )
 }
 
@@ -68,9 +68,9 @@ impl TestBook {
     }
 
     fn write(&self, path: &str, text: &str) {
-        let place = self.0.path().join(path);
-        std::fs::create_dir_all(place.parent().unwrap()).unwrap();
-        std::fs::write(place, text).unwrap();
+        let full_path = self.0.path().join(path);
+        std::fs::create_dir_all(full_path.parent().unwrap()).unwrap();
+        std::fs::write(full_path, text).unwrap();
     }
 
     fn read(&self, path: &str) -> String {
@@ -104,7 +104,7 @@ impl TestBook {
         results["rows"].as_array().unwrap().iter().map(|row| (id_of(row), cells_of(row))).collect()
     }
 
-    fn run(&self, options: &Options) -> Told {
+    fn run(&self, options: &Options) -> MeasureOutput {
         let mut reports = Vec::new();
         let summary = super::run(
             &Book::<ParsedEntry>::load(&self.files(), &Silent),
@@ -112,15 +112,15 @@ impl TestBook {
             options,
             &mut reports,
         );
-        Told { reports, summary }
+        MeasureOutput { reports, summary }
     }
 
-    fn save(&self) -> Told {
+    fn save(&self) -> MeasureOutput {
         self.run(&options(Action::Save, &[]))
     }
 }
 
-/// `settings` are those of [`fake_worker::launcher`].
+/// Options that use the fake worker. See [`fake_worker::launcher`] for `settings`.
 fn options(action: Action, settings: &[&str]) -> Options {
     Options {
         action,
@@ -134,7 +134,7 @@ fn options(action: Action, settings: &[&str]) -> Options {
     }
 }
 
-impl Told {
+impl MeasureOutput {
     fn outcomes(&self) -> Vec<Outcome> {
         self.reports.iter().map(|report| report.outcome).collect()
     }

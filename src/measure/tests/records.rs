@@ -1,4 +1,4 @@
-//! Stored runs: what a digest catches, what it lets pass, and how older formats are replaced.
+//! Records: the edits that a digest detects or allows, and migration from older formats.
 
 use serde_json::Value as Json;
 
@@ -17,7 +17,7 @@ fn measured() -> TestBook {
     book
 }
 
-/// What `build` would say of the records.
+/// The `invalid-record` errors that `build` would report.
 fn problems(book: &TestBook) -> Vec<String> {
     let loaded = Book::<crate::book::Entry>::load(&book.files(), &Silent);
     let problems =
@@ -27,7 +27,7 @@ fn problems(book: &TestBook) -> Vec<String> {
         .collect()
 }
 
-/// Replaces the stored runs with a made-up file of format 1 that has the same results.
+/// Replaces the stored runs with a synthetic format 1 file that has the same results.
 fn convert_to_format_1(book: &TestBook, ids: &[&str]) {
     let run = |&id: &&str| {
         let mut run = book.stored(id);
@@ -46,7 +46,7 @@ fn convert_to_format_1(book: &TestBook, ids: &[&str]) {
 }
 
 #[test]
-fn an_edit_by_hand_is_an_error_and_is_not_overwritten() {
+fn a_manually_edited_record_is_an_error_and_is_not_overwritten() {
     let edits = [
         ("\"real\": \"200.0\"", "\"real\": \"150.0\"", "`two` was changed"),
         ("\"sm_count\": 10", "\"sm_count\": 132", "`two` was changed"),
@@ -76,7 +76,7 @@ fn a_record_cannot_be_copied_under_another_name() {
 }
 
 #[test]
-fn a_run_is_one_file_and_touches_no_other() {
+fn saving_a_run_writes_only_its_own_file() {
     let book = measured();
     convert_to_format_1(&book, &["one", "two"]);
     let mut expected = book.records();
@@ -124,7 +124,7 @@ fn stale_measures_an_outdated_run_again() {
 }
 
 #[test]
-fn a_line_number_in_a_result_follows_its_line() {
+fn line_numbers_in_results_are_updated_when_code_moves() {
     let book = TestBook::new(&[block(
         "t",
         "works",
@@ -152,7 +152,7 @@ fn a_file_that_changes_after_it_was_checked_is_not_published() {
     book.replace(&path, "2030-01-02", "2031-01-02");
     assessment.render(&Discard);
     let errors = assessment.diagnostics.iter().filter(|problem| problem.is_error());
-    let told: Vec<_> =
+    let output: Vec<_> =
         errors.map(|error| format!("{}: {}", error.at.file, error.message)).collect();
-    assert_eq!(told, [format!("{path}: this file changed while the site was being built")]);
+    assert_eq!(output, [format!("{path}: this file changed while the site was being built")]);
 }

@@ -1,4 +1,4 @@
-//! Saving, checking, and what happens when a worker fails.
+//! Saving, checking, and recovery from worker failures.
 
 use serde_json::json;
 
@@ -51,12 +51,12 @@ fn check_writes_nothing_and_names_what_differs() {
 }
 
 #[test]
-fn stale_runs_what_has_no_fresh_record_on_this_gpu() {
+fn stale_runs_only_experiments_without_a_fresh_record_on_this_gpu() {
     let book =
         TestBook::new(&[block("kept", "works", 1, TIMED), block("edited", "works", 2, TIMED)]);
     let stale = |settings: &[&str]| {
-        let told = book.run(&Options { only_stale: true, ..options(Action::Save, settings) });
-        told.reports.into_iter().map(|report| report.name).collect::<Vec<_>>()
+        let output = book.run(&Options { only_stale: true, ..options(Action::Save, settings) });
+        output.reports.into_iter().map(|report| report.name).collect::<Vec<_>>()
     };
     book.save();
     assert_eq!(stale(&[]), [""; 0]);
@@ -66,7 +66,7 @@ fn stale_runs_what_has_no_fresh_record_on_this_gpu() {
 }
 
 #[test]
-fn a_new_worker_follows_a_fault_a_crash_or_a_time_out() {
+fn the_worker_restarts_after_a_fault_crash_or_timeout() {
     let shown =
         "rows:\n  bad: {kernel: faults, may_fault: true}\n  good: {}\ncolumns: {status: status}";
     let book = TestBook::new(&[
@@ -75,14 +75,14 @@ fn a_new_worker_follows_a_fault_a_crash_or_a_time_out() {
         block("slow", "hangs", 1, "timeout: 0.5"),
         block("shown", "works", 1, shown),
     ]);
-    let told = book.save();
-    assert_eq!(told.outcomes(), [Failed, Failed, Failed, Saved]);
+    let output = book.save();
+    assert_eq!(output.outcomes(), [Failed, Failed, Failed, Saved]);
     let messages = [
         "`fault` faulted with CUDA_ERROR_ILLEGAL_ADDRESS",
         "`crash` could not run: its worker process crashed",
         "`slow` was stopped after 0.5 s",
     ];
-    assert_eq!(told.messages(), messages);
+    assert_eq!(output.messages(), messages);
     let rows = json!({"bad": {"status": "CUDA_ERROR_ILLEGAL_ADDRESS"}, "good": {"status": "ok"}});
     assert_eq!(book.cells("shown"), rows);
 }
@@ -127,13 +127,13 @@ fn buffers_are_reduced_on_the_host_in_their_own_type() {
 #[test]
 fn a_false_claim_is_stored_and_reported() {
     let book = TestBook::new(&[block("t", "works", 1, &format!("{TIMED}\nexpect: time < 50"))]);
-    let told = book.save();
+    let output = book.save();
     assert_eq!(
-        (told.outcomes(), told.summary.conclusion()),
+        (output.outcomes(), output.summary.conclusion()),
         (vec![Saved], Conclusion::BookHasErrors)
     );
     assert_eq!(
-        told.messages(),
+        output.messages(),
         ["`time < 50` is false on Fake GPU with CUDA 13.0: expected < 50, found 100"]
     );
 }

@@ -1,11 +1,12 @@
-//! Other cards: skipping what does not apply, scoping claims, and telling noise from change.
+//! Running on other GPUs: skipping experiments, scoping claims, and distinguishing noise from
+//! change.
 
 use super::*;
 use crate::measure::report::Conclusion;
 use crate::measure::report::Outcome::*;
 
 #[test]
-fn an_experiment_is_skipped_with_its_reason_on_a_card_that_lacks_what_it_needs() {
+fn an_experiment_with_unmet_needs_is_skipped_with_a_reason() {
     let needs = [
         ("{compute_capability: 8.0+}", Some("needs compute capability 8.0+, and this has 7.5")),
         ("{gpu: [H100, Hopper]}", Some("needs H100 or Hopper, and this is Fake GPU")),
@@ -16,9 +17,9 @@ fn an_experiment_is_skipped_with_its_reason_on_a_card_that_lacks_what_it_needs()
     for (needs, reason) in needs {
         let book = TestBook::new(&[block("t", "works", 1, &format!("needs: {needs}"))]);
         for action in [Action::Save, Action::Check] {
-            let told = book.run(&options(action, &["capability=7.5"]));
+            let output = book.run(&options(action, &["capability=7.5"]));
             assert_eq!(
-                (told.reports[0].reason.as_deref(), told.summary.conclusion()),
+                (output.reports[0].reason.as_deref(), output.summary.conclusion()),
                 (reason, Conclusion::Success)
             );
         }
@@ -35,29 +36,29 @@ fn compile_only_takes_several_targets_and_skips_those_that_do_not_apply() {
         "needs: {compute_capability: 9.0, gpu: H100, memory: 1 GiB}",
     )]);
     let targets = vec!["sm_75".to_owned(), "sm_90".to_owned()];
-    let told = book.run(&Options { targets, ..options(Action::CompileOnly, &[]) });
+    let output = book.run(&Options { targets, ..options(Action::CompileOnly, &[]) });
     let outcomes: Vec<_> =
-        told.reports.iter().map(|report| (&*report.name, report.outcome)).collect();
+        output.reports.iter().map(|report| (&*report.name, report.outcome)).collect();
     assert_eq!(outcomes, [("a#t for sm_75", Skipped), ("a#t for sm_90", Compiled)]);
 }
 
 #[test]
-fn a_card_that_the_toolkit_does_not_know_is_the_machines_lack() {
+fn an_unsupported_gpu_is_a_missing_requirement() {
     let book = TestBook::new(&[block("t", "works", 1, "")]);
-    let told = book.run(&options(Action::Save, &["capability=7.0"]));
+    let output = book.run(&options(Action::Save, &["capability=7.0"]));
     assert_eq!(
-        (told.messages(), told.summary.conclusion()),
+        (output.messages(), output.summary.conclusion()),
         (vec!["Fake 13.0 does not know sm_70"], Conclusion::MachineLacksSomething)
     );
 }
 
 #[test]
-fn a_claim_that_a_new_card_makes_false_comes_with_the_way_to_scope_it() {
+fn a_claim_that_fails_on_a_new_gpu_suggests_scoping_it() {
     let book =
         TestBook::new(&[block("t", "works", 1, "columns: {time: time_us}\nexpect: time < 150")]);
     book.save();
-    let told = book.run(&options(Action::Save, &["gpu=Slow One", "slowdown=2"]));
-    let help = &told.summary.problems.first().unwrap().help;
+    let output = book.run(&options(Action::Save, &["gpu=Slow One", "slowdown=2"]));
+    let help = &output.summary.problems.first().unwrap().help;
     assert!(
         help.starts_with("it holds on Fake GPU with CUDA 13.0;")
             && help.contains("`gpu: [Fake GPU]`"),
@@ -72,7 +73,7 @@ fn a_claim_that_a_new_card_makes_false_comes_with_the_way_to_scope_it() {
 }
 
 #[test]
-fn check_tries_a_timing_again_in_a_fresh_process() {
+fn check_retries_a_timing_in_a_new_process() {
     let book =
         TestBook::new(&[block("t", "works", 1, "columns: {time: time_us}\nexpect: time < 110")]);
     book.save();
@@ -85,10 +86,10 @@ fn check_tries_a_timing_again_in_a_fresh_process() {
 }
 
 #[test]
-fn check_tries_a_claim_again_where_the_code_times_itself() {
-    for leeway in ["tolerance: 100%", "varies: true"] {
+fn check_retries_a_claim_about_self_timed_code() {
+    for tolerance in ["tolerance: 100%", "varies: true"] {
         let keys = format!(
-            "args: {{x: {{type: int, len: 1}}}}\ncolumns: {{time: {{value: sum(x), {leeway}}}}}\nexpect: time < 110"
+            "args: {{x: {{type: int, len: 1}}}}\ncolumns: {{time: {{value: sum(x), {tolerance}}}}}\nexpect: time < 110"
         );
         let book = TestBook::new(&[block("t", "clocks", 1, &keys)]);
         book.save();
@@ -102,17 +103,17 @@ fn check_tries_a_claim_again_where_the_code_times_itself() {
 }
 
 #[test]
-fn compare_shows_the_records_and_judges_nothing() {
+fn compare_shows_the_records_without_checking_them() {
     let book =
         TestBook::new(&[block("t", "works", 1, "columns: {time: time_us}\nexpect: time < 110")]);
     book.save();
     let before = book.records();
-    let told = book.run(&options(Action::Compare, &["gpu=Mine", "slowdown=3"]));
+    let output = book.run(&options(Action::Compare, &["gpu=Mine", "slowdown=3"]));
     let (mine, (platform, theirs)) =
-        (&told.reports[0].table.as_ref().unwrap().1, &told.reports[0].published[0]);
+        (&output.reports[0].table.as_ref().unwrap().1, &output.reports[0].published[0]);
     assert_eq!(
         [&mine.rows[0].cells[0].text, platform, &theirs.rows[0].cells[0].text],
         ["300", "Fake GPU with CUDA 13.0", "100"]
     );
-    assert_eq!((told.summary.conclusion(), book.records()), (Conclusion::Success, before));
+    assert_eq!((output.summary.conclusion(), book.records()), (Conclusion::Success, before));
 }
