@@ -1,4 +1,4 @@
-//! Names and dates that only look like a review, and several signers or entries at once.
+//! Bylines: invalid names and dates, and signing by several people or of several entries at once.
 
 use crate::scratch::{Book, assert_has, draft, signed};
 
@@ -8,7 +8,7 @@ fn state_of(author: &str, reviewer: &str) -> String {
 }
 
 #[test]
-fn the_authors_name_in_another_order_or_with_more_words_is_the_author() {
+fn a_reordered_or_extended_author_name_is_a_self_review() {
     let reviewers = [
         "Example Ada",
         "Ada Example PhD",
@@ -25,7 +25,7 @@ fn the_authors_name_in_another_order_or_with_more_words_is_the_author() {
 }
 
 #[test]
-fn real_namesakes_are_told_apart_by_the_roster() {
+fn the_roster_distinguishes_people_with_similar_names() {
     let book = Book::new().entry("a", draft("A", "author: Mock Li\nreviewer: Li Mock\n", ""));
     book.check().has("error self-review entries/a.md:4", "[people]");
     book.write(
@@ -36,7 +36,7 @@ fn real_namesakes_are_told_apart_by_the_roster() {
 }
 
 #[test]
-fn a_role_or_a_promise_is_no_reviewer() {
+fn a_role_or_a_pending_name_is_not_a_reviewer() {
     let reviewers = [
         "the author",
         "The Authors",
@@ -56,7 +56,7 @@ fn a_role_or_a_promise_is_no_reviewer() {
 }
 
 #[test]
-fn names_that_only_resemble_those_are_names() {
+fn names_that_resemble_placeholders_or_the_author_are_accepted() {
     let reviewers = [
         "A. Blank",
         "J. R. Self",
@@ -91,7 +91,7 @@ fn a_date_in_the_future_is_a_warning() {
 }
 
 #[test]
-fn a_second_author_leaves_the_first_date() {
+fn adding_an_author_keeps_the_written_date() {
     let book = Book::new().entry("a", draft("A", "author: Ada Example\nwritten: 2001-01-01\n", ""));
     for author in ["Cy Fixture", "Cy Fixture", "Ada Example"] {
         book.run(&["sign", "a", "--author", author]).exits(0);
@@ -103,7 +103,7 @@ fn a_second_author_leaves_the_first_date() {
 }
 
 #[test]
-fn runs_of_sign_at_the_same_time_keep_every_name() {
+fn concurrent_sign_commands_keep_every_name() {
     let names = ["Ben Sample", "Cy Fixture", "Dee Mock", "Eve Stub"];
     for _ in 0..5 {
         let book = Book::new().entry("a", draft("A", "author: Ada Example\n", "Text."));
@@ -147,17 +147,17 @@ fn characters_that_make_the_page_differ_from_its_source_are_a_warning() {
         .entry("a", signed("A", "summary: \"\u{2067}b a\u{2069}\"\n", body))
         .with("entries/a.cu", "int a;\n/* \u{202E} */\n");
     let report = book.check();
-    for (place, name) in [
+    for (location, name) in [
         ("a.md:5", "U+2067"),
         ("a.md:8", "U+202E"),
         ("a.md:10", "U+202E"),
         ("a.md:12", "U+E0041"),
         ("a.cu:2", "U+202E"),
     ] {
-        report.has(&format!("warning misleading-character entries/{place}"), name);
+        report.has(&format!("warning misleading-character entries/{location}"), name);
     }
-    let honest = "يحتوي \u{2066}blockDim.x\u{2069} على — 🏴\u{E0067}\u{E0062}\u{E0077}\u{E006C}\u{E0073}\u{E007F} `&#x202E;`";
-    Book::new().entry("a", signed("A", "", honest)).check().is_clean();
+    let legitimate = "يحتوي \u{2066}blockDim.x\u{2069} على — 🏴\u{E0067}\u{E0062}\u{E0077}\u{E006C}\u{E0073}\u{E007F} `&#x202E;`";
+    Book::new().entry("a", signed("A", "", legitimate)).check().is_clean();
 }
 
 #[test]

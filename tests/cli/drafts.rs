@@ -1,9 +1,9 @@
-//! Pages that were not meant to be published: other generators' markers, and bylines with no name.
+//! Entries that must stay drafts: other generators' draft markers, and placeholders in bylines.
 
 use crate::scratch::{Book, draft, signed};
 
 #[test]
-fn another_generators_draft_marker_holds_the_entry_back() {
+fn another_generators_draft_marker_makes_a_draft() {
     let drafts = [
         "status: draft",
         "Status: In review",
@@ -43,7 +43,7 @@ fn another_generators_draft_marker_holds_the_entry_back() {
 }
 
 #[test]
-fn a_reference_a_verdict_or_a_date_is_no_name() {
+fn a_cross_reference_verdict_or_date_is_not_a_name() {
     let placeholders = [
         "same as above",
         "Same as Ada Example",

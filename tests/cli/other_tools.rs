@@ -39,7 +39,7 @@ fn bold_works_beside_digits_and_in_scripts_without_spaces() {
 }
 
 #[test]
-fn other_tools_callouts_are_callouts() {
+fn other_tools_callout_syntax_is_rendered() {
     let callout = |title: &str| {
         format!(
             "<div class=\"callout tip\" role=\"note\"><p class=\"callout-title\">{title}</p>\n<p>Text.</p>\n</div>"
@@ -76,7 +76,7 @@ fn a_fenced_callout_holds_blocks_and_ends_at_its_own_line() {
 }
 
 #[test]
-fn markup_that_would_be_printed_gets_one_warning_with_the_remedy() {
+fn unsupported_markup_gets_one_warning_with_help() {
     let cases = [
         ("{{< figure src=\"a.png\" >}}", "Hugo shortcode"),
         ("{{% notice %}}Text{{% /notice %}}", "Hugo shortcode"),
@@ -101,7 +101,7 @@ fn markup_that_would_be_printed_gets_one_warning_with_the_remedy() {
 }
 
 #[test]
-fn a_link_finds_the_heading_that_it_would_on_github() {
+fn heading_anchors_resolve_as_on_github() {
     let html = page(
         "## K {#kw-__global__}\n\n## J {: #j1}\n\n## O(n²) work\n\n## Content\n\n\
          [1](#kw-__global__) [2](#j1) [3](#on-work) [4](#content) [[#Content|5]] [6](#byline)",
@@ -114,7 +114,7 @@ fn a_link_finds_the_heading_that_it_would_on_github() {
 }
 
 #[test]
-fn a_bare_address_is_a_link_that_ends_where_github_ends_it() {
+fn bare_urls_are_autolinked_as_on_github() {
     let cases = [
         ("See ", "https://example.org/a_b_c?x=1#top", "."),
         ("(", "https://example.org/Warp_(GPU)", ")"),
@@ -136,14 +136,14 @@ fn a_bare_address_is_a_link_that_ends_where_github_ends_it() {
 }
 
 #[test]
-fn a_bare_address_of_the_site_itself_cannot_stop_the_build() {
+fn a_bare_url_to_the_site_cannot_fail_the_build() {
     let config = "[book]\ntitle = \"T\"\nbase_url = \"https://example.org/\"\n";
     let book = book("https://example.org/a/#gone").with("book.toml", config);
     assert_has(&book.page("a"), "<a href=\"https://example.org/a/#gone\">");
 }
 
 #[test]
-fn linked_files_keep_their_fragments_their_bytes_and_their_own_addresses() {
+fn linked_files_keep_their_fragments_and_bytes_and_get_unique_urls() {
     let profile = b"NVR\0\xFF\r\n";
     let book = book("[1](f.pdf#page=2) [2](p.ncu-rep) [3](out.csv) [4](out.csv.txt)")
         .with("entries/f.pdf", "%PDF")
@@ -189,7 +189,7 @@ fn published_false_makes_a_draft() {
 }
 
 #[test]
-fn readmes_that_are_passed_over_are_named() {
+fn skipped_readmes_are_listed() {
     let book = book("Text.")
         .with("entries/day-1/README.md", "# One\n")
         .with("entries/day-2/README.md", "# Two\n");
@@ -203,7 +203,7 @@ fn readmes_that_are_passed_over_are_named() {
 }
 
 #[test]
-fn an_index_file_is_its_folder_s_page_and_its_old_address_leads_there() {
+fn an_index_file_becomes_the_folder_page_and_its_old_url_redirects() {
     for name in ["index", "_index", "README"] {
         let book = book(&format!("[1](guide/{name}.md) [2](guide/)"))
             .entry(
@@ -303,7 +303,7 @@ fn lines_of_code_are_marked_by_number_or_by_text() {
 }
 
 #[test]
-fn first_release_seals_hold_on_entries_that_now_read_differently() {
+fn v1_seals_stay_valid_for_entries_that_now_render_differently() {
     let book = Book::empty().copy("tests/fixtures/sealed-v1-other-tools", "");
     let report = book.check();
     for slug in [
@@ -325,6 +325,6 @@ fn a_folder_keeps_its_list_and_its_links_while_its_index_file_is_a_draft() {
 }
 
 #[test]
-fn a_link_to_the_title_s_heading_leads_to_the_top() {
+fn a_link_to_the_title_heading_resolves_to_top() {
     assert_has(&page("# A\n\n[1](#a)"), "<a href=\"#top\">1</a>");
 }

@@ -1,10 +1,11 @@
-//! Input that a stranger's pull request could bring: markup, paths that leave the book, and sheer size.
+//! Untrusted input from a pull request: active markup, paths outside the book, and oversized files.
 
 use html5gum::{Token, Tokenizer};
 
 use crate::scratch::{Book, assert_has, assert_lacks, draft, signed};
 
-/// Every payload calls `pwn`. Returns each place in the site where a browser might run it.
+/// Finds the markup in `folder` through which a browser could run a payload. Every payload calls
+/// `pwn`.
 pub fn active_markup(book: &Book, folder: &str) -> Vec<String> {
     let mut found = Vec::new();
     for (path, bytes) in book
@@ -53,7 +54,7 @@ pub fn active_markup(book: &Book, folder: &str) -> Vec<String> {
     found
 }
 
-/// An entry with `text` in every place that takes text.
+/// An entry with `text` in every field and Markdown construct that accepts text.
 pub fn entry_full_of(text: &str) -> String {
     let value = serde_json::to_string(&format!("x {text}")).unwrap();
     let url = serde_json::to_string(text).unwrap();
@@ -65,14 +66,14 @@ pub fn entry_full_of(text: &str) -> String {
 }
 
 #[test]
-fn the_detector_of_active_markup_detects_it() {
+fn active_markup_finds_known_payloads() {
     let book = Book::new()
         .with("x/a.html", "<script>pwn()</script><img onerror=pwn()><a href=' JavaScript:pwn()'>");
     assert_eq!(active_markup(&book, "x").len(), 3);
 }
 
 #[test]
-fn markup_stays_text_or_is_dropped() {
+fn active_markup_is_escaped_or_dropped() {
     let payloads = [
         "<script>pwn()</script>",
         "</script><script>pwn()</script>",
@@ -116,7 +117,7 @@ fn markup_stays_text_or_is_dropped() {
 }
 
 #[test]
-fn a_file_cannot_steer_the_terminal() {
+fn terminal_escape_sequences_are_not_printed() {
     let book = Book::new().entry("a", draft("A", "", "[[\u{1B}]0;title\u{7}x]]"));
     let run = crate::scratch::Run::from(
         book.command(&["check"]).env("CLICOLOR_FORCE", "1").output().unwrap(),
@@ -190,7 +191,7 @@ fn a_symbolic_link_out_of_the_book_is_refused() {
 
 #[cfg(unix)]
 #[test]
-fn a_symbolic_link_cannot_bring_in_what_a_path_could_not() {
+fn a_symbolic_link_cannot_include_a_forbidden_file() {
     for (link, target, body) in [
         ("entries/k.cu", "b.md", "```c file=k.cu\n```"),
         ("entries/k.txt", "../.env", "[k](k.txt)"),
@@ -207,7 +208,7 @@ fn a_symbolic_link_cannot_bring_in_what_a_path_could_not() {
 }
 
 #[test]
-fn what_is_too_large_is_refused() {
+fn oversized_input_is_rejected() {
     let aliases: String = (1..30)
         .map(|level| {
             format!("  a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(","))

@@ -1,4 +1,4 @@
-//! Reviewers typed by hand, whose reviews git's history makes lapse.
+//! Typed reviews, which have a reviewer's name but no seal. Git's history decides when they lapse.
 
 use std::fs;
 
@@ -15,7 +15,7 @@ const REVIEWER: &str = "reviewer: Ben Sample\n";
 const UNCHANGED: &str = "Not sealed. Unchanged since the reviewer";
 const UNKNOWN: &str = "Not sealed. The page may have changed";
 
-/// `warp` has a typed reviewer. Nothing is committed.
+/// An uncommitted book in which `warp` has a typed review.
 fn typed() -> Book {
     Book::new()
         .with(".gitignore", "public\npreview\n")
@@ -41,7 +41,7 @@ fn rename(book: &Book, from: &str, to: &str) {
 }
 
 #[track_caller]
-fn assert_holds(book: &Book, slug: &str) {
+fn assert_published(book: &Book, slug: &str) {
     let report = book.check();
     assert_eq!(report.state(slug), "published", "{:#}", report.0);
 }
@@ -64,7 +64,7 @@ fn outside_git_the_byline_does_not_say_that_the_page_is_unchanged() {
 
 #[test]
 #[ignore = "needs git"]
-fn whatever_would_lapse_a_seal_lapses_a_typed_review() {
+fn edits_that_break_a_seal_also_lapse_a_typed_review() {
     let edits = [
         (ENTRY, "a group of", "a team of", "the text changed"),
         (ENTRY, "title: Warp", "title: Wave", "the front matter changed"),
@@ -80,13 +80,13 @@ fn whatever_would_lapse_a_seal_lapses_a_typed_review() {
         commit(&book);
         assert_lapsed(&book, "warp", cause);
         book.replace(path, to, from);
-        assert_holds(&book, "warp");
+        assert_published(&book, "warp");
     }
 }
 
 #[test]
 #[ignore = "needs git"]
-fn a_quoted_value_lapses_it_but_jitter_and_rewrapping_do_not() {
+fn a_changed_quote_lapses_the_review_but_jitter_and_rewrapping_do_not() {
     let book = quoting("t.r.time");
     book.replace("entries/reader.md", "seal:", "# seal:");
     commit(&book);
@@ -94,7 +94,7 @@ fn a_quoted_value_lapses_it_but_jitter_and_rewrapping_do_not() {
     book.replace("entries/reader.md", "\n", "\r\n");
     remeasure(&book, json!({"time": {"median": 2500.0, "spread": 0.01}}));
     commit(&book);
-    assert_holds(&book, "reader");
+    assert_published(&book, "reader");
     remeasure(&book, json!({"time": {"median": 3000.0, "spread": 0.01}}));
     assert_lapsed(&book, "reader", "the quoted timing `lab#t.r.time` (was 2,420, now 3,000)");
 }
@@ -153,7 +153,7 @@ fn removing_the_seal_lapses_the_review() {
 
 #[test]
 #[ignore = "needs git"]
-fn only_a_newly_added_name_renews_it() {
+fn only_a_newly_added_name_renews_the_review() {
     let book = committed();
     reword(&book, ENTRY);
     commit(&book);
@@ -170,16 +170,17 @@ fn only_a_newly_added_name_renews_it() {
         book.write(ENTRY, lapsed.replace("Ben Sample", same));
         assert_lapsed(&book, "warp", "the text changed");
     }
-    // Neither a spell as a draft nor one with broken front matter starts a new review.
-    for interlude in ["title: Warp\ndraft: true", "title: [Warp"] {
-        book.write(ENTRY, lapsed.replace("title: Warp", interlude));
+    // A commit that marks the entry as a draft, or breaks its front matter, does not renew the
+    // review.
+    for temporary_edit in ["title: Warp\ndraft: true", "title: [Warp"] {
+        book.write(ENTRY, lapsed.replace("title: Warp", temporary_edit));
         commit(&book);
         book.write(ENTRY, &lapsed);
         commit(&book);
         assert_lapsed(&book, "warp", "the text changed");
     }
     book.replace(ENTRY, "Ben Sample", "Cy Fixture");
-    assert_holds(&book, "warp");
+    assert_published(&book, "warp");
 
     book.write(ENTRY, lapsed.replace(REVIEWER, ""));
     commit(&book);
@@ -195,14 +196,14 @@ fn an_alias_in_the_roster_is_the_same_reviewer() {
     let people = "[people]\n\"Ada Example\" = {}\n\"Ben Sample\" = { aliases = [\"@quokka\"] }\n";
     book.write("book.toml", book.read("book.toml") + people);
     book.replace(ENTRY, "Ben Sample", "\"@quokka\"");
-    assert_holds(&book, "warp");
+    assert_published(&book, "warp");
     reword(&book, ENTRY);
     assert_lapsed(&book, "warp", "the text changed");
 }
 
 #[test]
 #[ignore = "needs git"]
-fn a_rename_neither_lapses_nor_renews_it() {
+fn a_rename_neither_lapses_nor_renews_the_review() {
     for (path, slug) in [("entries/warp/index.md", "warp"), ("entries/gpu/wave.md", "gpu/wave")] {
         let book = committed();
         rename(&book, ENTRY, path);
@@ -292,20 +293,20 @@ fn a_review_renewed_on_a_branch_survives_a_merge_and_a_rebase() {
 #[ignore = "needs git"]
 fn each_entry_is_compared_with_the_book_as_it_was_at_its_own_review() {
     let book = committed();
-    // Between the two reviews, `lane` comes to mean another entry, and the code changes.
+    // Between the two reviews, the code changes and `lane` starts to resolve to another entry.
     book.write("entries/lane.md", draft("Lane", "", "A position in a warp."));
     book.replace("code/warp.cu", "32", "64");
     book.write("entries/later.md", signed("Later", "", BODY));
     commit(&book);
     book.write("entries/untracked.md", signed("Untracked", "", BODY));
     assert_lapsed(&book, "warp", "an included file or figure and a link's target changed");
-    assert_holds(&book, "later");
-    assert_holds(&book, "untracked");
+    assert_published(&book, "later");
+    assert_published(&book, "untracked");
 }
 
 #[test]
 #[ignore = "needs git"]
-fn signing_again_as_the_author_keeps_it() {
+fn signing_again_as_the_author_keeps_the_review() {
     let book = committed();
     book.run(&["sign", "warp", "--author", "Ada Example"]).exits(0);
     assert_has(&book.page("warp"), UNCHANGED);
@@ -313,7 +314,7 @@ fn signing_again_as_the_author_keeps_it() {
 
 #[test]
 #[ignore = "needs git"]
-fn a_shallow_clone_is_an_error_only_where_it_cannot_tell() {
+fn a_shallow_clone_is_an_error_only_if_it_lacks_the_review_commit() {
     let book = committed();
     let clone = |name: &str, depth: &str| {
         let url = format!("file://{}", book.root().display());
@@ -375,7 +376,7 @@ fn an_image_in_git_lfs_is_compared_by_its_contents() {
     let book = typed().with("entries/images/lanes.png", pointer);
     commit(&book);
     book.write("entries/images/lanes.png", "pixels");
-    assert_holds(&book, "warp");
+    assert_published(&book, "warp");
     book.write("entries/images/lanes.png", "others");
     assert_lapsed(&book, "warp", "an included file or figure changed");
 }
@@ -391,8 +392,8 @@ mod unix {
         fs::set_permissions(book.path(path), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    /// How many times `check` starts git.
-    fn git_starts(book: &Book) -> usize {
+    /// The number of git processes that `check` starts.
+    fn count_git_processes(book: &Book) -> usize {
         let path = std::env::var("PATH").unwrap();
         let log = book.path("../starts");
         book.write("../starts", "");
@@ -410,21 +411,21 @@ mod unix {
     #[ignore = "needs git"]
     fn git_starts_a_fixed_number_of_times_and_only_for_typed_reviews() {
         let book = committed();
-        let for_one = git_starts(&book);
+        let for_one = count_git_processes(&book);
         assert!(for_one > 0);
         let slugs = ["a", "b", "c", "d", "e", "f"];
         for slug in slugs {
             book.write(&format!("entries/{slug}.md"), signed(slug, "", "Text."));
             commit(&book);
         }
-        assert_eq!(git_starts(&book), for_one);
+        assert_eq!(count_git_processes(&book), for_one);
         book.run(&[&["sign", "--reviewer", "Ben Sample", "warp"], &slugs[..]].concat()).exits(0);
-        assert_eq!(git_starts(&book), 0);
+        assert_eq!(count_git_processes(&book), 0);
     }
 
     #[test]
     #[ignore = "needs git"]
-    fn git_runs_nothing_that_the_book_names() {
+    fn git_runs_no_program_that_the_repository_configures() {
         let book = typed().with(".gitattributes", "* filter=own diff=own\n");
         commit(&book);
         let script = book.path("git");
