@@ -1,6 +1,7 @@
-//! Decides each entry's state. No flag or setting reaches this decision.
+//! The review gate: decides whether each entry is published, a draft or refused. No flag or setting
+//! can bypass the gate.
 
-use super::diff::marks::{self, Marked};
+use super::diff::marks::{self, HighlightedProse};
 use super::diff::{self, Certainty, Difference, Reviewed, Version};
 use super::people::{Identity, Roster};
 use super::seal::{self, Change, Seal, Subject, v2};
@@ -11,15 +12,19 @@ use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 
+/// The gate's classification of an entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum State {
     Published,
+    /// Marked as a draft, or not yet signed. Left out of the site without an error.
     Draft,
+    /// Meant for publication, but fails a check. Stops the build.
     #[default]
     Refused,
 }
 
 impl State {
+    /// The name used in reports and JSON output.
     pub fn name(self) -> &'static str {
         match self {
             Self::Published => "published",
@@ -29,49 +34,50 @@ impl State {
     }
 }
 
-/// What the gate decided about one entry.
+/// The gate's result for one entry.
 #[derive(Clone, Default)]
 pub struct Decision {
     pub state: State,
-    /// Why it is not published.
+    /// Why the entry is not published.
     pub reasons: Vec<String>,
-    /// The gate's own findings.
+    /// The diagnostics that the gate itself produced.
     pub diagnostics: Vec<Diagnostic>,
-    /// What the seal vouches for, if it holds.
+    /// The scope of the seal, if the seal is valid.
     pub coverage: Option<Coverage>,
     /// The reviewers whose signatures are valid.
-    pub verified: Vec<Verified>,
-    /// What history says of a review that has no seal.
+    pub verified: Vec<VerifiedReviewer>,
+    /// The result of the history check, for a review with no seal.
     pub typed: Option<Standing>,
-    /// What has changed, if the review has lapsed.
+    /// The changes that made the review lapse. Empty if it has not lapsed.
     pub lapse: Vec<Change>,
-    /// How a lapsed entry differs from its reviewed version, if the gate was given that.
+    /// How a lapsed entry differs from its reviewed version, if that version is available.
     pub differences: Option<Vec<Difference>>,
-    /// The same changes in the entry's prose, for the preview.
-    pub marked: Option<Marked>,
+    /// The entry's prose with those differences highlighted, for the preview.
+    pub marked: Option<HighlightedProse>,
 }
 
-/// What git's history says about one entry.
+/// The gate's input from git history for one entry.
 #[derive(Clone, Copy, Default)]
 pub struct EntryHistory<'a> {
-    /// For a review with no seal, one item for each reviewer. Empty outside a repository.
+    /// For a review with no seal, one item per reviewer. Empty outside a repository.
     pub reviewers: &'a [ReviewerHistory],
-    /// The version that was reviewed. It adds detail to a lapse, and never changes the state.
+    /// The reviewed version. It adds detail to a lapse message, and never changes the state.
     pub reviewed: Option<&'a Reviewed>,
 }
 
-/// How much of a page its seal covers. The page's label claims no more.
+/// How much of a page its seal covers. The byline's label claims only this much.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coverage {
     /// Version 1: the Markdown, its files and exact values, but no timing or link target.
     Source,
+    /// Version 2: everything that the page shows of its own entry.
     Page,
-    /// As `Page`, and its quoted timings may have moved a little.
+    /// Like `Page`, but quoted timings may have drifted within their tolerance.
     PageWithTimings,
 }
 
 impl Coverage {
-    /// Templates match on the names.
+    /// The name passed to templates, which depend on the exact text.
     pub fn name(self) -> &'static str {
         match self {
             Self::Source => "source",
@@ -81,14 +87,16 @@ impl Coverage {
     }
 }
 
+/// A reviewer whose SSH signature is valid.
 #[derive(Clone)]
-pub struct Verified {
+pub struct VerifiedReviewer {
     /// The reviewer's key in `[people]`.
     pub reviewer: String,
     /// The fingerprint of the SSH key.
     pub key: String,
 }
 
+/// Decides the state of one entry.
 pub fn judge(subject: Subject, roster: &Roster, history: EntryHistory) -> Decision {
     let entry = subject.entry;
     let front = &entry.front;
@@ -106,7 +114,7 @@ pub fn judge(subject: Subject, roster: &Roster, history: EntryHistory) -> Decisi
 
     decision.reasons = decision
         .all_problems(subject)
-        .filter(|problem| problem.is_error() && refuses(problem.code))
+        .filter(|problem| problem.is_error() && causes_refusal(problem.code))
         .map(|problem| problem.message.clone())
         .collect();
     decision.reasons.dedup();
@@ -116,7 +124,7 @@ pub fn judge(subject: Subject, roster: &Roster, history: EntryHistory) -> Decisi
     decision
 }
 
-/// A sealed entry that lacks a name is no draft: it has lost its byline, which is an error.
+/// A sealed entry with a missing name is not a draft. It has lost its byline, which is an error.
 fn is_draft(entry: &Entry) -> bool {
     entry.is_marked_draft() || (entry.front.seal.is_none() && !entry.is_signed())
 }
@@ -132,9 +140,9 @@ fn missing_roles(front: &FrontMatter) -> Vec<String> {
     missing
 }
 
-/// Whether an error of this kind refuses an entry. Others, such as a broken link, stop the build
-/// but are no fault of the review.
-fn refuses(code: Code) -> bool {
+/// Whether an error with this code makes the gate refuse the entry. Other errors, such as a broken
+/// link, stop the build but do not affect the review.
+fn causes_refusal(code: Code) -> bool {
     use Code::*;
     code.is_fatal()
         || matches!(code, SelfReview | UnknownPerson | SealBroken | SealMissing | BylineLost)
@@ -142,7 +150,7 @@ fn refuses(code: Code) -> bool {
         || matches!(code, Experiment | Unmeasured | Stale | DigestMissing | FalseClaim | Quote)
 }
 
-/// Finds names that the roster lacks, and reviewers who are also authors.
+/// Reports names that are missing from the roster, and reviewers who are also authors.
 pub fn check_byline(
     authors: &[SpannedText],
     reviewers: &[SpannedText],
@@ -199,7 +207,7 @@ fn check_review(subject: Subject, roster: &Roster, history: EntryHistory, decisi
     }
     let Some(seal) = Seal::parse(&stored.text) else {
         let message = "the seal is damaged, or comes from a newer glossgen".to_owned();
-        let help = format!("upgrade glossgen, or {}", sign_again(subject));
+        let help = format!("upgrade glossgen, or {}", sign_again_help(subject));
         return decision.diagnostics.push(error(Code::SealBroken, message, help));
     };
     decision.lapse = seal.changes(subject);
@@ -211,15 +219,15 @@ fn check_review(subject: Subject, roster: &Roster, history: EntryHistory, decisi
         return decision.diagnostics.push(error(
             Code::SealBroken,
             message.to_owned(),
-            sign_again(subject),
+            sign_again_help(subject),
         ));
     }
     if !decision.lapse.is_empty() {
-        let changed = seal::in_words(&decision.lapse);
+        let changed = seal::describe_changes(&decision.lapse);
         let detail = explain_lapse(subject, history.reviewed, decision);
         let message =
             format!("the review has lapsed: {changed} changed after it was sealed{detail}");
-        let help = read_and_sign_again(subject);
+        let help = diff_and_sign_help(subject);
         return decision.diagnostics.push(error(Code::SealBroken, message, help));
     }
     let (coverage, signable) = match &seal {
@@ -251,21 +259,21 @@ fn check_typed_review(
             decision.lapse.clone_from(changes);
             let message = format!(
                 "the review has lapsed: {} changed after commit {} named {reviewer} as reviewer{}",
-                seal::in_words(changes),
+                seal::describe_changes(changes),
                 baseline.revision.short_commit(),
                 explain_lapse(subject, history.reviewed, decision)
             );
             decision.diagnostics.push(error(
                 Code::UnsealedChange,
                 message,
-                read_and_sign_again(subject),
+                diff_and_sign_help(subject),
             ));
         }
         Standing::SealRemoved(baseline) => {
             let commit = baseline.revision.short_commit();
             let message =
                 format!("the review has lapsed: the seal was removed after commit {commit}");
-            let help = format!("restore the `seal` line, or {}", sign_again(subject));
+            let help = format!("restore the `seal` line, or {}", sign_again_help(subject));
             decision.diagnostics.push(error(Code::UnsealedChange, message, help));
         }
         Standing::Unknown(cause) => {
@@ -281,10 +289,11 @@ fn check_typed_review(
     decision.typed = Some(standing);
 }
 
-/// Notes how the entry differs from `reviewed`, and returns what that adds to the lapse's message.
+/// Stores the differences from `reviewed` in `decision`, and returns a suffix for the lapse
+/// message.
 fn explain_lapse(subject: Subject, reviewed: Option<&Reviewed>, decision: &mut Decision) -> String {
     let Some(reviewed) = reviewed else { return String::new() };
-    // Marks against another version would send the reviewer to the wrong places.
+    // Highlights based on a different version would point the reviewer at the wrong text.
     if reviewed.certainty == Certainty::ChangedBeforeCommit {
         return "; no commit has the reviewed version, so read the whole page".to_owned();
     }
@@ -294,7 +303,8 @@ fn explain_lapse(subject: Subject, reviewed: Option<&Reviewed>, decision: &mut D
     diff::named_subjects(differences, &decision.lapse)
 }
 
-/// Version 1 does not cover a value that may vary, so a draft could replace it with any words.
+/// Whether the entry quotes varying text from a draft. Version 1 does not cover values that may
+/// vary, so the draft could replace that text with anything.
 fn quotes_unsealed_draft_text(subject: Subject) -> bool {
     let Subject { book, resolved, .. } = subject;
     let is_draft = |slug: &str| {
@@ -321,11 +331,11 @@ fn missing_seal(subject: Subject) -> Option<Diagnostic> {
         return None;
     };
     let at = &subject.entry.front.reviewers.first()?.at;
-    Some(Diagnostic::error(code, at, message, sign_again(subject)))
+    Some(Diagnostic::error(code, at, message, sign_again_help(subject)))
 }
 
-/// Every stored signature must be valid, and a reviewer who has `keys` must have made one.
-/// `seal` is `None` for a typed review and for version 1, neither of which can be signed.
+/// Checks that every stored signature is valid, and that every reviewer who has `keys` has signed.
+/// `seal` is `None` for typed reviews and version 1 seals, which cannot be signed.
 fn check_signatures(
     subject: Subject,
     seal: Option<&v2::Seal>,
@@ -340,19 +350,20 @@ fn check_signatures(
         let verified = match seal {
             Some(seal) => signature::verify(&stored.text, seal, &members),
             None => Err(HintedError::new(
-                "this signature has no `v2` seal to go with it",
-                sign_again(subject),
+                "this signature needs a `v2` seal, and the entry has none",
+                sign_again_help(subject),
             )),
         };
         match verified {
-            Ok((member, key)) => decision.verified.push(Verified {
+            Ok((member, key)) => decision.verified.push(VerifiedReviewer {
                 reviewer: member.id.clone(),
-                key: signature::key_name(key.key_data()),
+                key: signature::key_fingerprint(key.key_data()),
             }),
             Err(error) => invalid.push(error.at(Code::Signature, &stored.at)),
         }
     }
-    // An invalid signature most likely belongs to a reviewer who lacks a valid one.
+    // An invalid signature probably belongs to a reviewer who has no valid one, so do not also
+    // report a missing signature.
     if !invalid.is_empty() {
         return decision.diagnostics.extend(invalid);
     }
@@ -364,7 +375,7 @@ fn check_signatures(
     }
 }
 
-/// `None` where this reviewer need not sign with a key.
+/// The error for a reviewer who has no signature. `None` if the reviewer does not need one.
 fn missing_signature(
     subject: Subject,
     name: &SpannedText,
@@ -384,7 +395,7 @@ fn missing_signature(
     } else if is_required {
         let help = format!(
             "add their `keys` under [people] in book.toml, and then {}",
-            sign_again(subject)
+            sign_again_help(subject)
         );
         ("this book requires one", help)
     } else {
@@ -394,14 +405,16 @@ fn missing_signature(
     Some(Diagnostic::error(Code::SignatureMissing, &name.at, message, help))
 }
 
-/// Whether `migrate` has listed the entry's seal in `book.toml` as one that needs no signature.
+/// Whether the entry's seal is in `[unsigned_seals]`, the exemptions that `migrate` writes to
+/// `book.toml`.
 fn is_listed_as_unsigned(Subject { book, entry, .. }: Subject) -> bool {
     let both = book.config.unsigned_seals.as_ref().zip(entry.front.seal.as_ref());
     both.is_some_and(|(ids, seal)| ids.contains(&signature::unsigned_seal_id(&seal.text)))
 }
 
 impl Decision {
-    /// The problems of reading, resolving and judging `subject`, whose decision this is.
+    /// All diagnostics from parsing, resolving and gating `subject`, which must be this decision's
+    /// entry.
     pub fn all_problems<'a>(
         &'a self,
         subject: Subject<'a>,
@@ -414,17 +427,19 @@ impl Decision {
             .chain(&self.diagnostics)
     }
 
-    /// Whether the review has no seal, and git shows the page unchanged since it was committed.
+    /// Whether the review has no seal, and git shows no change to the page since the review's
+    /// commit.
     pub fn holds_by_history(&self) -> bool {
         matches!(self.typed, Some(Standing::Holds(_)))
     }
 
+    /// Whether `member` has a valid signature on the entry.
     pub fn is_verified(&self, member: &Member) -> bool {
         self.verified.iter().any(|verified| verified.reviewer == member.id)
     }
 }
 
-/// The command with which a reviewer signs this entry.
+/// The command that a reviewer runs to sign this entry.
 pub fn sign_command(subject: Subject) -> String {
     let config = &subject.book.config;
     let has_keys = |name: &SpannedText| {
@@ -441,10 +456,10 @@ pub fn sign_command(subject: Subject) -> String {
     format!("glossgen sign {} --reviewer NAME{key}", subject.entry.slug)
 }
 
-fn read_and_sign_again(subject: Subject) -> String {
-    format!("`glossgen diff {}` shows the change; {}", subject.entry.slug, sign_again(subject))
+fn diff_and_sign_help(subject: Subject) -> String {
+    format!("`glossgen diff {}` shows the change; {}", subject.entry.slug, sign_again_help(subject))
 }
 
-fn sign_again(subject: Subject) -> String {
+fn sign_again_help(subject: Subject) -> String {
     format!("have a reviewer read the entry and run `{}`", sign_command(subject))
 }

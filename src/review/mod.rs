@@ -1,4 +1,4 @@
-//! The gate: who signed an entry, what they signed, and whether it may be published.
+//! Reviews: who signed an entry, which content they signed, and whether the entry may be published.
 
 pub mod diff;
 pub mod gate;

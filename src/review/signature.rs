@@ -1,6 +1,7 @@
-//! Verifies reviewers' SSH signatures, with no network and no other program.
+//! Verifies reviewers' SSH signatures, without the network or any external program.
 //!
-//! An entry stores each as the Base64 of what `ssh-keygen -Y sign` writes, on one line.
+//! An entry stores each signature as one line of Base64, taken from the output of `ssh-keygen -Y
+//! sign`.
 
 use sha2::{Digest, Sha256};
 use ssh_key::public::KeyData;
@@ -10,26 +11,27 @@ use super::seal::v2;
 use crate::book::Member;
 use crate::support::hinted::HintedError;
 
-/// Keeps a signature that was made for something else, such as a commit, from passing as a review.
+/// The SSHSIG namespace. It keeps a signature made for another purpose, such as a commit, from
+/// being accepted as a review.
 pub const NAMESPACE: &str = "glossgen-review";
 const PEM_LINE_LENGTH: usize = 70;
 
-/// The text that a reviewer signs. Books store signatures, so it can never change.
+/// The message that a reviewer signs. Books store signatures, so the format must never change.
 pub fn message(seal: &v2::Seal, reviewer: &Member) -> String {
     format!("seal: {}\nreviewer: {}\n", seal.signed_part(), reviewer.id)
 }
 
-/// What an entry stores of a file that `ssh-keygen` wrote.
+/// Converts a PEM signature from `ssh-keygen` to the single line that an entry stores.
 pub fn on_one_line(pem: &str) -> String {
     pem.lines().map(str::trim).filter(|line| !line.starts_with("-----")).collect()
 }
 
-/// As `ssh-keygen -l` and GitHub show it: `SHA256:` and a digest.
-pub fn key_name(key: &KeyData) -> String {
+/// The key's `SHA256:` fingerprint, as `ssh-keygen -l` and GitHub show it.
+pub fn key_fingerprint(key: &KeyData) -> String {
     key.fingerprint(HashAlg::Sha256).to_string()
 }
 
-/// The one of `reviewers` who made the `stored` signature for `seal`, and their key.
+/// Verifies the `stored` signature of `seal`, and returns the reviewer and key that made it.
 pub fn verify<'m>(
     stored: &str,
     seal: &v2::Seal,
@@ -46,14 +48,14 @@ pub fn verify<'m>(
     let Some((reviewer, key)) = reviewers.iter().find_map(with_this_key) else {
         let message = format!(
             "the review is signed with the key {}, which [people] does not list for its reviewer",
-            key_name(signature.public_key())
+            key_fingerprint(signature.public_key())
         );
         let help = "sign with one of the reviewer's own `keys`; a new key must first be added to \
             book.toml";
         return Err(HintedError::new(message, help));
     };
     if key.verify(NAMESPACE, message(seal, reviewer).as_bytes(), &signature).is_err() {
-        let message = format!("the signature by `{}` is not one of this seal", reviewer.id);
+        let message = format!("the signature by `{}` does not match this seal", reviewer.id);
         return Err(HintedError::new(message, SIGN_AGAIN));
     }
     Ok((reviewer, key))
@@ -70,7 +72,7 @@ fn parse(stored: &str) -> Option<SshSig> {
     SshSig::from_pem(pem).ok()
 }
 
-/// The id by which `[unsigned_seals]` in `book.toml` names a seal. Books store it, so it may not change.
+/// A seal's id in `[unsigned_seals]` in `book.toml`. Books store the id, so it must not change.
 pub fn unsigned_seal_id(seal: &str) -> String {
     base16ct::lower::encode_string(&Sha256::digest(seal)[..16])
 }

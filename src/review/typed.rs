@@ -1,7 +1,7 @@
-//! Judges a review that was typed by hand and has no seal, from what git's history says about it.
+//! Checks a typed review against git history. A typed review is a reviewer's name with no seal.
 //!
-//! The commit that added a reviewer's name stands in for the seal: the review holds while the page
-//! is as it was in that commit.
+//! The commit that added the name takes the place of a seal: the review is valid while the page
+//! matches that commit.
 
 use std::sync::Arc;
 
@@ -12,60 +12,61 @@ use crate::support::hinted::HintedError;
 /// An entry's file in one commit.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Revision {
-    /// The full hash.
+    /// The full commit hash.
     pub commit: String,
-    /// The book's folder in that commit, from the top of the repository: empty, or ending in `/`.
+    /// The book's folder in that commit, relative to the repository root. Empty, or ends in `/`.
     pub folder: String,
-    /// Relative to `folder`.
+    /// The entry's path, relative to `folder`.
     pub path: String,
 }
 
-/// A committed version of a page.
+/// A committed version of a page, which the current page is compared with.
 #[derive(PartialEq)]
 pub struct Baseline {
     pub revision: Revision,
-    /// The seal that the page would have got then. `None` if the file was no readable entry.
+    /// The seal computed for that version. `None` if the file could not be parsed as an entry.
     pub seal: Option<v2::Seal>,
 }
 
-/// What history says about one reviewer of an unsealed entry.
+/// The git history of one reviewer's name in an unsealed entry.
 #[derive(Clone, PartialEq)]
 pub enum ReviewerHistory {
     /// No commit has added the name yet.
     Uncommitted,
     /// The page at each commit that added the name, newest first. Never empty.
     Named(Vec<Arc<Baseline>>),
-    /// The review had a seal, most recently in this version.
+    /// The review used to have a seal. This is the last sealed version.
     SealRemoved(Arc<Baseline>),
-    /// The book is in a repository whose history cannot be read far enough.
+    /// The book is in a repository, but the required history cannot be read.
     Unknown(HintedError),
 }
 
-/// The verdict on a typed review.
+/// The result of checking a typed review against git history.
 #[derive(Clone)]
 pub enum Standing {
     /// There is no repository, or a reviewer's name is not committed yet.
     Untracked,
+    /// The page is unchanged since the baseline.
     Holds(Arc<Baseline>),
-    Changed {
-        reviewer: String,
-        baseline: Arc<Baseline>,
-        changes: Vec<Change>,
-    },
+    /// The page changed after the commit that added `reviewer`.
+    Changed { reviewer: String, baseline: Arc<Baseline>, changes: Vec<Change> },
+    /// The seal was removed after the baseline.
     SealRemoved(Arc<Baseline>),
+    /// The required history cannot be read.
     Unknown(HintedError),
 }
 
 impl Standing {
-    /// `histories` has one item for each reviewer, or none outside a repository. The review holds
-    /// only if it holds for every reviewer.
+    /// Checks the review, which is valid only if it is valid for every reviewer. `histories` has
+    /// one item per reviewer, and is empty outside a repository.
     pub fn of(subject: Subject, histories: &[ReviewerHistory]) -> Self {
         let reviewers = subject.entry.front.reviewers.iter().zip(histories);
-        let standings = reviewers.map(|(name, history)| Self::of_one(subject, &name.text, history));
+        let standings =
+            reviewers.map(|(name, history)| Self::for_reviewer(subject, &name.text, history));
         standings.min_by_key(Self::precedence).unwrap_or(Self::Untracked)
     }
 
-    fn of_one(subject: Subject, reviewer: &str, history: &ReviewerHistory) -> Self {
+    fn for_reviewer(subject: Subject, reviewer: &str, history: &ReviewerHistory) -> Self {
         let baselines = match history {
             ReviewerHistory::Uncommitted => return Self::Untracked,
             ReviewerHistory::SealRemoved(baseline) => return Self::SealRemoved(baseline.clone()),
@@ -78,14 +79,14 @@ impl Standing {
                 Self::Changed { reviewer: reviewer.to_owned(), baseline: baseline.clone(), changes }
             }
         };
-        // The first baseline that matches, or else the newest.
+        // Use the first baseline that matches, or else the newest baseline.
         let standings = baselines.iter().map(compare);
         standings
             .min_by_key(|standing| !matches!(standing, Self::Holds(_)))
             .unwrap_or(Self::Untracked)
     }
 
-    /// Among several reviewers, the lowest decides.
+    /// When reviewers have different results, the result with the lowest number wins.
     fn precedence(&self) -> u8 {
         match self {
             Self::SealRemoved(_) => 0,
@@ -96,7 +97,7 @@ impl Standing {
         }
     }
 
-    /// The version that today's page was compared with.
+    /// The version that the current page was compared with.
     pub fn baseline(&self) -> Option<&Baseline> {
         match self {
             Self::Holds(baseline)
@@ -108,7 +109,8 @@ impl Standing {
 }
 
 impl Baseline {
-    /// Each reviewer has a baseline of their own, so a change in the list of reviewers is none.
+    /// The changes since this baseline. Changes to the reviewer list are ignored, because each
+    /// reviewer has a separate baseline.
     fn changes(&self, subject: Subject) -> Vec<Change> {
         match &self.seal {
             Some(seal) => seal.with_reviewers_of(subject.entry).changes(subject),
@@ -123,13 +125,13 @@ impl Revision {
     }
 }
 
-/// A commit's hash as messages show it.
+/// Abbreviates a commit hash for messages.
 pub fn short_hash(commit: &str) -> &str {
     const DIGITS: usize = 12;
     commit.get(..DIGITS).unwrap_or(commit)
 }
 
-/// Whether the entry asks to be published under a review that has no seal.
+/// Whether the entry has a complete byline but no seal.
 pub fn is_typed(entry: &EntryHead) -> bool {
     entry.is_readable && entry.is_signed() && entry.front.seal.is_none()
 }

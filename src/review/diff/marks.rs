@@ -1,11 +1,11 @@
-//! Marks what changed since a review in the page itself, for the preview.
+//! Highlights the changes since a review in the entry's HTML, for the preview.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use similar::DiffTag;
 
-use super::tokens::{FENCE, Kind, Place, Token};
+use super::tokens::{FENCE, Kind, Token, TokenLocation};
 use super::{Version, changed_files, changed_links, changed_quotes, words};
 use crate::markdown::{Fragment, Slot};
 use crate::review::seal::Subject;
@@ -13,24 +13,24 @@ use crate::support::html::escape;
 
 const INLINE: (&str, &str) = ("<mark class=\"changed\">", "</mark>");
 const BLOCK: (&str, &str) = ("<div class=\"changed\">", "</div>");
-/// A removed passage is shown after one of these, or else before one of the next.
-const ENDS_OF_PARAGRAPHS: [&str; 8] =
+/// A removed block is inserted after one of these tags, or before one of [`CONTAINER_END_TAGS`].
+const PARAGRAPH_END_TAGS: [&str; 8] =
     ["</p>", "</pre>", "</summary>", "</h2>", "</h3>", "</h4>", "</h5>", "</h6>"];
-const ENDS_OF_CONTAINERS: [&str; 6] =
+const CONTAINER_END_TAGS: [&str; 6] =
     ["</li>", "</td>", "</th>", "</dd>", "</div>", "</figcaption>"];
 const START: Point = Point { offset: 0, slots_before: 0 };
-/// Of a longer removal, the page shows only the start.
+/// Longer removals are truncated to this many tokens.
 const MAX_REMOVED_TOKENS: usize = 60;
 
-/// An entry's prose with marks around what changed since its review.
+/// An entry's prose, with the changes since its review highlighted.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Marked {
+pub struct HighlightedProse {
     pub body: Fragment,
     pub summary: Fragment,
 }
 
-/// `new` is the version of `subject`.
-pub fn mark(subject: Subject, old: &Version, new: &Version) -> Marked {
+/// Highlights the changes from `old` to `new`, which must be the version of `subject`.
+pub fn mark(subject: Subject, old: &Version, new: &Version) -> HighlightedProse {
     let changed = ChangedReferences {
         links: changed_links(old, new)
             .into_iter()
@@ -40,13 +40,17 @@ pub fn mark(subject: Subject, old: &Version, new: &Version) -> Marked {
         files: changed_files(old, new).map(|file| file.path.as_str()).collect(),
     };
     let marked = |fragment: &Fragment, old: &[Token], new: &[Token]| {
-        let mut marks =
-            Marks { fragment, words: Vec::new(), slots: BTreeSet::new(), insertions: Vec::new() };
+        let mut marks = Highlighter {
+            fragment,
+            words: Vec::new(),
+            slots: BTreeSet::new(),
+            insertions: Vec::new(),
+        };
         marks.text(old, new);
         marks.references(subject, &changed);
         marks.finish()
     };
-    Marked {
+    HighlightedProse {
         body: marked(&subject.entry.document.body, &old.body, &new.body),
         summary: marked(&subject.entry.summary, &old.summary, &new.summary),
     }
@@ -58,31 +62,31 @@ struct ChangedReferences<'a> {
     files: BTreeSet<&'a str>,
 }
 
-/// A place between two characters or slots of a fragment.
+/// A position between two characters or slots of a fragment.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Point {
     offset: usize,
     slots_before: usize,
 }
 
-/// At one point, a mark ends before removed words, which come before the next mark starts.
+/// The order of insertions at the same point: closing tags, then removed words, then opening tags.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+enum InsertionOrder {
     Close,
     Removed,
     Open,
 }
 
-struct Marks<'a> {
+struct Highlighter<'a> {
     fragment: &'a Fragment,
-    /// The runs of words to mark, in order.
+    /// The runs of words to highlight, in order.
     words: Vec<Range<Point>>,
-    /// The positions of the slots to mark.
+    /// The indices of the slots to highlight.
     slots: BTreeSet<usize>,
-    insertions: Vec<(Point, Turn, String)>,
+    insertions: Vec<(Point, InsertionOrder, String)>,
 }
 
-impl Marks<'_> {
+impl Highlighter<'_> {
     fn text(&mut self, old: &[Token], new: &[Token]) {
         for operation in words::operations(old, new) {
             if operation.tag() == DiffTag::Equal {
@@ -91,11 +95,11 @@ impl Marks<'_> {
             let range = operation.new_range();
             let (removed, added) = (&old[operation.old_range()], &new[range.clone()]);
             let (before, after) = (&new[..range.start], &new[range.end..]);
-            let can_be_marked = |token: &&Token| token.place != Place::None;
+            let can_be_marked = |token: &&Token| token.location != TokenLocation::None;
             if removed.iter().any(|token| token.kind == Kind::Word) {
                 self.removed(removed, before, added, after);
             } else if !added.iter().any(|token| can_be_marked(&token)) {
-                // Only markup changed, so the nearest word stands for it.
+                // Only markup changed, so highlight the nearest word.
                 let next = after.iter().find(can_be_marked);
                 let previous = before.iter().rfind(can_be_marked);
                 let closes = removed.iter().chain(added).all(|token| token.text.starts_with("</"));
@@ -107,17 +111,17 @@ impl Marks<'_> {
 
     fn tokens<'t>(&mut self, tokens: impl IntoIterator<Item = &'t Token>) {
         for token in tokens {
-            match token.place {
-                Place::Html { .. } => self.word(token),
-                Place::InlineSlot(position) | Place::BlockSlot(position) => {
+            match token.location {
+                TokenLocation::Html { .. } => self.word(token),
+                TokenLocation::InlineSlot(position) | TokenLocation::BlockSlot(position) => {
                     self.slots.insert(position);
                 }
-                Place::None => {}
+                TokenLocation::None => {}
             }
         }
     }
 
-    /// Joins the word to the last run if only spaces lie between them.
+    /// Highlights a word, extending the previous run if only whitespace separates them.
     fn word(&mut self, token: &Token) {
         let Some(word) = self.extent(token) else { return };
         if let Some(last) = self.words.last_mut() {
@@ -133,9 +137,10 @@ impl Marks<'_> {
         self.words.push(word);
     }
 
-    /// Shows removed words where they were. A block has no place for them, and is marked whole.
+    /// Inserts removed words at their old position. A block slot cannot hold them, so the whole
+    /// slot is highlighted instead.
     fn removed(&mut self, removed: &[Token], before: &[Token], added: &[Token], after: &[Token]) {
-        let is_in_block = |token: &Token| matches!(token.place, Place::BlockSlot(_));
+        let is_in_block = |token: &Token| matches!(token.location, TokenLocation::BlockSlot(_));
         let is_whole_block =
             added.is_empty() && removed.iter().any(|token| token.text.starts_with(FENCE));
         if removed.iter().all(is_in_block) && !is_whole_block {
@@ -146,29 +151,33 @@ impl Marks<'_> {
         let html = format!("<del class=\"changed\">{}{more}</del>", escape(shown.trim()));
 
         let is_break = |token: &Token| token.kind == Kind::Break;
-        let starts_passage = before.last().is_none_or(is_break);
-        if starts_passage && added.is_empty() && removed.last().is_some_and(is_break) {
-            let point = self.end_of_passage(before);
-            return self.insertions.push((point, Turn::Removed, format!("<p>{html}</p>")));
+        let starts_block = before.last().is_none_or(is_break);
+        if starts_block && added.is_empty() && removed.last().is_some_and(is_break) {
+            let point = self.end_of_block(before);
+            return self.insertions.push((
+                point,
+                InsertionOrder::Removed,
+                format!("<p>{html}</p>"),
+            ));
         }
         let start =
             |tokens: &[Token]| Some(tokens.iter().find_map(|token| self.extent(token))?.start);
         let end_of_previous =
             before.iter().rev().find_map(|token| self.extent(token)).map(|word| word.end);
-        let point = if starts_passage {
+        let point = if starts_block {
             start(added).or(start(after)).or(end_of_previous)
         } else {
             start(added).or(end_of_previous).or(start(after))
         };
-        self.insertions.push((point.unwrap_or(START), Turn::Removed, html));
+        self.insertions.push((point.unwrap_or(START), InsertionOrder::Removed, html));
     }
 
     /// The first point after `tokens` at which HTML allows a new paragraph.
-    fn end_of_passage(&self, tokens: &[Token]) -> Point {
-        let Some(last) = tokens.iter().rfind(|token| token.place != Place::None) else {
+    fn end_of_block(&self, tokens: &[Token]) -> Point {
+        let Some(last) = tokens.iter().rfind(|token| token.location != TokenLocation::None) else {
             return START;
         };
-        if let Place::BlockSlot(position) = last.place {
+        if let TokenLocation::BlockSlot(position) = last.location {
             return self.around_slot(position).end;
         }
         let Some(Range { end, .. }) = self.extent(last) else { return START };
@@ -176,27 +185,27 @@ impl Marks<'_> {
         for (at, _) in html[end.offset..].match_indices('<') {
             let (offset, rest) = (end.offset + at, &html[end.offset + at..]);
             let slots_before = slots.partition_point(|&(slot_offset, _)| slot_offset <= offset);
-            if let Some(tag) = ENDS_OF_PARAGRAPHS.iter().find(|tag| rest.starts_with(**tag)) {
+            if let Some(tag) = PARAGRAPH_END_TAGS.iter().find(|tag| rest.starts_with(**tag)) {
                 return Point { offset: offset + tag.len(), slots_before };
             }
-            if ENDS_OF_CONTAINERS.iter().any(|tag| rest.starts_with(tag)) {
+            if CONTAINER_END_TAGS.iter().any(|tag| rest.starts_with(tag)) {
                 return Point { offset, slots_before };
             }
         }
         Point { offset: html.len(), slots_before: slots.len() }
     }
 
-    /// Where a word or an inline slot starts and ends.
+    /// The range of a word or an inline slot.
     fn extent(&self, token: &Token) -> Option<Range<Point>> {
-        match token.place {
-            Place::Html { ref range, slots_before } => Some(
+        match token.location {
+            TokenLocation::Html { ref range, slots_before } => Some(
                 Point { offset: range.start, slots_before }..Point {
                     offset: range.end,
                     slots_before,
                 },
             ),
-            Place::InlineSlot(position) => Some(self.around_slot(position)),
-            Place::BlockSlot(_) | Place::None => None,
+            TokenLocation::InlineSlot(position) => Some(self.around_slot(position)),
+            TokenLocation::BlockSlot(_) | TokenLocation::None => None,
         }
     }
 
@@ -205,7 +214,7 @@ impl Marks<'_> {
         Point { offset, slots_before: position }..Point { offset, slots_before: position + 1 }
     }
 
-    /// Marks the links, values, images and code that changed though their Markdown did not.
+    /// Highlights links, values, images and code that changed although their Markdown did not.
     fn references(&mut self, subject: Subject, changed: &ChangedReferences) {
         let Subject { entry, resolved, .. } = subject;
         for (position, &(_, slot)) in self.fragment.slots.iter().enumerate() {
@@ -234,27 +243,27 @@ impl Marks<'_> {
             let around = self.around_slot(position);
             match self.fragment.slots[position].1 {
                 Slot::LinkStart(_) => {
-                    self.insertions.push((around.start, Turn::Open, INLINE.0.to_owned()))
+                    self.insertions.push((around.start, InsertionOrder::Open, INLINE.0.to_owned()))
                 }
                 Slot::LinkEnd(_) => {
-                    self.insertions.push((around.end, Turn::Close, INLINE.1.to_owned()))
+                    self.insertions.push((around.end, InsertionOrder::Close, INLINE.1.to_owned()))
                 }
                 Slot::Image(_) | Slot::Quote(_) | Slot::Formula(_) => self.wrap(around, INLINE),
                 _ => self.wrap(around, BLOCK),
             }
         }
-        self.insertions.sort_by_key(|&(point, turn, _)| (point, turn));
+        self.insertions.sort_by_key(|&(point, order, _)| (point, order));
         insert(self.fragment, &self.insertions)
     }
 
     fn wrap(&mut self, range: Range<Point>, (open, close): (&str, &str)) {
-        self.insertions.push((range.start, Turn::Open, open.to_owned()));
-        self.insertions.push((range.end, Turn::Close, close.to_owned()));
+        self.insertions.push((range.start, InsertionOrder::Open, open.to_owned()));
+        self.insertions.push((range.end, InsertionOrder::Close, close.to_owned()));
     }
 }
 
-/// A copy of `fragment` with the HTML of `insertions`, which are in order.
-fn insert(fragment: &Fragment, insertions: &[(Point, Turn, String)]) -> Fragment {
+/// Copies `fragment` and adds the HTML of `insertions`, which must be sorted.
+fn insert(fragment: &Fragment, insertions: &[(Point, InsertionOrder, String)]) -> Fragment {
     let mut marked = Fragment::default();
     let mut copied = START;
     let end = Point { offset: fragment.html.len(), slots_before: fragment.slots.len() };

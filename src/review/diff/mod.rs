@@ -1,4 +1,4 @@
-//! What differs between two versions of an entry, in the terms of a reviewer who must read it again.
+//! Compares two versions of an entry, so that a reviewer can read only the changes.
 
 pub mod marks;
 mod tokens;
@@ -18,9 +18,9 @@ use tokens::Token;
 
 const TOLERATED: &str = "within what the seal allows";
 
-/// All that a seal covers of an entry at one time. It outlives the book that it was read from.
+/// An owned snapshot of everything that a seal covers, which can outlive its book.
 pub struct Version {
-    /// Each key with its values, as sealed and as typed.
+    /// Each front matter field as `(key, sealed value, value as written)`.
     front: Vec<(&'static str, String, String)>,
     body: Vec<Token>,
     summary: Vec<Token>,
@@ -29,21 +29,22 @@ pub struct Version {
     quotes: Vec<Quote>,
 }
 
-/// The committed version of an entry that its review is of.
+/// The committed version of an entry that was reviewed.
 pub struct Reviewed {
-    /// The abbreviated hash.
+    /// The abbreviated commit hash.
     pub commit: String,
     pub certainty: Certainty,
     pub version: Version,
 }
 
+/// The evidence that a committed version is the reviewed version.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Certainty {
-    /// The seal holds for this version.
+    /// The seal matches this version.
     Sealed,
-    /// This commit brought the seal, but the entry had changed again by then.
+    /// This commit added the seal, but the entry was edited between sealing and committing.
     ChangedBeforeCommit,
-    /// There is no seal, and this is the review's baseline.
+    /// The review has no seal, and this version is its baseline.
     Unsealed,
 }
 
@@ -54,7 +55,7 @@ struct File {
 }
 
 struct Link {
-    /// Among the entry's references; so is a quote's.
+    /// The index among the entry's link references.
     index: usize,
     written: String,
     destination: String,
@@ -66,16 +67,17 @@ struct Quote {
     value: Option<Quoted>,
 }
 
+/// One change between two versions of an entry.
 #[derive(Clone, Serialize)]
 pub struct Difference {
     pub part: Part,
-    /// A key, a file, a link or a quote as it is written, or the heading above a passage.
+    /// The key, file, link or quote as written, or the heading above the changed text.
     pub subject: String,
-    /// The change, with a few words around it.
+    /// The change, with a few words of context.
     pub spans: Vec<Span>,
 }
 
-/// Scripts match on the names.
+/// The part of an entry that changed. Scripts depend on the serialised names.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Part {
@@ -111,15 +113,16 @@ impl Version {
         };
         Self {
             front,
-            body: tokens::of_fragment(&entry.document.body, entry),
-            summary: tokens::of_fragment(&entry.summary, entry),
+            body: tokens::tokenize_fragment(&entry.document.body, entry),
+            summary: tokens::tokenize_fragment(&entry.summary, entry),
             files: content.files.iter().map(file).collect(),
             links: content.links.iter().map(link).collect(),
             quotes: content.quotes.iter().map(quote).collect(),
         }
     }
 
-    /// For a version from just before its review was committed, which lacks the reviewer's name.
+    /// Replaces the reviewers with those of `entry`. A version from just before the review's commit
+    /// lacks the reviewer's name.
     pub fn with_reviewers_of(mut self, entry: &Entry) -> Self {
         self.front.retain(|&(key, ..)| key != "reviewer");
         self.front.extend(reviewer_fields(entry));
@@ -131,13 +134,13 @@ fn reviewer_fields(entry: &Entry) -> impl Iterator<Item = (&'static str, String,
     entry.front.reviewers.iter().map(|name| ("reviewer", name.text.clone(), name.text.clone()))
 }
 
-/// In the order of [`Part`].
+/// Lists the differences between two versions, in the order of [`Part`].
 pub fn differences(old: &Version, new: &Version) -> Vec<Difference> {
-    let mut found = in_front_matter(old, new);
+    let mut found = diff_front_matter(old, new);
     for (subject, spans) in words::hunks(&old.body, &new.body) {
         found.push(Difference { part: Part::Text, subject, spans });
     }
-    found.extend(in_files(old, new));
+    found.extend(diff_files(old, new));
     for (before, after) in changed_links(old, new) {
         let subject = after.or(before).map_or("", |link| &link.written);
         let [before, after] =
@@ -147,13 +150,14 @@ pub fn differences(old: &Version, new: &Version) -> Vec<Difference> {
     let mut listed = IndexSet::default();
     for (before, after) in changed_quotes(old, new) {
         if listed.insert(&after.written) {
-            found.push(in_quote(before, after));
+            found.push(diff_quote(before, after));
         }
     }
     found
 }
 
-/// Such as " (`title`, `entries/scale.cu:3`)", for the message of a lapse. Passages have no names.
+/// A suffix for a lapse message that names the changed items, such as " (`title`,
+/// `entries/scale.cu:3`)". Changes to the body text are left out.
 pub fn named_subjects(differences: &[Difference], lapse: &[Change]) -> String {
     const MAX_NAMED: usize = 6;
     let is_named_already = |subject: &String| {
@@ -176,7 +180,7 @@ pub fn named_subjects(differences: &[Difference], lapse: &[Change]) -> String {
 }
 
 impl Difference {
-    /// Whether it is a value that moved too little to lapse a review.
+    /// Whether this is a value that changed too little to lapse the review.
     pub fn is_tolerated(&self) -> bool {
         self.spans.iter().any(|span| span.edit == Edit::Remark && span.text == TOLERATED)
     }
@@ -196,7 +200,7 @@ impl Difference {
     }
 }
 
-fn in_front_matter(old: &Version, new: &Version) -> Vec<Difference> {
+fn diff_front_matter(old: &Version, new: &Version) -> Vec<Difference> {
     let keys: IndexSet<&str> = new.front.iter().chain(&old.front).map(|&(key, ..)| key).collect();
     let mut found = Vec::new();
     for key in keys {
@@ -210,7 +214,7 @@ fn in_front_matter(old: &Version, new: &Version) -> Vec<Difference> {
             continue;
         }
         let [before, after] =
-            [old_typed, new_typed].map(|values| tokens::of_lines(&values.join("\n")));
+            [old_typed, new_typed].map(|values| tokens::tokenize_lines(&values.join("\n")));
         let hunks = words::hunks(&before, &after);
         if hunks.is_empty() {
             found.push(Difference::remark(Part::FrontMatter, key, "is shown differently"));
@@ -222,7 +226,7 @@ fn in_front_matter(old: &Version, new: &Version) -> Vec<Difference> {
     found
 }
 
-fn in_files(old: &Version, new: &Version) -> Vec<Difference> {
+fn diff_files(old: &Version, new: &Version) -> Vec<Difference> {
     let mut found = Vec::new();
     let mut listed = IndexSet::default();
     for file in changed_files(old, new).filter(|file| listed.insert(&file.path)) {
@@ -231,10 +235,12 @@ fn in_files(old: &Version, new: &Version) -> Vec<Difference> {
             continue;
         };
         let (Some(before), Some(after)) = (&before.code, &file.code) else {
-            found.push(Difference::remark(Part::File, &file.path, "has other contents"));
+            found.push(Difference::remark(Part::File, &file.path, "has different contents"));
             continue;
         };
-        for (line, spans) in words::hunks(&tokens::of_lines(before), &tokens::of_lines(after)) {
+        for (line, spans) in
+            words::hunks(&tokens::tokenize_lines(before), &tokens::tokenize_lines(after))
+        {
             found.push(Difference {
                 part: Part::File,
                 subject: format!("{}:{line}", file.path),
@@ -250,7 +256,7 @@ fn in_files(old: &Version, new: &Version) -> Vec<Difference> {
     found
 }
 
-/// The files of `new` that `old` lacks or has with other contents. One that only moved is neither.
+/// The files in `new` that were added or modified since `old`. A file that only moved is left out.
 fn changed_files<'v>(old: &'v Version, new: &'v Version) -> impl Iterator<Item = &'v File> {
     new.files.iter().filter(|file| match old.files.iter().find(|before| before.path == file.path) {
         Some(before) => before.digest != file.digest,
@@ -258,7 +264,7 @@ fn changed_files<'v>(old: &'v Version, new: &'v Version) -> impl Iterator<Item =
     })
 }
 
-/// Each link before and after. One side is `None` where a link was added or removed.
+/// The old and new form of each changed link. One side is `None` for an added or removed link.
 fn changed_links<'v>(
     old: &'v Version,
     new: &'v Version,
@@ -280,7 +286,8 @@ fn changed_links<'v>(
     changed
 }
 
-/// The quotes that are written as before, but have another value or origin. Others are in the text.
+/// The quotes whose source is unchanged but whose value or origin differs. The text diff shows
+/// edited quotes.
 fn changed_quotes<'v>(old: &'v Version, new: &'v Version) -> Vec<(&'v Quoted, &'v Quote)> {
     let mut changed = Vec::new();
     for quote in &new.quotes {
@@ -295,7 +302,7 @@ fn changed_quotes<'v>(old: &'v Version, new: &'v Version) -> Vec<(&'v Quoted, &'
     changed
 }
 
-fn in_quote(before: &Quoted, quote: &Quote) -> Difference {
+fn diff_quote(before: &Quoted, quote: &Quote) -> Difference {
     let after = quote.value.as_ref().unwrap_or(before);
     let mut difference =
         Difference::replaced(Part::Value, &quote.written, Some(&before.text), Some(&after.text));

@@ -1,4 +1,4 @@
-//! Splits an entry's prose and code into the words and markup that a diff compares.
+//! Splits an entry's prose and code into the tokens that a diff compares.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,70 +8,72 @@ use crate::markdown::{Fragment, Slot};
 use crate::review::seal::v2::markup::{self, Piece};
 use crate::support::html;
 
-/// From here on, Unicode has the scripts in which every character can end a word.
+/// Characters from this code point on are treated as ideographs, each of which is a separate word.
 const FIRST_IDEOGRAPH: char = '\u{2E80}';
-/// What the first token of a fenced block starts with.
+/// The prefix of a fenced block's first token.
 pub const FENCE: &str = "```";
 
+/// A word, a tag or a break.
 pub struct Token {
     pub kind: Kind,
     pub text: String,
-    /// Whether it follows a space, or starts a passage.
-    pub is_spaced: bool,
-    pub place: Place,
-    /// The heading that it is under or, in a file, the number of its line.
+    /// Whether the token follows a space or starts a block.
+    pub follows_space: bool,
+    pub location: TokenLocation,
+    /// The heading above the token or, in a source file, the token's line number.
     pub section: Arc<str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Word,
-    /// A tag within a passage, such as `<em>`.
+    /// An inline tag such as `<em>`, or significant whitespace.
     Markup,
-    /// The end of a passage or of a line of code, or a tag that makes one.
+    /// The end of a block or a line of code, or a block-level tag.
     Break,
 }
 
-/// Where a token is in its fragment. A slot is known by its position among the fragment's slots.
+/// A token's position in its fragment. Slots are identified by their index in the fragment.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Place {
+pub enum TokenLocation {
     Html {
         range: Range<usize>,
         slots_before: usize,
     },
     InlineSlot(usize),
     BlockSlot(usize),
-    /// It cannot be marked.
+    /// The token cannot be highlighted.
     None,
 }
 
-/// The tokens of a plain text, such as a file of code.
-pub fn of_lines(text: &str) -> Vec<Token> {
-    let mut tokens = Tokens::default();
+/// Tokenises plain text, such as a source file.
+pub fn tokenize_lines(text: &str) -> Vec<Token> {
+    let mut tokens = Tokenizer::default();
     for (index, line) in text.lines().enumerate() {
         tokens.section = (index + 1).to_string().into();
-        tokens.line(line, &Place::None);
+        tokens.line(line, &TokenLocation::None);
     }
     tokens.list
 }
 
-pub fn of_fragment(fragment: &Fragment, entry: &Entry) -> Vec<Token> {
-    let mut tokens = Tokens { is_spaced: true, ..Tokens::default() };
+/// Tokenises rendered Markdown, including the source of its code blocks, tables and figures.
+pub fn tokenize_fragment(fragment: &Fragment, entry: &Entry) -> Vec<Token> {
+    let mut tokens = Tokenizer { follows_space: true, ..Tokenizer::default() };
     let mut slots_before = 0;
     let mut heading_start = 0;
     markup::read(fragment, &mut |piece| match piece {
         Piece::Text { html, offset, keeps_spaces } => {
             tokens.prose(html, offset, slots_before, keeps_spaces)
         }
-        Piece::Break => tokens.end_passage(),
-        Piece::Tag { tag, is_block: false } => tokens.push(Kind::Markup, &tag, Place::None),
+        Piece::Break => tokens.end_block(),
+        Piece::Tag { tag, is_block: false } => tokens.push(Kind::Markup, &tag, TokenLocation::None),
         Piece::Tag { tag, is_block: true } => {
             match tag.as_bytes() {
                 [b'<', b'h', b'1'..=b'6', ..] => heading_start = tokens.list.len(),
                 [b'<', b'/', b'h', b'1'..=b'6', ..] => tokens.start_section(heading_start),
                 _ => {}
             }
-            tokens.push(Kind::Break, &tag, Place::None);
+            tokens.push(Kind::Break, &tag, TokenLocation::None);
         }
         Piece::Slot { slot, position } => {
             slots_before = position + 1;
@@ -82,38 +84,38 @@ pub fn of_fragment(fragment: &Fragment, entry: &Entry) -> Vec<Token> {
 }
 
 #[derive(Default)]
-struct Tokens {
+struct Tokenizer {
     list: Vec<Token>,
     section: Arc<str>,
-    /// Of the next token.
-    is_spaced: bool,
+    /// Whether the next token follows a space.
+    follows_space: bool,
 }
 
-impl Tokens {
-    fn push(&mut self, kind: Kind, text: &str, place: Place) {
+impl Tokenizer {
+    fn push(&mut self, kind: Kind, text: &str, location: TokenLocation) {
         let is_break = kind == Kind::Break;
-        let is_spaced = self.is_spaced || is_break;
+        let follows_space = self.follows_space || is_break;
         self.list.push(Token {
             kind,
             text: text.to_owned(),
-            is_spaced,
-            place,
+            follows_space,
+            location,
             section: self.section.clone(),
         });
-        // The space before a tag belongs to the word after it.
-        self.is_spaced = is_break || (kind == Kind::Markup && is_spaced);
+        // A space before a tag carries over to the word after the tag.
+        self.follows_space = is_break || (kind == Kind::Markup && follows_space);
     }
 
-    fn end_passage(&mut self) {
+    fn end_block(&mut self) {
         if self.list.last().is_some_and(|last| last.kind != Kind::Break) {
-            self.push(Kind::Break, "", Place::None);
+            self.push(Kind::Break, "", TokenLocation::None);
         }
     }
 
-    /// Names the section after the heading whose tokens begin at `start`.
+    /// Starts a section, named after the heading whose tokens begin at `start`.
     fn start_section(&mut self, start: usize) {
         let words = self.list[start..].iter().filter(|token| token.kind == Kind::Word);
-        let spaced = words.flat_map(|word| [if word.is_spaced { " " } else { "" }, &word.text]);
+        let spaced = words.flat_map(|word| [if word.follows_space { " " } else { "" }, &word.text]);
         self.section = spaced.collect::<String>().trim().into();
         for token in &mut self.list[start..] {
             token.section = self.section.clone();
@@ -127,51 +129,53 @@ impl Tokens {
             if !piece.trim_ascii().is_empty() {
                 let mut word = String::new();
                 html::push_plain_text(&mut word, piece);
-                self.push(Kind::Word, &word, Place::Html { range, slots_before });
+                self.push(Kind::Word, &word, TokenLocation::Html { range, slots_before });
             } else if keeps_spaces && piece != " " {
-                self.push(Kind::Markup, piece, Place::None);
+                self.push(Kind::Markup, piece, TokenLocation::None);
             } else {
-                self.is_spaced = true;
+                self.follows_space = true;
             }
         }
     }
 
-    /// A line of code, in which indentation and runs of spaces count.
-    fn line(&mut self, line: &str, place: &Place) {
-        self.is_spaced = true;
+    /// Adds a line of code. Indentation and runs of spaces are significant.
+    fn line(&mut self, line: &str, location: &TokenLocation) {
+        self.follows_space = true;
         for piece in pieces(line.trim_end()) {
             match piece {
                 " " if self.list.last().is_some_and(|last| last.kind != Kind::Break) => {
-                    self.is_spaced = true
+                    self.follows_space = true
                 }
                 _ if piece.trim_ascii().is_empty() => {
-                    self.is_spaced = true;
-                    self.push(Kind::Markup, piece, place.clone());
+                    self.follows_space = true;
+                    self.push(Kind::Markup, piece, location.clone());
                 }
-                word => self.push(Kind::Word, word, place.clone()),
+                word => self.push(Kind::Word, word, location.clone()),
             }
         }
-        self.push(Kind::Break, "", place.clone());
+        self.push(Kind::Break, "", location.clone());
     }
 
     fn block(&mut self, info: &str, source: &str, position: usize) {
-        let place = Place::BlockSlot(position);
-        self.end_passage();
-        self.line(&format!("{FENCE}{info}"), &place);
+        let location = TokenLocation::BlockSlot(position);
+        self.end_block();
+        self.line(&format!("{FENCE}{info}"), &location);
         for line in source.trim_end().lines() {
-            self.line(line, &place);
+            self.line(line, &location);
         }
     }
 
     fn slot(&mut self, slot: Slot, position: usize, entry: &Entry) {
         let (references, document) = (&entry.references, &entry.document);
-        let inline = Place::InlineSlot(position);
+        let inline = TokenLocation::InlineSlot(position);
         match slot {
             Slot::LinkStart(link) => match references.links[link].title.as_str() {
-                "" => self.push(Kind::Markup, "<a>", Place::None),
-                title => self.push(Kind::Markup, &format!("<a title=\"{title}\">"), Place::None),
+                "" => self.push(Kind::Markup, "<a>", TokenLocation::None),
+                title => {
+                    self.push(Kind::Markup, &format!("<a title=\"{title}\">"), TokenLocation::None)
+                }
             },
-            Slot::LinkEnd(_) => self.push(Kind::Markup, "</a>", Place::None),
+            Slot::LinkEnd(_) => self.push(Kind::Markup, "</a>", TokenLocation::None),
             Slot::Image(index) => {
                 let image = &references.images[index];
                 let mut alt = String::new();
@@ -211,7 +215,7 @@ impl Tokens {
     }
 }
 
-/// Runs of spaces, words between them, and single ideographs. Together they are the whole text.
+/// Splits text into runs of whitespace, words and single ideographs. No character is dropped.
 fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let first = text.chars().next()?;

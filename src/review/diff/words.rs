@@ -1,4 +1,4 @@
-//! Compares two lists of tokens, and puts each change into words with a little of its passage.
+//! Diffs two token lists, and renders each change with some context.
 
 use std::time::{Duration, Instant};
 
@@ -7,25 +7,27 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 
 use super::tokens::{Kind, Token};
 
-/// Tokens on each side of a change.
-const CONTEXT: usize = 8;
-/// After this, what is left of two very long and very different texts counts as one change.
+/// The number of context tokens on each side of a change.
+const CONTEXT_TOKENS: usize = 8;
+/// After this time, the rest of the two texts is reported as a single change.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 
+/// A run of text in a diff.
 #[derive(Clone, Serialize)]
 pub struct Span {
     pub edit: Edit,
-    /// With the spaces and line breaks around it.
+    /// Includes the surrounding spaces and line breaks.
     pub text: String,
 }
 
+/// The role of a [`Span`]. Scripts depend on the serialised names.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Edit {
     Same,
     Removed,
     Added,
-    /// Words of ours, and not of the entry.
+    /// An explanation from glossgen, not text from the entry.
     Remark,
 }
 
@@ -35,23 +37,23 @@ impl Span {
     }
 }
 
-/// Matches whole passages first, and then the words within those that differ. By words alone, a new
-/// line that starts like the next one would be shown as the end of one line and the start of another.
+/// Diffs whole blocks first, and then the words inside the blocks that differ. With a word diff
+/// alone, an inserted line that starts like the next line would be split across both lines.
 pub fn operations(old: &[Token], new: &[Token]) -> Vec<DiffOp> {
     let deadline = Some(Instant::now() + TIME_LIMIT);
     let (old, new) = (keys(old), keys(new));
-    let ends_passage = |&(kind, ..): &Key| kind == Kind::Break;
-    let old_passages: Vec<&[Key]> = old.split_inclusive(ends_passage).collect();
-    let new_passages: Vec<&[Key]> = new.split_inclusive(ends_passage).collect();
-    let length = |passages: &[&[Key]]| passages.iter().map(|passage| passage.len()).sum::<usize>();
+    let ends_block = |&(kind, ..): &Key| kind == Kind::Break;
+    let old_blocks: Vec<&[Key]> = old.split_inclusive(ends_block).collect();
+    let new_blocks: Vec<&[Key]> = new.split_inclusive(ends_block).collect();
+    let length = |blocks: &[&[Key]]| blocks.iter().map(|block| block.len()).sum::<usize>();
 
     let mut operations = Vec::new();
     let (mut old_range, mut new_range) = (0..0, 0..0);
-    for passages in
-        capture_diff_slices_deadline(Algorithm::Patience, &old_passages, &new_passages, deadline)
+    for blocks in
+        capture_diff_slices_deadline(Algorithm::Patience, &old_blocks, &new_blocks, deadline)
     {
-        old_range = old_range.end..old_range.end + length(&old_passages[passages.old_range()]);
-        new_range = new_range.end..new_range.end + length(&new_passages[passages.new_range()]);
+        old_range = old_range.end..old_range.end + length(&old_blocks[blocks.old_range()]);
+        new_range = new_range.end..new_range.end + length(&new_blocks[blocks.new_range()]);
         let (old_part, new_part) = (&old[old_range.clone()], &new[new_range.clone()]);
         for operation in
             capture_diff_slices_deadline(Algorithm::Patience, old_part, new_part, deadline)
@@ -65,10 +67,11 @@ pub fn operations(old: &[Token], new: &[Token]) -> Vec<DiffOp> {
 type Key<'t> = (Kind, &'t str, bool);
 
 fn keys(tokens: &[Token]) -> Vec<Key<'_>> {
-    tokens.iter().map(|token| (token.kind, token.text.as_str(), token.is_spaced)).collect()
+    tokens.iter().map(|token| (token.kind, token.text.as_str(), token.follows_space)).collect()
 }
 
-/// Adds an operation whose indices count from these starts, and joins equal stretches that touch.
+/// Appends an operation whose indices are relative to `old_start` and `new_start`. Adjacent equal
+/// ranges are merged.
 fn push(operations: &mut Vec<DiffOp>, operation: DiffOp, old_start: usize, new_start: usize) {
     let (tag, old, new) = operation.as_tag_tuple();
     let (old_index, new_index) = (old_start + old.start, new_start + new.start);
@@ -86,10 +89,10 @@ fn push(operations: &mut Vec<DiffOp>, operation: DiffOp, old_start: usize, new_s
     }
 }
 
-/// Each change, or group of nearby changes, after the section that it is in.
+/// Returns the section name and the spans for each group of nearby changes.
 pub fn hunks(old: &[Token], new: &[Token]) -> Vec<(String, Vec<Span>)> {
     let mut hunks = Vec::new();
-    for group in similar::group_diff_ops(operations(old, new), CONTEXT) {
+    for group in similar::group_diff_ops(operations(old, new), CONTEXT_TOKENS) {
         let Some(first) = group.iter().find(|operation| operation.tag() != DiffTag::Equal) else {
             continue;
         };
@@ -113,7 +116,7 @@ fn spans(group: &[DiffOp], old: &[Token], new: &[Token]) -> Vec<Span> {
             spans.push(Span { edit: Edit::Same, text });
             continue;
         }
-        // Markup is shown only where it is all that changed.
+        // Show markup only when no word changed.
         let has_words = removed.iter().chain(added).any(|token| token.kind == Kind::Word);
         let show = if has_words { words } else { markup };
         spans.push(Span { edit: Edit::Removed, text: show(removed) });
@@ -123,11 +126,11 @@ fn spans(group: &[DiffOp], old: &[Token], new: &[Token]) -> Vec<Span> {
     spans
 }
 
-/// The part of `tokens` that is in the passage of the change after them.
-fn leading_context(tokens: &[Token], is_cut: bool) -> String {
+/// Renders the context before a change, back to the start of the change's block at most.
+fn leading_context(tokens: &[Token], is_truncated: bool) -> String {
     match tokens.iter().rposition(|token| token.kind == Kind::Break) {
         Some(last_break) => words(&tokens[last_break + 1..]),
-        None if is_cut => format!("…{}", words(tokens)),
+        None if is_truncated => format!("…{}", words(tokens)),
         None => words(tokens),
     }
 }
@@ -139,12 +142,12 @@ fn trailing_context(tokens: &[Token]) -> String {
     }
 }
 
-/// With a line for each passage.
+/// Renders the words of `tokens`, with one line per block.
 pub fn words(tokens: &[Token]) -> String {
     let mut text = String::new();
     for token in tokens {
         match token.kind {
-            Kind::Word if token.is_spaced && !text.ends_with('\n') => {
+            Kind::Word if token.follows_space && !text.ends_with('\n') => {
                 text.extend([" ", &token.text])
             }
             Kind::Word => text.push_str(&token.text),
@@ -155,11 +158,11 @@ pub fn words(tokens: &[Token]) -> String {
     text
 }
 
-/// Tags as they are, and spaces and breaks as visible signs.
+/// Renders tags unchanged, and whitespace and breaks as visible symbols.
 fn markup(tokens: &[Token]) -> String {
     let mut text = String::new();
     for token in tokens {
-        if token.is_spaced {
+        if token.follows_space {
             text.push(' ');
         }
         match token.text.as_str() {

@@ -1,4 +1,5 @@
-//! Tells who a name in a byline stands for: by the `[people]` roster, or else by its spelling.
+//! Identifies the person behind a name in a byline, using the `[people]` roster or else the
+//! spelling.
 
 mod spelling;
 
@@ -15,10 +16,11 @@ use crate::support::diagnostic;
 use crate::support::hinted::HintedError;
 use spelling::Spelling;
 
-/// A hint compares a name with every member's, so a book full of unknown names gets fewer hints.
+/// Limits the work spent on "did you mean" hints. Each hint compares a name with every member, so a
+/// book with many unknown names gets hints only for some.
 const MAX_COMPARISONS: usize = 100_000;
 
-/// Who a name in a byline stands for.
+/// The person that a name in a byline refers to.
 pub enum Identity<'a> {
     Member(&'a Member),
     /// In a book with no roster, only the spelling is known.
@@ -26,6 +28,7 @@ pub enum Identity<'a> {
 }
 
 impl Identity<'_> {
+    /// Whether both identities may be the same person.
     pub fn is(&self, other: &Identity) -> bool {
         match (self, other) {
             (Self::Member(one), Identity::Member(other)) => one.id == other.id,
@@ -35,12 +38,13 @@ impl Identity<'_> {
     }
 }
 
+/// Looks up names in the `[people]` table of `book.toml`.
 pub struct Roster<'a> {
-    /// `None` where the book has no `[people]` table, and so any name may sign.
+    /// `None` if the book has no `[people]` table, in which case anyone may sign.
     index: Option<Index<'a>>,
 }
 
-/// The members who go by each key, exact name and normal form, in the order of `[people]`.
+/// Maps each key, exact name and normal form to indices into `members`.
 #[derive(Default)]
 struct Index<'a> {
     members: &'a [Member],
@@ -57,22 +61,23 @@ impl<'a> Roster<'a> {
         Self { index: people.map(Index::new) }
     }
 
+    /// Identifies `name`. Fails if the book has a roster and the name is unknown or ambiguous.
     pub fn identify(&self, name: &str) -> Result<Identity<'a>, HintedError> {
         let Some(index) = &self.index else {
             return Ok(Identity::Spelled(Spelling::of(name)));
         };
-        match index.closest(name)[..] {
+        match index.best_matches(name)[..] {
             [member] => Ok(Identity::Member(member)),
             [first, second, ..] => Err(HintedError::new(
                 format!("`{name}` could be `{}` or `{}` in [people]", first.id, second.id),
                 "write the name exactly as its key in book.toml",
             )),
-            [] => Err(not_listed(index, name)),
+            [] => Err(unknown_person_error(index, name)),
         }
     }
 
-    /// Whether `earlier`, from an old version of a byline, could be today's reviewer `name`. In
-    /// doubt it is, or correcting a name would pass for a new review.
+    /// Whether `earlier`, a name from an old version of a byline, could be the current reviewer
+    /// `name`. Doubtful cases match, so that correcting a name does not count as a new review.
     pub fn is_respelling(&self, earlier: &str, name: &str) -> bool {
         if earlier == name {
             return true;
@@ -85,9 +90,9 @@ impl<'a> Roster<'a> {
         }
     }
 
-    /// The one person in `[people]` whom `name` stands for.
+    /// The member of `[people]` that `name` refers to. `None` unless exactly one member matches.
     pub fn member(&self, name: &str) -> Option<&'a Member> {
-        match self.index.as_ref()?.closest(name)[..] {
+        match self.index.as_ref()?.best_matches(name)[..] {
             [member] => Some(member),
             _ => None,
         }
@@ -109,8 +114,9 @@ impl<'a> Index<'a> {
         index
     }
 
-    /// The members found by the first of these that finds any: key, exact name, email, normal form.
-    fn closest(&self, name: &str) -> Vec<&'a Member> {
+    /// Looks up `name` by key, exact name, email and normal form, and returns the matches of the
+    /// first lookup that has any.
+    fn best_matches(&self, name: &str) -> Vec<&'a Member> {
         let members_at =
             |positions: &BTreeSet<usize>| positions.iter().map(|&at| &self.members[at]).collect();
         let exact: String = name.nfc().collect();
@@ -128,7 +134,7 @@ impl<'a> Index<'a> {
     }
 }
 
-fn not_listed(index: &Index, name: &str) -> HintedError {
+fn unknown_person_error(index: &Index, name: &str) -> HintedError {
     let compared = index.comparisons.fetch_add(index.members.len(), Ordering::Relaxed);
     let members = if compared < MAX_COMPARISONS { index.members } else { &[] };
     let add = format!("add `\"{name}\" = {{}}` under [people] in book.toml");

@@ -1,13 +1,13 @@
-//! Reduces a name to normal forms, so that two spellings of one person compare equal.
+//! Normalises names, so that different spellings of one person's name compare equal.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 const TITLES: [&str; 6] = ["dr", "prof", "mr", "mrs", "ms", "mx"];
 
-/// What the spelling of a byline's name says about who it is.
+/// The normalised spellings of a name in a byline.
 pub struct Spelling {
-    /// The normal forms of the name, and of each person in it if it is plainly a list.
+    /// The normal forms of the whole name and, if the name is clearly a list, of each person in it.
     whole: Vec<String>,
     /// The normal forms of each side of a comma: `Ada, Ben` may be two people, or `Family, Given`.
     parts: Vec<String>,
@@ -28,7 +28,8 @@ impl Spelling {
         Self { whole, parts: parts.flat_map(normal_forms).collect(), words }
     }
 
-    /// A part of one that equals a part of the other is not enough: it may be a family name.
+    /// Whether both names could belong to one person. A shared part alone is not enough, because it
+    /// may be a family name.
     pub fn could_be(&self, other: &Self) -> bool {
         let overlap =
             |one: &[String], other: &[String]| one.iter().any(|form| other.contains(form));
@@ -36,11 +37,14 @@ impl Spelling {
             || overlap(&self.parts, &other.whole)
             || overlap(&self.whole, &other.parts)
             || self.words.iter().any(|one| {
-                other.words.iter().any(|other| is_within(one, other) || is_within(other, one))
+                other
+                    .words
+                    .iter()
+                    .any(|other| is_word_subset(one, other) || is_word_subset(other, one))
             })
     }
 
-    /// Looser than [`Self::could_be`]: it also accepts a typo, and one word of a longer name.
+    /// A looser [`Self::could_be`], which also accepts a typo or a single word of a longer name.
     pub fn resembles(&self, other: &Self) -> bool {
         const LETTERS_PER_TYPO: usize = 4;
         const MAX_TYPOS: usize = 2;
@@ -62,13 +66,14 @@ impl Spelling {
 fn words(name: &str) -> Vec<String> {
     let name: String = name.nfkc().collect();
     let (name, _) = split_remark(split_email(name.trim()).0);
-    let words = name.split(|c: char| c.is_whitespace() || c == ',' || c == '.').map(letters);
+    let words = name.split(|c: char| c.is_whitespace() || c == ',' || c == '.').map(fold_name);
     words.filter(|word| !word.is_empty()).collect()
 }
 
-/// Whether `longer` has every word of `name`, in any order, or a word for each of its initials.
-/// So a title, a degree or a middle name makes no new person. One word alone says too little.
-fn is_within(name: &[String], longer: &[String]) -> bool {
+/// Whether `longer` contains every word of `name` in any order, with initials matching whole words.
+/// An added title, degree or middle name therefore still matches. A one-word name is too ambiguous,
+/// and never matches.
+fn is_word_subset(name: &[String], longer: &[String]) -> bool {
     let is_initial = |word: &&String| word.chars().count() == 1 && word.chars().all(has_capital);
     let (initials, full_words): (Vec<_>, Vec<_>) = name.iter().partition(is_initial);
     if name.len() < 2 || full_words.is_empty() {
@@ -83,12 +88,13 @@ fn is_within(name: &[String], longer: &[String]) -> bool {
         && initials.iter().all(|initial| take(&|word| word.starts_with(initial.as_str())))
 }
 
-/// In a script with no capitals, such as Chinese, one character is a whole name.
+/// Whether the letter's script has capitals. In other scripts, such as Chinese, a single character
+/// is a name and not an initial.
 fn has_capital(letter: char) -> bool {
     letter.is_lowercase()
 }
 
-/// A name without its `<email>`, for showing to readers.
+/// Strips the `<email>` from a name, for display.
 pub fn display_name(name: &str) -> &str {
     let (before_email, _) = split_email(name);
     match before_email.trim() {
@@ -97,22 +103,23 @@ pub fn display_name(name: &str) -> &str {
     }
 }
 
-/// Two names are one person's if any of their normal forms are equal. Only an email's has an `@`.
+/// The normal forms of a name. Two names match if they share a form. Only the form of an email
+/// address contains `@`.
 pub fn normal_forms(name: &str) -> Vec<String> {
     let name: String = name.nfkc().filter(|&c| !is_invisible(c)).collect();
     let (name, email) = split_email(name.trim());
     let (name, remark) = split_remark(name);
-    let mut forms = vec![letters(name)];
+    let mut forms = vec![fold_name(name)];
     if let [family, given, rest @ ..] = &name.split(',').collect::<Vec<_>>()[..] {
-        forms.push(letters(&format!("{given}{family}{}", rest.concat())));
+        forms.push(fold_name(&format!("{given}{family}{}", rest.concat())));
     }
     if let Some((first_word, rest)) = name.split_once(' ')
-        && TITLES.contains(&letters(first_word).as_str())
+        && TITLES.contains(&fold_name(first_word).as_str())
     {
-        forms.push(letters(rest));
+        forms.push(fold_name(rest));
     }
     if remark.starts_with('@') {
-        forms.push(letters(remark));
+        forms.push(fold_name(remark));
     }
     if let Some(email) = email {
         forms.push(email.trim().trim_start_matches("mailto:").to_lowercase());
@@ -121,7 +128,7 @@ pub fn normal_forms(name: &str) -> Vec<String> {
     forms
 }
 
-/// Splits `Ada <ada@example.org>`. A bare address gives an empty name.
+/// Splits `Ada <ada@example.org>` into name and address. A bare address has an empty name.
 fn split_email(name: &str) -> (&str, Option<&str>) {
     let bracketed = name.trim_end().strip_suffix('>').and_then(|rest| rest.rsplit_once('<'));
     if let Some((before, email)) = bracketed
@@ -133,7 +140,7 @@ fn split_email(name: &str) -> (&str, Option<&str>) {
     if has_domain && !name.contains(' ') { ("", Some(name)) } else { (name, None) }
 }
 
-/// Splits `Ada (second pass)` at its bracket.
+/// Splits `Ada (second pass)` at the opening parenthesis.
 fn split_remark(name: &str) -> (&str, &str) {
     match name.split_once('(') {
         Some((before, remark)) if !before.trim().is_empty() => (before, remark),
@@ -141,7 +148,7 @@ fn split_remark(name: &str) -> (&str, &str) {
     }
 }
 
-/// The people in `Ada Example and Ben Sample`, which should have been a list. None in one name.
+/// Splits a string of several names, such as `Ada Example and Ben Sample`. Empty for a single name.
 fn listed_people(name: &str) -> Vec<&str> {
     let mut people = Vec::new();
     for part in name.split([';', '&', '/', '+', '、']).flat_map(|part| part.split(" and ")) {
@@ -160,15 +167,15 @@ fn is_invisible(c: char) -> bool {
     matches!(c,
         // A soft hyphen, a grapheme joiner, and the fillers of Hangul and Khmer.
         '\u{AD}' | '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}'
-        // Spaces and joiners of no width, and marks of direction.
+        // Zero-width spaces and joiners, and directional marks.
         | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{FEFF}'
         // Variation selectors and tags.
         | '\u{180B}'..='\u{180F}' | '\u{FE00}'..='\u{FE0F}' | '\u{E0000}'..='\u{E0FFF}'
     )
 }
 
-/// Only the letters and digits, in lower case and without accents.
-fn letters(name: &str) -> String {
+/// Reduces a name to lowercase letters and digits, without accents.
+fn fold_name(name: &str) -> String {
     let has_latin = name.contains(|c: char| c.is_ascii_alphabetic());
     let mut kept = String::with_capacity(name.len());
     for c in name.to_lowercase().nfd() {
@@ -180,17 +187,18 @@ fn letters(name: &str) -> String {
             continue;
         } else if let Some(plain) = plain_spelling(c) {
             kept.push_str(plain);
-        } else if let Some(latin) = latin_lookalike(c).filter(|_| has_latin) {
+        } else if let Some(latin) = latin_homoglyph(c).filter(|_| has_latin) {
             kept.push(latin);
         } else if c.is_alphanumeric() || is_combining_mark(c) {
-            // The marks that are left make other letters, as in Japanese が and Indic vowels.
+            // The remaining combining marks form distinct letters, as in Japanese が and Indic
+            // vowels.
             kept.push(c);
         }
     }
     kept
 }
 
-/// A breve or a diaeresis is no accent in й, ў or ї, which are letters of their own.
+/// Whether `mark` completes й, ў or ї, which are distinct letters and not accented ones.
 fn makes_cyrillic_letter(before: &str, mark: char) -> bool {
     match mark {
         '\u{306}' => before.ends_with(|base| ('\u{400}'..='\u{52F}').contains(&base)),
@@ -204,7 +212,7 @@ fn is_accent(c: char) -> bool {
     matches!(c, '\u{2B9}'..='\u{36F}' | '\u{591}'..='\u{5C7}' | '\u{640}' | '\u{64B}'..='\u{652}')
 }
 
-/// How people type the letters that Unicode does not split into a base and an accent.
+/// The usual plain spelling of a letter that Unicode does not decompose into a base and an accent.
 fn plain_spelling(c: char) -> Option<&'static str> {
     Some(match c {
         'ß' => "ss",
@@ -221,8 +229,8 @@ fn plain_spelling(c: char) -> Option<&'static str> {
     })
 }
 
-/// The Latin letter that a Cyrillic or Greek one looks like.
-fn latin_lookalike(c: char) -> Option<char> {
+/// The Latin homoglyph of a Cyrillic or Greek letter.
+fn latin_homoglyph(c: char) -> Option<char> {
     const CYRILLIC_AND_GREEK: &str = "аеорсухіјѕοαν";
     const LATIN: &str = "aeopcyxijsoav";
     let position = CYRILLIC_AND_GREEK.chars().position(|other| other == c)?;

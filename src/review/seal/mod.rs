@@ -1,4 +1,4 @@
-//! Seals: digests of what a reviewer read. Each stored version has a module of its own.
+//! Seals: digests of the content that a reviewer read. Each seal version has its own module.
 
 #[cfg(test)]
 mod tests;
@@ -8,7 +8,7 @@ pub mod v2;
 use crate::book::{Catalog, Entry};
 use crate::resolve::Resolved;
 
-/// An entry with what it refers to: all that a seal is made from.
+/// An entry with its book and resolved references: the complete input to a seal.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub book: Catalog<'a>,
@@ -16,16 +16,16 @@ pub struct Subject<'a> {
     pub resolved: &'a Resolved,
 }
 
-/// A seal as an entry's front matter holds it.
+/// A seal parsed from an entry's front matter.
 pub enum Seal {
     V1(v1::Seal),
     V2(v2::Seal),
 }
 
-/// One thing that differs from what was sealed.
+/// One way in which an entry differs from its sealed content.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    /// Version 1 cannot tell these apart, nor from the reviewers.
+    /// Version 1 has a single digest for the text, the front matter and the reviewers.
     TextOrFrontMatter,
     FrontMatter,
     Reviewers,
@@ -33,18 +33,18 @@ pub enum Change {
     Files,
     Links,
     Values,
-    /// A quoted timing that moved too far. The values are formatted as on the page.
+    /// A quoted timing is out of tolerance. The values are formatted as on the page.
     Timing {
         quote: String,
         sealed: String,
         now: String,
     },
-    /// The whole differs, though no part does: the seal itself was most likely edited.
+    /// The overall digest differs although every part matches. The seal itself was probably edited.
     Unknown,
 }
 
 impl Seal {
-    /// `None` for text that is no seal, or one from a later glossgen.
+    /// Returns `None` for a malformed seal, or a seal from a newer glossgen.
     pub fn parse(text: &str) -> Option<Self> {
         match text.split_once('-')? {
             ("v1", rest) => v1::Seal::parse(rest).map(Self::V1),
@@ -53,11 +53,13 @@ impl Seal {
         }
     }
 
+    /// The entry's stored seal. `None` if the seal is missing or cannot be parsed.
     pub fn of(entry: &Entry) -> Option<Self> {
         Self::parse(&entry.front.seal.as_ref()?.text)
     }
 
-    /// Empty while the seal holds. A quote with no value is an error of its own, and no change.
+    /// The changes since sealing. Empty if the seal is valid. A quote with no value is reported as
+    /// a separate error, not as a change.
     pub fn changes(&self, subject: Subject) -> Vec<Change> {
         match self {
             Self::V1(seal) => seal.changes(subject.entry, subject.resolved),
@@ -67,7 +69,7 @@ impl Seal {
 }
 
 impl Change {
-    /// A phrase that goes before "changed".
+    /// A noun phrase to put before "changed".
     fn phrase(&self) -> String {
         let phrase = match self {
             Self::TextOrFrontMatter => "the text or front matter",
@@ -86,8 +88,8 @@ impl Change {
     }
 }
 
-/// `the text, a link's target and a quoted value`.
-pub fn in_words(changes: &[Change]) -> String {
+/// Lists changes in prose, such as "the text, a link's target and a quoted value".
+pub fn describe_changes(changes: &[Change]) -> String {
     const MAX_NAMED: usize = 8;
     let mut phrases: Vec<String> = changes.iter().take(MAX_NAMED).map(Change::phrase).collect();
     if changes.len() > MAX_NAMED {

@@ -1,7 +1,7 @@
 //! Snapshots of the sealed form of every Markdown construct.
 //!
-//! A changed snapshot means that users' reviews would lapse. Accept one only as a deliberate break,
-//! with its upgrade step in the changelog.
+//! A changed snapshot means that users' reviews would lapse. Accept a change only as a deliberate
+//! breaking change, and put the upgrade step in the changelog.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -59,6 +59,6 @@ fn the_seals_that_a_release_wrote_for_the_corpus_still_hold() {
     assert!(corpus.book.entries.len() >= 16);
     for (index, entry) in corpus.book.entries.iter().enumerate() {
         let changes = Seal::of(entry).unwrap().changes(corpus.subject(index));
-        assert!(changes.is_empty(), "{}: {}", entry.slug, super::in_words(&changes));
+        assert!(changes.is_empty(), "{}: {}", entry.slug, super::describe_changes(&changes));
     }
 }

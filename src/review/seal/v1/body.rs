@@ -1,7 +1,7 @@
-//! The form of a body that a seal covers: its words and structure, but not how its lines wrap.
+//! The normalised body that a version 1 seal covers: words and structure, but not line wrapping.
 //!
-//! Stored seals depend on every byte that this writes. It runs the parser with options of its own
-//! and uses nothing from `markdown`, so that the rest of glossgen can learn new syntax.
+//! Stored seals depend on every byte of this output. The module has its own parser options and does
+//! not use `markdown`, so that the rest of glossgen can gain new syntax.
 
 use pulldown_cmark::{
     BlockQuoteKind, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd,
@@ -14,7 +14,7 @@ const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_GFM)
     .union(Options::ENABLE_WIKILINKS);
 
-/// Calls `emit` with the kind and the text of each piece.
+/// Parses `source`, and calls `emit` with the kind and text of each normalised piece.
 pub fn pieces(source: &str, emit: &mut dyn FnMut(&str, &str)) {
     let mut run = String::new();
     let mut verbatim = false;
@@ -39,7 +39,8 @@ pub fn pieces(source: &str, emit: &mut dyn FnMut(&str, &str)) {
     }
 }
 
-/// Each run of spaces and line breaks becomes one space, or none in a script that has no spaces.
+/// Collapses each run of whitespace to one space. Whitespace between two Chinese or Japanese
+/// characters is removed.
 pub fn collapse(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for character in text.chars() {
@@ -49,8 +50,8 @@ pub fn collapse(text: &str) -> String {
             }
             continue;
         }
-        let joins_unspaced_text = is_unspaced(character)
-            && out.strip_suffix(' ').is_some_and(|before| before.ends_with(is_unspaced));
+        let joins_unspaced_text = is_cjk(character)
+            && out.strip_suffix(' ').is_some_and(|before| before.ends_with(is_cjk));
         if joins_unspaced_text {
             out.pop();
         }
@@ -59,18 +60,18 @@ pub fn collapse(text: &str) -> String {
     out
 }
 
-/// The Chinese and Japanese characters that version 1 knows to have no spaces between them.
-fn is_unspaced(character: char) -> bool {
+/// Whether version 1 treats the character as Chinese or Japanese, which are written without spaces.
+fn is_cjk(character: char) -> bool {
     matches!(character, '\u{3001}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{FF01}'..='\u{FF60}')
 }
 
-/// The text without spaces at the ends of its lines.
+/// Removes trailing whitespace from each line and from the end of the text.
 pub fn trim_lines(text: &str) -> String {
     text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
 fn describe(event: &Event, written: &str) -> (&'static str, String) {
-    // `__x__` is shown with its underscores and `**x**` in bold, so the delimiter counts.
+    // `__x__` renders with its underscores and `**x**` renders bold, so the delimiter is sealed.
     let delimiter = || written.chars().take(2).filter(|c| "*_~".contains(*c)).collect();
     match event {
         Event::Start(Tag::Paragraph) => ("paragraph", String::new()),

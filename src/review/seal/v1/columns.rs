@@ -1,4 +1,5 @@
-//! Which quoted values seal version 1 covers. Users' seals depend on this rule, so it may not change.
+//! Selects the quoted values that seal version 1 covers. Stored seals depend on this rule, so it
+//! must not change.
 
 use std::collections::BTreeSet;
 

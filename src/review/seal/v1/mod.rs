@@ -1,7 +1,7 @@
-//! Seal version 1, which glossgen still reads but no longer writes: `v1-<text>-<files>-<values>`.
+//! Seal version 1, which glossgen reads but no longer writes: `v1-<text>-<files>-<values>`.
 //!
-//! Three parts let a refusal say what changed. Books store seals, so nothing that goes into
-//! version 1 may ever change; a new rule needs a new version beside it.
+//! The three parts let an error say which part changed. Books store seals, so the input to version
+//! 1 must never change. A new rule needs a new version.
 
 pub(super) mod body;
 mod columns;
@@ -17,9 +17,10 @@ use crate::markdown::Slot;
 use crate::resolve::{Resolved, Target};
 
 const PART_BYTES: usize = 12;
-/// How far into an entry's images, linked files or quotes its first sentence is looked for.
-const MAX_REPEATED: usize = 16;
+/// How many of an entry's leading images, linked files or quotes may belong to its first sentence.
+const MAX_SUMMARY_REFERENCES: usize = 16;
 
+/// A version 1 seal: three truncated SHA-256 digests, in hexadecimal.
 pub struct Seal {
     text: String,
     files: String,
@@ -27,12 +28,13 @@ pub struct Seal {
 }
 
 impl Seal {
-    /// Reads what follows `v1-`.
+    /// Parses the text after `v1-`.
     pub fn parse(parts: &str) -> Option<Self> {
         let [text, files, values] = parts.split('-').collect::<Vec<_>>()[..] else { return None };
         Some(Self { text: text.to_owned(), files: files.to_owned(), values: values.to_owned() })
     }
 
+    /// The parts that no longer match the entry.
     pub fn changes(&self, entry: &Entry, resolved: &Resolved) -> Vec<Change> {
         let mut changes = Vec::new();
         if self.text != text(entry) {
@@ -48,12 +50,12 @@ impl Seal {
     }
 }
 
-/// The digest of one of the seal's three parts, while it is being made.
+/// The hasher for one of the seal's three parts.
 #[derive(Clone, Default)]
-struct Part(Sha256);
+struct PartHasher(Sha256);
 
-impl Part {
-    /// Lengths keep one field from passing as part of the next.
+impl PartHasher {
+    /// Hashes a named field. Length prefixes keep the boundaries between fields unambiguous.
     fn field(&mut self, name: &str, value: impl AsRef<[u8]>) {
         for bytes in [name.as_bytes(), value.as_ref()] {
             self.0.update((bytes.len() as u64).to_le_bytes());
@@ -67,8 +69,8 @@ impl Part {
         }
     }
 
-    fn passages<'a>(&mut self, name: &str, values: impl IntoIterator<Item = &'a SpannedText>) {
-        self.words(name, values.into_iter().map(|passage| &passage.text));
+    fn spanned_words<'a>(&mut self, name: &str, values: impl IntoIterator<Item = &'a SpannedText>) {
+        self.words(name, values.into_iter().map(|spanned| &spanned.text));
     }
 
     fn finish(self) -> String {
@@ -77,32 +79,32 @@ impl Part {
 }
 
 fn text(entry: &Entry) -> String {
-    let (front, mut part) = (&entry.front, Part::default());
+    let (front, mut part) = (&entry.front, PartHasher::default());
     part.words("title", &front.title);
     part.words("term", &front.term);
     part.words("abbreviation", &front.abbreviation);
     part.words("alias", &front.aliases);
-    part.passages("summary", &front.summary);
+    part.spanned_words("summary", &front.summary);
     let kind = match front.kind {
         Kind::Term => "term",
         Kind::Lesson => "lesson",
         Kind::Error => "error",
     };
     part.field("kind", kind);
-    part.passages("author", &front.authors);
-    part.passages("reviewer", &front.reviewers);
+    part.spanned_words("author", &front.authors);
+    part.spanned_words("reviewer", &front.reviewers);
     part.words("written", &front.written.map(|date| date.to_string()));
-    part.passages("related", &front.related);
+    part.spanned_words("related", &front.related);
     for item in &front.seen_in {
         part.field("seen_in", [u8::from(item.owner)]);
-        part.passages("target", &item.target);
+        part.spanned_words("target", &item.target);
         part.words("title", &item.title);
-        part.passages("note", &item.note);
+        part.spanned_words("note", &item.note);
     }
     for source in &front.sources {
         part.words("source", [&source.title]);
-        part.passages("url", &source.url);
-        part.passages("note", &source.note);
+        part.spanned_words("url", &source.url);
+        part.spanned_words("note", &source.note);
     }
     let mut extra = front.extra.clone();
     extra.sort_all_objects();
@@ -111,9 +113,10 @@ fn text(entry: &Entry) -> String {
     part.finish()
 }
 
-/// Contents alone: the text already has the names, and an entry may move with its files.
+/// Compares file contents only. The text part covers the names, and an entry may move together with
+/// its files.
 fn files_match(stored: &str, entry: &Entry, resolved: &Resolved) -> bool {
-    let mut code = Part::default();
+    let mut code = PartHasher::default();
     for file in entry.snippets.iter().flat_map(|snippet| snippet.files()) {
         code.field("code", body::trim_lines(&file.text));
     }
@@ -144,7 +147,7 @@ fn values_match(stored: &str, entry: &Entry, resolved: &Resolved) -> bool {
     }
     let in_summary = in_first_sentence(entry, |slot| matches!(slot, Slot::Quote(_)));
     sealed_orders(&exact, in_summary).any(|values| {
-        let mut part = Part::default();
+        let mut part = PartHasher::default();
         for value in values {
             part.field("value", value);
         }
@@ -152,27 +155,27 @@ fn values_match(stored: &str, entry: &Entry, resolved: &Resolved) -> bool {
     })
 }
 
-/// How many references of one kind the first sentence has, if it serves as the summary.
+/// Counts the first sentence's references of one kind. `None` if the entry has an explicit summary.
 fn in_first_sentence(entry: &Entry, is_of_kind: fn(&Slot) -> bool) -> Option<usize> {
     let slots = entry.summary.slots.iter().filter(|(_, slot)| is_of_kind(slot));
     entry.front.summary.is_none().then(|| slots.count())
 }
 
-/// The orders in which version 1 may have digested `references`, today's order first.
+/// The orders in which version 1 may have hashed `references`, starting with the current order.
 ///
-/// Where the first sentence serves as the summary, its references come twice: once at the front,
-/// and again in their place. Where a sentence ends is for `markdown` to say, and it may learn
-/// better, so any other run of references is accepted at the front too.
+/// When the first sentence is the summary, its references appear twice: at the front, and again in
+/// body order. The sentence detection in `markdown` may change, so any other contiguous range of
+/// references is also accepted at the front.
 fn sealed_orders<T: Copy>(
     references: &[Option<T>],
     in_summary: Option<usize>,
 ) -> impl Iterator<Item = Vec<T>> {
-    let today: Vec<T> = references.iter().flatten().copied().collect();
+    let current: Vec<T> = references.iter().flatten().copied().collect();
     let others = in_summary.into_iter().flat_map(move |repeated| {
         let once: Vec<T> = references.iter().skip(repeated).flatten().copied().collect();
-        let reach = once.len().min(MAX_REPEATED);
+        let reach = once.len().min(MAX_SUMMARY_REFERENCES);
         let runs = (0..reach).flat_map(move |start| (start + 1..=reach).map(move |end| start..end));
         runs.chain(std::iter::once(0..0)).map(move |run| [&once[run], &once[..]].concat())
     });
-    std::iter::once(today).chain(others)
+    std::iter::once(current).chain(others)
 }

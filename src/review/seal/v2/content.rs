@@ -1,4 +1,4 @@
-//! What a page shows of its own entry, in the order of the page and in one normal form.
+//! Extracts the content that a seal covers, normalised and in page order.
 
 use sha2::{Digest, Sha256};
 
@@ -10,49 +10,54 @@ use crate::resolve::{Asset, Target};
 use crate::review::seal::Subject;
 use crate::support::html::{escape, push_escaped};
 
+/// Everything that a page shows of its own entry.
 #[derive(Default)]
 pub struct Content<'a> {
-    /// The keys that have a value, less the reviewers and what is only upkeep.
+    /// The front matter keys that have a value, except reviewers and maintenance keys such as
+    /// `checked`.
     pub front: Vec<Field>,
-    /// The body as bare HTML, with a line for each passage.
+    /// The body as minimal HTML, with one line per block of text.
     pub text: String,
     pub files: Vec<File<'a>>,
-    /// Indices into the entry's references; so are the quotes.
+    /// Indices into the entry's link references.
     pub links: Vec<usize>,
+    /// Indices into the entry's resolved quotes.
     pub quotes: Vec<usize>,
 }
 
-/// A key of the front matter, or one item of its list.
+/// One front matter key, or one item of a list-valued key.
 pub struct Field {
     pub key: &'static str,
+    /// The normalised value, which is hashed.
     pub sealed: String,
-    /// For showing to a person.
+    /// The value as the author wrote it, for display.
     pub typed: String,
 }
 
+/// A file that the page includes, shows or links to.
 pub struct File<'a> {
     pub path: &'a str,
     pub digest: [u8; 32],
-    /// `None` for an image or a download.
+    /// The text of a source file. `None` for an image or a download.
     pub code: Option<&'a str>,
 }
 
 impl<'a> Content<'a> {
     pub fn of(subject: Subject<'a>) -> Self {
-        let mut reader = Reader { subject, content: Self::default() };
-        reader.names();
-        reader.content.text = reader.normal_form(&subject.entry.document.body);
-        reader.appendices();
-        reader.content
+        let mut builder = ContentBuilder { subject, content: Self::default() };
+        builder.header_fields();
+        builder.content.text = builder.normal_form(&subject.entry.document.body);
+        builder.footer_fields();
+        builder.content
     }
 }
 
-struct Reader<'a> {
+struct ContentBuilder<'a> {
     subject: Subject<'a>,
     content: Content<'a>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ContentBuilder<'a> {
     fn field(&mut self, key: &'static str, value: &str) {
         self.content.front.push(Field { key, sealed: value.to_owned(), typed: value.to_owned() });
     }
@@ -63,7 +68,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A field that may end in inline Markdown.
+    /// Adds a field that may end in inline Markdown.
     fn field_with_note(
         &mut self,
         key: &'static str,
@@ -76,8 +81,8 @@ impl<'a> Reader<'a> {
         self.content.front.push(Field { key, sealed, typed });
     }
 
-    /// The keys that the page shows above its body, and the byline.
-    fn names(&mut self) {
+    /// Adds the byline and the keys that the page shows above its body.
+    fn header_fields(&mut self) {
         let entry = self.subject.entry;
         let front = &entry.front;
         self.field("title", &entry.title);
@@ -97,8 +102,8 @@ impl<'a> Reader<'a> {
         self.fields("written", &front.written.map(|date| date.to_string()));
     }
 
-    /// The keys that the page shows below its body.
-    fn appendices(&mut self) {
+    /// Adds the keys that the page shows below its body.
+    fn footer_fields(&mut self) {
         let entry = self.subject.entry;
         let front = &entry.front;
         self.fields("related", front.related.iter().map(|related| &related.text));
@@ -126,14 +131,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Also notes the links, quotes and files that the fragment has.
+    /// Normalises a fragment, and collects its links, quotes and files.
     fn normal_form(&mut self, fragment: &'a Fragment) -> String {
-        let mut out =
-            NormalForm { text: String::with_capacity(fragment.html.len()), gap: Gap::Start };
+        let mut out = NormalForm {
+            text: String::with_capacity(fragment.html.len()),
+            separator: Separator::Start,
+        };
         markup::read(fragment, &mut |piece| match piece {
             Piece::Text { html, keeps_spaces: true, .. } => out.inline(html),
             Piece::Text { html, .. } => out.words(html),
-            Piece::Break => out.end_passage(),
+            Piece::Break => out.end_block(),
             Piece::Tag { tag, is_block: true } => out.block(&tag),
             Piece::Tag { tag, .. } => out.inline(&tag),
             Piece::Slot { slot, .. } => self.slot(slot, &mut out),
@@ -213,7 +220,7 @@ fn code_file(file: &SpannedText) -> File<'_> {
     File { path: &file.at.file, digest, code: Some(&file.text) }
 }
 
-/// A slot as a tag that no entry can write, such as `<quote "t.row.time">`.
+/// Formats a slot as a tag that an author cannot write, such as `<quote "t.row.time">`.
 fn element(name: &str, values: &[&str]) -> String {
     let mut tag = format!("<{name}");
     for value in values {
@@ -224,23 +231,24 @@ fn element(name: &str, values: &[&str]) -> String {
     tag + ">"
 }
 
-/// The text without spaces at the ends of its lines.
+/// Removes trailing whitespace from each line and from the end of the text.
 fn trim_lines(text: &str) -> String {
     text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
-/// Writes spaces as a browser shows them: one for a run, and none at either end of a passage.
+/// Builds text with whitespace as a browser shows it: runs collapse to one space, and each block is
+/// trimmed.
 struct NormalForm {
     text: String,
-    gap: Gap,
+    separator: Separator,
 }
 
-/// What stands between the text so far and whatever comes next.
+/// The separator to write before the next piece of text.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Gap {
+enum Separator {
     None,
     Space,
-    NewPassage,
+    NewBlock,
     Start,
 }
 
@@ -248,7 +256,7 @@ impl NormalForm {
     fn words(&mut self, html: &str) {
         for (index, word) in html.split(|c: char| c.is_ascii_whitespace()).enumerate() {
             if index > 0 {
-                self.gap = self.gap.max(Gap::Space);
+                self.separator = self.separator.max(Separator::Space);
             }
             if !word.is_empty() {
                 self.inline(word);
@@ -257,21 +265,21 @@ impl NormalForm {
     }
 
     fn inline(&mut self, html: &str) {
-        match std::mem::replace(&mut self.gap, Gap::None) {
-            Gap::Space => self.text.push(' '),
-            Gap::NewPassage => self.text.push('\n'),
-            Gap::None | Gap::Start => {}
+        match std::mem::replace(&mut self.separator, Separator::None) {
+            Separator::Space => self.text.push(' '),
+            Separator::NewBlock => self.text.push('\n'),
+            Separator::None | Separator::Start => {}
         }
         self.text.push_str(html);
     }
 
     fn block(&mut self, tag: &str) {
-        self.end_passage();
+        self.end_block();
         self.inline(tag);
-        self.end_passage();
+        self.end_block();
     }
 
-    fn end_passage(&mut self) {
-        self.gap = self.gap.max(Gap::NewPassage);
+    fn end_block(&mut self) {
+        self.separator = self.separator.max(Separator::NewBlock);
     }
 }

@@ -1,7 +1,7 @@
-//! Where an entry's links lead.
+//! Seals the destinations of an entry's links.
 //!
-//! A link to another entry is sealed by that entry's slug. Whether the entry is published yet does
-//! not count, or two entries that link to each other could never both be signed.
+//! A link to another entry is sealed as the target's slug. The seal ignores whether the target is
+//! published. Otherwise two entries that link to each other could never both be signed.
 
 use super::Digest;
 use crate::book::EntryHead;
@@ -9,10 +9,10 @@ use crate::resolve::Target;
 use crate::review::seal::Subject;
 use crate::support::html::is_web_url;
 
-/// How many combinations of former slugs are tried: enough for 12 renamed entries on one page.
+/// The most combinations of former slugs to try: enough for links to 12 renamed entries.
 const MAX_COMBINATIONS: usize = 4096;
 
-/// Where link number `link` leads, such as `/warp/#lanes` or `https://example.org/`.
+/// The destination of the link at index `link`, such as `/warp/#lanes` or `https://example.org/`.
 pub fn destination(subject: Subject, link: usize) -> String {
     destination_with(subject, link, &|entry| &entry.slug)
 }
@@ -22,7 +22,8 @@ type SlugOf<'s> = &'s dyn for<'e> Fn(&'e EntryHead) -> &'e str;
 fn destination_with(subject: Subject, link: usize, slug_of: SlugOf) -> String {
     let written = &subject.entry.references.links[link];
     let url = written.target.text.trim();
-    // Whether a whole URL is one of the book's own pages depends on `--base-url`.
+    // Seal absolute URLs as written, because `--base-url` decides whether they resolve into the
+    // book.
     if !written.by_name && (is_web_url(url) || url.starts_with("//")) {
         return url.to_owned();
     }
@@ -42,6 +43,7 @@ fn destination_with(subject: Subject, link: usize, slug_of: SlugOf) -> String {
     }
 }
 
+/// Hashes the current destinations of `links`.
 pub fn digest(subject: Subject, links: &[usize]) -> String {
     digest_with(subject, links, &|entry| &entry.slug)
 }
@@ -54,16 +56,17 @@ fn digest_with(subject: Subject, links: &[usize], slug_of: SlugOf) -> String {
     digest.finish()
 }
 
-/// The digest that `is_sealed` accepts under some of the linked entries' former slugs, or else
-/// today's. An entry that was renamed with `redirect_from` is still the page that was linked.
+/// Tries the linked entries' former slugs, and returns the first digest that `is_sealed` accepts,
+/// or else the current digest. An entry renamed with `redirect_from` counts as the same link
+/// target.
 pub fn digest_before_renames(
     subject: Subject,
     links: &[usize],
     is_sealed: impl Fn(&str) -> bool,
 ) -> String {
-    let today = digest(subject, links);
-    if is_sealed(&today) {
-        return today;
+    let current = digest(subject, links);
+    if is_sealed(&current) {
+        return current;
     }
     let mut renamed: Vec<&EntryHead> = Vec::new();
     for &link in links {
@@ -83,10 +86,11 @@ pub fn digest_before_renames(
         digest_with(subject, links, &|entry| slug_in_combination(entry, &renamed, combination))
     };
     let mut digests = (1..combinations.min(MAX_COMBINATIONS)).map(digest_of);
-    digests.find(|digest| is_sealed(digest)).unwrap_or(today)
+    digests.find(|digest| is_sealed(digest)).unwrap_or(current)
 }
 
-/// Reads `combination` as a number with one digit for each renamed entry. 0 is today's slug.
+/// Picks the slug of `entry`. `combination` is a mixed-radix number with one digit per renamed
+/// entry, and the digit 0 selects the current slug.
 fn slug_in_combination<'e>(
     entry: &'e EntryHead,
     renamed: &[&EntryHead],

@@ -1,21 +1,22 @@
-//! Reads the HTML that `markdown` wrote for what it says, and not for how the theme styles it.
+//! Scans the HTML that `markdown` produced, keeping content and dropping presentation.
 //!
-//! Classes, labels for screen readers and wrapping elements are dropped, so that they are free to
-//! change. Code, tables, figures and formulas are still slots here, so no highlighter or
-//! typesetter has touched them.
+//! Classes, screen reader labels and wrapper elements are dropped, so they can change without
+//! affecting seals. Code, tables, figures and formulas are still slots at this stage, so
+//! highlighting and typesetting have no effect either.
 
 use std::borrow::Cow;
 
 use crate::markdown::{Fragment, Slot};
 
-/// The attributes that an entry's own words decide.
+/// The attributes whose values come from the entry's source.
 const MEANINGFUL_ATTRIBUTES: [&str; 12] = [
     "align", "checked", "colspan", "dir", "height", "id", "lang", "open", "rowspan", "start",
     "title", "width",
 ];
-/// These end a passage, and say nothing else unless they have a meaningful attribute.
+/// These elements only end a block of text, unless they have a meaningful attribute.
 const PLAIN_BLOCKS: [&str; 6] = ["div", "figure", "p", "section", "tbody", "thead"];
-/// An `a` here is a heading's or a footnote's own link. The entry's links are slots.
+/// These elements are dropped, unless they have a meaningful attribute. An `a` is a generated
+/// heading or footnote link, because the entry's own links are slots.
 const PLAIN_INLINES: [&str; 2] = ["a", "span"];
 #[rustfmt::skip]
 const BLOCKS: [&str; 24] = [
@@ -24,36 +25,38 @@ const BLOCKS: [&str; 24] = [
 ];
 const FOOTNOTE_ARROW: &str = "<a class=\"footnote-back\"";
 
+/// One item of a scanned fragment.
 pub enum Piece<'a> {
-    /// Still escaped, with its offset in the fragment's HTML.
+    /// HTML-escaped text, with its offset in the fragment's HTML.
     Text { html: &'a str, offset: usize, keeps_spaces: bool },
-    /// The end of a passage, such as a paragraph or a table's cell.
+    /// The end of a block of text, such as a paragraph.
     Break,
     /// A tag with only its meaningful attributes, such as `<ol start="3">` or `</em>`.
     Tag { tag: Cow<'a, str>, is_block: bool },
-    /// With its position among the fragment's slots.
+    /// A slot, with its index among the fragment's slots.
     Slot { slot: Slot, position: usize },
 }
 
-/// Calls `visit` with each piece in order.
+/// Calls `visit` with each piece of `fragment`, in order.
 pub fn read<'a>(fragment: &'a Fragment, visit: &mut dyn FnMut(Piece<'a>)) {
-    let mut reader = Reader { html: &fragment.html, offset: 0, open_pre_tags: 0, visit };
+    let mut scanner = Scanner { html: &fragment.html, offset: 0, open_pre_tags: 0, visit };
     for (position, &(offset, slot)) in fragment.slots.iter().enumerate() {
-        reader.read_up_to(offset);
-        (reader.visit)(Piece::Slot { slot, position });
+        scanner.read_up_to(offset);
+        (scanner.visit)(Piece::Slot { slot, position });
     }
-    reader.read_up_to(fragment.html.len());
+    scanner.read_up_to(fragment.html.len());
 }
 
-struct Reader<'a, 'v> {
+struct Scanner<'a, 'v> {
     html: &'a str,
     offset: usize,
     open_pre_tags: usize,
     visit: &'v mut dyn FnMut(Piece<'a>),
 }
 
-impl<'a> Reader<'a, '_> {
-    /// Our own HTML has `<` and `>` only around tags, and no slot inside a tag.
+impl<'a> Scanner<'a, '_> {
+    /// Scans up to the offset `end`. Generated HTML has `<` and `>` only around tags, and never has
+    /// a slot inside a tag.
     fn read_up_to(&mut self, end: usize) {
         while self.offset < end {
             let rest = &self.html[self.offset..end];
@@ -99,7 +102,8 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// Of attributes as we write them, `name="value"` or `name`. Each that is kept follows a space.
+/// Keeps only the meaningful attributes, each with a leading space. The input must be generated
+/// HTML, in which an attribute is `name="value"` or `name`.
 pub fn meaningful_attributes(mut attributes: &str) -> String {
     let mut kept = String::new();
     loop {

@@ -1,11 +1,11 @@
-//! Seal version 2: `v2-<whole>-<parts>-<reviewers>`, then `-<timings>` if any are quoted.
+//! Seal version 2: `v2-<whole>-<parts>-<reviewers>`, then `-<timings>` if the entry quotes any.
 //!
-//! `whole` is a digest of what the reader is shown, and it alone decides. `parts` holds the first
-//! digits of the five digests that went into it, so that a lapse can say what changed. `reviewers`
-//! stands apart, so that a second reviewer can join without voiding the first one's signature.
-//! `timings` are numbers rather than a digest, since they may move a little.
+//! `whole` is the digest of the displayed content, and is the authoritative check of that content.
+//! `parts` holds a prefix of each of the five digests inside `whole`, so that a lapse message can
+//! say which part changed. `reviewers` is separate, so that adding a reviewer does not invalidate
+//! earlier signatures. `timings` are stored as numbers, because they may drift.
 //!
-//! Books store seals, so nothing that goes into version 2 may ever change.
+//! Books store seals, so the input to version 2 must never change.
 
 mod content;
 mod links;
@@ -22,13 +22,14 @@ pub use links::destination;
 use super::{Change, Subject};
 use crate::book::Entry;
 
-/// Hexadecimal digits. A signature rests on the whole, so two pages must not be able to share it.
+/// In hexadecimal digits. Signatures rely on this digest, so it must resist collisions.
 const WHOLE_DIGITS: usize = 48;
 const PART_DIGITS: usize = 6;
 const REVIEWERS_DIGITS: usize = 8;
 const PARTS: [Change; 5] =
     [Change::FrontMatter, Change::Text, Change::Files, Change::Links, Change::Values];
 
+/// A version 2 seal. The module comment describes the fields.
 #[derive(Clone, PartialEq)]
 pub struct Seal {
     whole: String,
@@ -38,7 +39,7 @@ pub struct Seal {
 }
 
 impl Seal {
-    /// Seals an entry as it is now. A quote with no value is sealed as having none.
+    /// Seals the entry's current content. A quote with no value is sealed as empty.
     pub fn new(subject: Subject) -> Self {
         let content = Content::of(subject);
         let links = links::digest(subject, &content.links);
@@ -51,7 +52,7 @@ impl Seal {
         }
     }
 
-    /// Reads what follows `v2-`.
+    /// Parses the text after `v2-`.
     pub fn parse(text: &str) -> Option<Self> {
         let mut fields = text.splitn(4, '-');
         let mut digits = |count: usize| {
@@ -69,7 +70,7 @@ impl Seal {
         Some(Self { whole, parts, reviewers, timings })
     }
 
-    /// The same seal, for the reviewers that `entry` has now.
+    /// A copy of this seal with the current reviewers of `entry`.
     pub fn with_reviewers_of(&self, entry: &Entry) -> Self {
         Self { reviewers: reviewers(entry), ..self.clone() }
     }
@@ -78,11 +79,12 @@ impl Seal {
         !self.timings.is_empty()
     }
 
-    /// What a signature covers: all but the list of reviewers.
+    /// The text that a signature covers: the seal without its reviewer digest.
     pub fn signed_part(&self) -> String {
         format!("v2-{}-{}{}", self.whole, self.parts, self.written_timings())
     }
 
+    /// The differences between the sealed content and `subject`. Empty if the seal is valid.
     pub fn changes(&self, subject: Subject) -> Vec<Change> {
         let content = Content::of(subject);
         let is_sealed_links = |digest: &str| self.has_part(&Change::Links, digest);
@@ -103,7 +105,7 @@ impl Seal {
         if self.reviewers != reviewers(subject.entry) {
             changes.push(Change::Reviewers);
         }
-        // With other quotes than were sealed, the numbers could not be paired with them.
+        // If the quotes changed, the sealed timings cannot be paired with them.
         if has_all_values && !changes.contains(&Change::Values) {
             changes.extend(values::moved_timings(subject, &content.quotes, &self.timings));
         }
@@ -129,7 +131,7 @@ impl fmt::Display for Seal {
     }
 }
 
-/// In the order of [`PARTS`].
+/// The five part digests, in the order of [`PARTS`].
 fn part_digests(subject: Subject, content: &Content, links: String) -> [String; 5] {
     let mut front = Digest::default();
     for field in &content.front {
@@ -137,7 +139,7 @@ fn part_digests(subject: Subject, content: &Content, links: String) -> [String; 
     }
     let mut text = Digest::default();
     text.field("text", &content.text);
-    // Contents alone: the text already has the names, and an entry may move with its files.
+    // Hash contents only. The text covers the names, and an entry may move together with its files.
     let mut files = Digest::default();
     for file in &content.files {
         files.field("file", file.digest);
@@ -165,7 +167,7 @@ fn reviewers(entry: &Entry) -> String {
 struct Digest(Sha256);
 
 impl Digest {
-    /// Lengths keep one field from passing as part of the next.
+    /// Hashes a named field. Length prefixes keep the boundaries between fields unambiguous.
     fn field(&mut self, name: &str, value: impl AsRef<[u8]>) {
         for bytes in [name.as_bytes(), value.as_ref()] {
             self.0.update((bytes.len() as u64).to_le_bytes());
@@ -173,7 +175,7 @@ impl Digest {
         }
     }
 
-    /// In hexadecimal.
+    /// Returns the digest in hexadecimal.
     fn finish(self) -> String {
         base16ct::lower::encode_string(&self.0.finalize())
     }

@@ -1,4 +1,4 @@
-//! The values that an entry quotes. An exact one is sealed as it is shown, and a timing as a number.
+//! Seals the values that an entry quotes: exact values as displayed text, and timings as numbers.
 
 use super::Digest;
 use crate::expr::format::Format;
@@ -6,10 +6,12 @@ use crate::expr::value::Value;
 use crate::review::seal::{Change, Subject};
 use crate::view::table::{Quoted, Variation};
 
-/// A timing may move by this share of its sealed value, or by its column's tolerance if larger.
-pub const MIN_SHARE: f64 = 0.1;
+/// A timing may drift by this fraction of its sealed value, or by its column's tolerance if that is
+/// larger.
+pub const MIN_RELATIVE_TOLERANCE: f64 = 0.1;
 
-/// A quoted number that is expected to move a little from run to run.
+/// A quoted number that is expected to drift between runs, with its relative and absolute
+/// tolerance.
 struct Timing {
     number: f64,
     share: f64,
@@ -17,15 +19,16 @@ struct Timing {
 }
 
 impl Timing {
-    /// `None` too for a word that is chosen by timings, such as "faster": that is sealed as shown.
+    /// `None` unless the quote is a finite number with a tolerance. A word computed from timings,
+    /// such as "faster", is sealed as displayed.
     fn of(quoted: &Quoted) -> Option<Self> {
         let Variation::Within { share, amount } = quoted.variation else { return None };
         let number = quoted.number.filter(|number| number.is_finite())?;
-        Some(Self { number, share: share.max(MIN_SHARE), amount })
+        Some(Self { number, share: share.max(MIN_RELATIVE_TOLERANCE), amount })
     }
 }
 
-/// All that must stay exactly as it was, which for a timing is everything but its number.
+/// The part of a quote that must not change. For a timing, this is everything except the number.
 pub fn fixed_part(quoted: &Quoted) -> String {
     let origin =
         || format!("{} from {}", format_name(quoted.format), quoted.fingerprints().join(" "));
@@ -49,13 +52,14 @@ pub(super) fn digest(subject: Subject, quotes: &[usize]) -> String {
     digest.finish()
 }
 
-/// The numbers to store, to five significant digits.
+/// The timings to store in the seal, rounded to five significant digits.
 pub(super) fn timings(subject: Subject, quotes: &[usize]) -> Vec<f64> {
     let quoted = quotes.iter().filter_map(|&quote| subject.resolved.quotes[quote].as_ref());
     let numbers = quoted.filter_map(Timing::of).map(|timing| timing.number);
     numbers.map(|number| format!("{number:.4e}").parse().unwrap_or(number)).collect()
 }
 
+/// A change for each timing that is out of tolerance of its `sealed` value.
 pub(super) fn moved_timings(subject: Subject, quotes: &[usize], sealed: &[f64]) -> Vec<Change> {
     let mut sealed = sealed.iter();
     let mut changes = Vec::new();
@@ -67,7 +71,7 @@ pub(super) fn moved_timings(subject: Subject, quotes: &[usize], sealed: &[f64]) 
         let Some(&number) = sealed.next() else { return vec![Change::Unknown] };
         let change = Change::Timing {
             quote: subject.resolved.written_quote(subject.entry, quote).text.clone(),
-            sealed: shown(quoted, number),
+            sealed: format_number(quoted, number),
             now: quoted.text.clone(),
         };
         if has_moved(quoted, number) && !changes.contains(&change) {
@@ -80,16 +84,16 @@ pub(super) fn moved_timings(subject: Subject, quotes: &[usize], sealed: &[f64]) 
     changes
 }
 
-/// Whether a timing is too far from `before`. It is not if the page shows the same digits.
+/// Whether a timing is out of tolerance of `before`. Always false if both display the same digits.
 pub fn has_moved(quoted: &Quoted, before: f64) -> bool {
     let Some(Timing { number, share, amount }) = Timing::of(quoted) else { return false };
-    // So that a move of exactly 10% is not "over 10%" by a rounding error.
+    // Keeps a rounding error from turning a drift of exactly 10% into more than 10%.
     const SLACK: f64 = 1.0 + 1e-9;
     let allowed = amount.max(share * before.abs()) * SLACK;
-    (number - before).abs() > allowed && shown(quoted, before) != quoted.text
+    (number - before).abs() > allowed && format_number(quoted, before) != quoted.text
 }
 
-fn shown(quoted: &Quoted, number: f64) -> String {
+fn format_number(quoted: &Quoted, number: f64) -> String {
     quoted.format.apply(&Value::Real(number))
 }
 
