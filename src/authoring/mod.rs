@@ -1,4 +1,5 @@
-//! What an editor does to a book: starting it, previewing it, signing an entry, and asking what is left to do.
+//! The editor's tasks: creating, previewing, comparing and publishing a book, signing entries, and
+//! listing outstanding work.
 
 pub mod comparison;
 pub mod needs;
@@ -16,13 +17,14 @@ use crate::book::CONFIG_FILE;
 use crate::input::Files;
 use crate::support::hinted::HintedError;
 
-/// The book in `named`, or else in the nearest folder upward that has a `book.toml`.
+/// Opens the book in the folder `named`. Without one, searches the current folder and its ancestors
+/// for `book.toml`.
 pub fn find_book(named: Option<&Path>) -> Result<Files, HintedError> {
     const HELP: &str =
         "name the book's folder with --root, or start a book with `glossgen init DIR`";
     let has_book = |folder: &Path| folder.join(CONFIG_FILE).is_file();
     let none_in =
-        |place: &str| HintedError::new(format!("there is no {CONFIG_FILE} in {place}"), HELP);
+        |location: &str| HintedError::new(format!("there is no {CONFIG_FILE} in {location}"), HELP);
     let here = std::env::current_dir().unwrap_or_default();
     let root = match named {
         Some(root) if has_book(root) => root,
@@ -37,9 +39,9 @@ pub fn find_book(named: Option<&Path>) -> Result<Files, HintedError> {
     })
 }
 
-/// From here on, Ctrl-C and SIGTERM no longer end the process. For the last step of a command,
-/// which writes files and should not stop halfway.
-fn finish_despite_interrupt() {
-    // Without the handler an interrupt is like a kill, and the next run cleans up after it.
+/// Ignores Ctrl-C and SIGTERM for the rest of the process. Call this before a command's final
+/// writes, which must not stop halfway.
+fn ignore_interrupts() {
+    // If the handler cannot be set, an interrupt acts like a kill, and the next run cleans up.
     let _ = ctrlc::set_handler(|| {});
 }

@@ -1,4 +1,4 @@
-//! What an entry still needs: first what holds it back, then its upkeep.
+//! Lists the outstanding work on an entry: blockers first, then maintenance.
 
 use std::collections::BTreeSet;
 
@@ -11,18 +11,18 @@ use crate::review::gate::Decision;
 use crate::review::seal::Subject;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
-/// Each need as a phrase that follows "needs".
+/// All outstanding work on the entry at `index`. Each item is a phrase that follows "needs".
 pub fn of(assessment: &Assessment, index: usize, today: Date) -> Vec<String> {
     let entry = &assessment.book.entries[index];
-    let mut needs = pressing(assessment.subject(index), &assessment.decisions[index]);
+    let mut needs = blockers(assessment.subject(index), &assessment.decisions[index]);
     needs.extend(unverified_claims(entry));
     needs.extend(runs_without_digest(entry));
-    needs.extend(upkeep(entry, today, assessment.book.config.review.max_age_days));
+    needs.extend(maintenance(entry, today, assessment.book.config.review.max_age_days));
     needs
 }
 
-/// The needs that are more than upkeep.
-pub fn pressing(subject: Subject, decision: &Decision) -> Vec<String> {
+/// The entry's byline gaps, missing measurements and diagnostics, without maintenance items.
+pub fn blockers(subject: Subject, decision: &Decision) -> Vec<String> {
     let entry = subject.entry;
     let mut needs = Vec::new();
     if entry.is_readable {
@@ -53,18 +53,18 @@ fn byline(entry: &Entry) -> Vec<String> {
     needs
 }
 
-/// Each reason why the entry needs a run of `measure`.
+/// The reasons why the entry needs a run of `measure`.
 pub fn gpu_runs(Subject { entry, resolved, .. }: Subject) -> Vec<String> {
     let reasons = |problems: &[Diagnostic]| -> Vec<String> {
-        let unmeasured = problems.iter().filter(|problem| is_mended_by_measuring(problem.code));
+        let unmeasured = problems.iter().filter(|problem| is_fixed_by_measuring(problem.code));
         unmeasured.map(|problem| problem.message.clone()).collect()
     };
-    // Quotes are left out while a table waits, since most would only repeat it.
+    // If a table needs a run, omit the quotes' diagnostics, which mostly have the same cause.
     let tables = reasons(&entry.diagnostics);
     if tables.is_empty() { reasons(&resolved.diagnostics) } else { tables }
 }
 
-fn is_mended_by_measuring(code: Code) -> bool {
+fn is_fixed_by_measuring(code: Code) -> bool {
     matches!(code, Code::Unmeasured | Code::Stale | Code::StaleRecord)
 }
 
@@ -95,9 +95,9 @@ fn runs_without_digest(entry: &Entry) -> Option<String> {
     })
 }
 
-/// `None` for a problem that another need already names.
+/// Describes the fix for a diagnostic. `None` if another item already covers the diagnostic.
 fn fix_for(entry: &Entry, problem: &Diagnostic) -> Option<String> {
-    if problem.code == Code::SealMissing || is_mended_by_measuring(problem.code) {
+    if problem.code == Code::SealMissing || is_fixed_by_measuring(problem.code) {
         return None;
     }
     let message = problem.message.lines().next().unwrap_or_default();
@@ -114,7 +114,7 @@ fn fix_for(entry: &Entry, problem: &Diagnostic) -> Option<String> {
     })
 }
 
-fn upkeep(entry: &Entry, today: Date, max_age_days: u32) -> Vec<String> {
+fn maintenance(entry: &Entry, today: Date, max_age_days: u32) -> Vec<String> {
     let front = &entry.front;
     let mut needs = Vec::new();
     if !front.reviewers.is_empty()
@@ -124,13 +124,13 @@ fn upkeep(entry: &Entry, today: Date, max_age_days: u32) -> Vec<String> {
     }
     for source in &front.sources {
         if let Some(age) = overdue(source.checked, today, max_age_days) {
-            needs.push(format!("a look at a source: \"{}\" {age}", source.title));
+            needs.push(format!("a source check: \"{}\" {age}", source.title));
         }
     }
     needs
 }
 
-/// Says how old a check is, if it is too old.
+/// Describes a `checked` date that is missing or too old. `None` if the date is recent enough.
 fn overdue(checked: Option<Date>, today: Date, max_age_days: u32) -> Option<String> {
     let Some(date) = checked else { return Some("has no `checked` date".to_owned()) };
     let days = today.duration_since(date).as_hours() / 24;
@@ -145,14 +145,14 @@ mod tests {
     use crate::input::SpannedText;
 
     #[test]
-    fn a_review_is_old_the_day_after_its_age_is_up() {
+    fn a_review_is_overdue_the_day_after_max_age() {
         let mut entry = Entry::default();
         let start = entry.start();
         entry.head.front.reviewers.push(SpannedText::new("Ben Sample", start));
         entry.head.front.checked = Some(date(2026, 1, 1));
-        assert!(upkeep(&entry, date(2026, 1, 31), 30).is_empty());
+        assert!(maintenance(&entry, date(2026, 1, 31), 30).is_empty());
         assert_eq!(
-            upkeep(&entry, date(2026, 2, 1), 30),
+            maintenance(&entry, date(2026, 2, 1), 30),
             ["a fresh review: the entry was last checked on 2026-01-01, 31 days ago"]
         );
     }

@@ -1,4 +1,4 @@
-//! Writes the site of an assessed book into a folder, whole or not at all.
+//! Writes the site of an assessed book to a folder, completely or not at all.
 
 use std::path::Path;
 
@@ -9,8 +9,8 @@ use crate::site::{Discard, Sink};
 use crate::support::hinted::HintedError;
 use crate::support::progress::Progress;
 
-/// Gives `None`, and leaves `folder` as it was, where the book has errors. An `offline` site works
-/// when it is opened from disk.
+/// Renders the site into `folder`. If the book has errors, returns `None` and leaves the folder
+/// unchanged. An `offline` site works when opened from disk.
 pub fn write_site(
     assessment: &mut Assessment,
     folder: &Path,
@@ -18,7 +18,7 @@ pub fn write_site(
     progress: &dyn Progress,
 ) -> Result<Option<Changes>, HintedError> {
     if assessment.has_errors() {
-        // The errors in templates are still worth reporting in the same run.
+        // Render anyway, to report template errors in the same run.
         assessment.render(&Discard);
         return Ok(None);
     }
@@ -38,7 +38,7 @@ pub fn write_site(
     output.commit().map(Some)
 }
 
-/// Counts a step for each page that is written.
+/// A sink that advances the progress bar for each page written.
 struct WithProgress<'a> {
     output: &'a Output,
     progress: &'a dyn Progress,

@@ -1,17 +1,17 @@
-//! The files that a new book and a new entry start with. No existing file is ever replaced.
+//! Creates the initial files of a new book or entry. Existing files are never overwritten.
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::finish_despite_interrupt;
+use super::ignore_interrupts;
 use crate::book::{CONFIG_FILE, Catalog, ENTRIES, EntryHead, slug};
 use crate::input::files::is_hidden_or_backup;
 use crate::support::atomic;
 use crate::support::diagnostic::Location;
 use crate::support::hinted::HintedError;
 
-/// A file of this repository, under the path that it has there.
+/// Embeds a file of this repository as `(path, content)`.
 macro_rules! repository_file {
     ($path:literal) => {
         ($path, include_str!(concat!("../../", $path)))
@@ -35,6 +35,7 @@ const GITHUB: [(&str, &str); 7] = [
     repository_file!(".github/workflows/pages.yml"),
 ];
 
+/// A file to create. `path` is relative to the book's folder.
 pub struct File {
     pub path: String,
     text: String,
@@ -46,11 +47,11 @@ impl File {
     }
 }
 
-/// Creates those of `files` that `folder` lacks, and returns for each whether it did. The caller
-/// holds the folder's lock.
+/// Creates the `files` that are missing from `folder`, and returns whether each one was created.
+/// The caller must hold the folder's lock.
 ///
-/// No file is ever half written, and `book.toml` comes last. So after a kill the folder is not yet
-/// a book, and `init` completes it.
+/// Each file is written atomically, and `book.toml` is written last. After a kill, the folder is
+/// therefore not yet a book, and `init` can complete it.
 pub fn create(files: &[File], folder: &Path) -> io::Result<Vec<bool>> {
     let paths: Vec<PathBuf> = files.iter().map(|file| folder.join(&file.path)).collect();
     let is_missing = |(file, path): (&File, &PathBuf)| match file.path.as_str() {
@@ -62,18 +63,18 @@ pub fn create(files: &[File], folder: &Path) -> io::Result<Vec<bool>> {
     order.sort_by_key(|&index| files[index].path == CONFIG_FILE);
     let contents: Vec<(&Path, &[u8])> =
         order.iter().map(|&index| (paths[index].as_path(), files[index].text.as_bytes())).collect();
-    finish_despite_interrupt();
+    ignore_interrupts();
     atomic::replace(&contents)?;
     Ok(missing)
 }
 
-/// Whether `folder` has a `book.toml` that is not empty, even one that cannot be read.
+/// Whether `folder` has a non-empty `book.toml`, even an unreadable one.
 pub fn is_book(folder: &Path) -> bool {
     let config = folder.join(CONFIG_FILE).symlink_metadata();
     config.is_ok_and(|config| !config.is_file() || config.len() > 0)
 }
 
-/// A new book's files. A folder that has entries of its own gets no examples among them.
+/// The files of a new book. The example entries are left out if the folder already has entries.
 pub fn book(folder: &Path, title: Option<&str>) -> Vec<File> {
     let title = title.map_or_else(|| title_for(folder), str::to_owned);
     let has_entries = has_own_entries(folder);
@@ -86,7 +87,7 @@ pub fn book(folder: &Path, title: Option<&str>) -> Vec<File> {
     files
 }
 
-/// Whether `entries/` holds anything that an interrupted `init` did not write.
+/// Whether `entries/` contains anything besides the leftovers of an interrupted `init`.
 fn has_own_entries(folder: &Path) -> bool {
     let is_from_init = |item: &fs::DirEntry| {
         let name = item.file_name().to_string_lossy().into_owned();
@@ -103,7 +104,7 @@ fn has_own_entries(folder: &Path) -> bool {
         .any(|item| !is_from_init(&item))
 }
 
-/// The workflows that check, measure and deploy a book: the very ones that this repository runs.
+/// The GitHub workflows that check, measure and deploy a book. This repository runs the same files.
 pub fn github() -> Vec<File> {
     GITHUB.into_iter().map(|(path, text)| File::new(path, text)).collect()
 }
@@ -114,7 +115,7 @@ pub fn entry(
     name: &str,
     title: Option<&str>,
 ) -> Result<(String, File), HintedError> {
-    let slug = usable_slug(name)?;
+    let slug = validate_slug(name)?;
     let path = format!("{ENTRIES}/{slug}.md");
     let has_slug = |entry: &&EntryHead| {
         entry.slug == slug || entry.former_slugs.iter().any(|former| former.text == slug)
@@ -123,9 +124,9 @@ pub fn entry(
         let message = format!("`{}` already has the slug `{slug}`", existing.path);
         return Err(HintedError::new(message, "edit that entry, or choose another slug"));
     }
-    // A symbolic link among the folders that exist could lead out of the book.
-    let place = book.files.root().join(&path);
-    let folder = place.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&place);
+    // An existing parent folder could be a symbolic link that leads out of the book.
+    let full_path = book.files.root().join(&path);
+    let folder = full_path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&full_path);
     book.files
         .canonicalize_in_book(folder, &path, &Location::start_of(&*path))
         .map_err(|problem| HintedError::new(problem.message, problem.help))?;
@@ -134,7 +135,7 @@ pub fn entry(
     Ok((slug, File::new(&path, &text)))
 }
 
-fn usable_slug(name: &str) -> Result<String, HintedError> {
+fn validate_slug(name: &str) -> Result<String, HintedError> {
     let name = name.replace('\\', "/");
     let name = name.trim_start_matches("./");
     let name = name.strip_prefix("entries/").unwrap_or(name);
@@ -149,7 +150,7 @@ fn usable_slug(name: &str) -> Result<String, HintedError> {
     Ok(slug)
 }
 
-/// A title for the book in `folder`: `gpu-terms` gives "Gpu terms".
+/// Derives a title from the folder's name: `gpu-terms` becomes "Gpu terms".
 fn title_for(folder: &Path) -> String {
     let folder = folder.canonicalize().unwrap_or(folder.to_owned());
     let name = folder.file_name().unwrap_or_default().to_string_lossy().replace(['-', '_'], " ");
@@ -160,7 +161,7 @@ fn capitalized(text: &str) -> String {
     text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
 }
 
-/// A JSON string is a string in YAML and in TOML too.
+/// Fills in a template's title as a JSON string, which is also valid in YAML and TOML.
 fn with_title(template: &str, title: &str) -> String {
     let title = serde_json::Value::from(title.replace(char::is_control, " ").trim());
     template.replacen("\"TITLE\"", &title.to_string(), 1)

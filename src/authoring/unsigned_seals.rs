@@ -1,7 +1,8 @@
-//! The part of `glossgen migrate` that keeps existing seals publishable.
+//! The part of `glossgen migrate` that keeps existing unsigned seals publishable.
 //!
-//! glossgen 0.1 let a person who has `keys` seal without one. Anyone can compute such a seal, so only
-//! the seals listed in `book.toml` are accepted. That file holds the keys, and is trusted as they are.
+//! glossgen 0.1 let a person who has `keys` seal a review without signing it. Anyone can compute
+//! such a seal, so only the seals listed in `book.toml` are accepted. That file also holds the
+//! keys, so the list is as trustworthy as the keys.
 
 use std::collections::BTreeMap;
 
@@ -18,8 +19,8 @@ const TABLE_HEADER: &str = "
 [unsigned_seals]
 ";
 
-/// Appends `[unsigned_seals]` to `book.toml`, and returns the slugs that it lists. A book that has
-/// the table already is left as it is, so that a later migration cannot accept a newer seal.
+/// Appends `[unsigned_seals]` to `book.toml`, and returns the listed slugs. An existing table is
+/// never changed, so that a later migration cannot accept a newer seal.
 pub fn list_in_config(assessment: &Assessment) -> Result<Vec<String>, Diagnostic> {
     let (book, at) = (&assessment.book, Location::start_of(CONFIG_FILE));
     if book.config.unsigned_seals.is_some() || book.config.review.require_signature {

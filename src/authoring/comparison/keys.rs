@@ -1,13 +1,14 @@
-//! Changes to who holds which key, and to whether reviews must be signed.
+//! Finds changes to people's SSH keys and to the signature requirements.
 
 use std::collections::BTreeSet;
 
 use super::{Note, Topic};
 use crate::book::{CONFIG_FILE, Config};
-use crate::review::signature::key_name;
+use crate::review::signature::key_fingerprint;
 
+/// A note for each change to the keys or the signature requirements.
 pub fn notes(old: &Config, new: &Config) -> Vec<Note> {
-    let (before, after) = (holders(old), holders(new));
+    let (before, after) = (key_holders(old), key_holders(new));
     let mut details = Vec::new();
     for (person, key) in after.difference(&before) {
         details.push(format!("`{person}` gains the key `{key}`"));
@@ -15,7 +16,7 @@ pub fn notes(old: &Config, new: &Config) -> Vec<Note> {
     for (person, key) in before.difference(&after) {
         details.push(format!("`{person}` loses the key `{key}`"));
     }
-    // A key vouches for whatever name the page shows beside it.
+    // A signature verifies whichever name the page displays, so report name changes too.
     for member in new.people.iter().flatten().filter(|member| !member.keys.is_empty()) {
         let earlier = old.people.iter().flatten().find(|earlier| earlier.id == member.id);
         if let Some(earlier) = earlier.filter(|earlier| earlier.name != member.name) {
@@ -33,12 +34,13 @@ pub fn notes(old: &Config, new: &Config) -> Vec<Note> {
     details.into_iter().map(|detail| Note::on_file(Topic::Keys, CONFIG_FILE, detail)).collect()
 }
 
-/// Each person in `[people]` with the fingerprint of each of their keys.
-fn holders(config: &Config) -> BTreeSet<(&str, String)> {
-    let mut holders = BTreeSet::new();
+/// Each `(person, key fingerprint)` pair in `[people]`.
+fn key_holders(config: &Config) -> BTreeSet<(&str, String)> {
+    let mut key_holders = BTreeSet::new();
     for member in config.people.iter().flatten() {
-        holders
-            .extend(member.keys.iter().map(|key| (member.id.as_str(), key_name(key.key_data()))));
+        key_holders.extend(
+            member.keys.iter().map(|key| (member.id.as_str(), key_fingerprint(key.key_data()))),
+        );
     }
-    holders
+    key_holders
 }

@@ -1,4 +1,4 @@
-//! What changed in a book since an earlier commit, as a pull request's reviewer needs to know it.
+//! Compares a book with an earlier commit, for the reviewer of a pull request.
 
 mod keys;
 mod pairs;
@@ -29,26 +29,28 @@ use pairs::{Pair, Side};
 
 const RENAMED: &str = "renamed from";
 
+/// The changes to a book since a base commit. Serialised in the output of `check --format json`.
 #[derive(Serialize)]
 pub struct Comparison {
-    /// The commit that the book is compared with.
+    /// The abbreviated hash of the base commit.
     pub base: String,
     pub base_has_book: bool,
-    /// In order of topic.
+    /// Sorted by topic.
     pub notes: Vec<Note>,
     pub values: Vec<ValueChange>,
-    /// The file and message of each problem that the base had.
+    /// The file and message of each diagnostic at the base commit.
     #[serde(skip)]
     old_problems: BTreeSet<(Arc<str>, String)>,
 }
 
+/// One item of the comparison report.
 #[derive(Serialize)]
 pub struct Note {
     pub topic: Topic,
     /// An entry's slug, or a file's path.
     pub subject: String,
     pub detail: String,
-    /// What changed in a reviewed entry. Of an entry's notes, only the first has these.
+    /// The changes to a reviewed entry. Only the entry's first note has them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub differences: Vec<Difference>,
     #[serde(skip)]
@@ -68,7 +70,7 @@ impl Note {
     }
 }
 
-/// What most needs a human eye comes first. Scripts match on the names.
+/// The sections of the report, most important first. Scripts depend on the serialised names.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
@@ -89,7 +91,7 @@ pub enum Topic {
 }
 
 impl Comparison {
-    /// Compares the files as they are now, committed or not, with those at `revision`.
+    /// Compares the working tree with the merge base of `HEAD` and `revision`.
     pub fn new(
         now: &Assessment,
         revision: &str,
@@ -139,11 +141,12 @@ impl Comparison {
         Ok(comparison)
     }
 
+    /// Whether the base commit did not have this diagnostic.
     pub fn is_new(&self, problem: &Diagnostic) -> bool {
         !self.old_problems.contains(&problem_key(problem))
     }
 
-    /// An error for each change to a reviewed page that only a newly typed name covers.
+    /// An error for each change to a reviewed page that is covered only by a newly typed name.
     pub fn unsealed_errors(&self) -> Vec<Diagnostic> {
         let error = |note: &Note| {
             let help = format!(
@@ -155,7 +158,7 @@ impl Comparison {
         self.notes.iter().filter(|note| note.topic == Topic::UnsealedChange).map(error).collect()
     }
 
-    /// The notes for a person to read. They leave out those that only repeat an entry's lapse.
+    /// The notes for human-readable reports, without the notes that only repeat an entry's lapse.
     pub fn notes_without_repeats(&self) -> Vec<&Note> {
         let lapses = self.notes.iter().filter(|note| note.topic == Topic::LapsedReview);
         let lapsed: BTreeSet<&str> = lapses.map(|note| note.subject.as_str()).collect();
@@ -167,7 +170,7 @@ impl Comparison {
         self.notes.iter().filter(|note| !repeats(note)).collect()
     }
 
-    /// The record files whose changes the report already gives, as a value or as a migration.
+    /// The record files whose changes are already reported as a value or a migration.
     fn explained_records(&self, pairs: &[Pair]) -> BTreeSet<String> {
         let experiment = |value: &ValueChange| value.name.split('.').next().map(String::from);
         let with_values: BTreeSet<(&str, Option<String>)> =
@@ -199,7 +202,7 @@ impl Comparison {
                     details.push(format!("{RENAMED} `{}`", old.entry.slug));
                 }
                 if !changes.is_empty() {
-                    details.push(seal::in_words(&changes));
+                    details.push(seal::describe_changes(&changes));
                 } else if old.text() != new.text() {
                     details.push("nothing that a review covers".to_owned());
                 }
@@ -246,7 +249,8 @@ impl Comparison {
         }
     }
 
-    /// An untouched entry that was waiting already is no concern of this change.
+    /// Notes missing measurements, except in an unchanged entry that already lacked them at the
+    /// base.
     fn note_gpu_runs(&mut self, old: Option<Side>, new: Side) {
         let runs = |side: Side| needs::gpu_runs(side.subject());
         let reasons = runs(new);
@@ -260,7 +264,7 @@ impl Comparison {
     }
 }
 
-/// Without the line, which moves when text above it is edited.
+/// Identifies a diagnostic across commits. The line number is left out, because edits shift it.
 fn problem_key(problem: &Diagnostic) -> (Arc<str>, String) {
     (problem.at.file.clone(), problem.message.clone())
 }

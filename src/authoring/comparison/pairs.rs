@@ -1,4 +1,4 @@
-//! Matches each of today's entries with what it was at the base.
+//! Pairs each current entry with its version at the base commit.
 
 use std::collections::BTreeMap;
 
@@ -32,7 +32,7 @@ impl<'a> Side<'a> {
         self.entry.former_slugs.iter().any(|former| former.text == old.entry.slug)
     }
 
-    /// The bytes of the entry's file.
+    /// The content of the entry's file, without carriage returns.
     pub fn text(self) -> Option<Vec<u8>> {
         contents(&self.assessment.book.files, &self.entry.path)
     }
@@ -42,6 +42,7 @@ impl<'a> Side<'a> {
     }
 }
 
+/// An entry at the base commit and now.
 #[derive(Clone, Copy)]
 pub struct Pair<'a> {
     /// `None` for an entry that was added.
@@ -49,7 +50,8 @@ pub struct Pair<'a> {
     pub new: Side<'a>,
 }
 
-/// Also gives the entries that are gone. A renamed one is known by `redirect_from` or by its body.
+/// Returns the pairs and the removed entries. A renamed entry is matched by `redirect_from` or by
+/// an identical body.
 pub fn match_entries<'a>(
     base: Option<&'a Assessment>,
     now: &'a Assessment,

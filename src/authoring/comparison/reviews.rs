@@ -1,4 +1,4 @@
-//! What became of an entry's review: it lapsed, it is new, or only a typed name covers a change.
+//! Reports reviews that lapsed, new reviews, and changes that only a typed name covers.
 
 use super::pairs::Side;
 use super::{Note, Topic};
@@ -6,16 +6,17 @@ use crate::input::SpannedText;
 use crate::review::seal::{self, Change, v2};
 use crate::support::diagnostic::Code;
 
-/// What changed of all that a seal covers, whether or not the entry has one.
+/// The changes to the content that a seal would cover, even if the entry has no seal.
 pub fn changes(old: Side, new: Side) -> Vec<Change> {
     let mut changes = v2::Seal::new(old.subject()).changes(new.subject());
-    // A quote that had no value then, and has one now, is a measurement and no edit.
+    // A quote that gained its first value was measured, not edited.
     if old.resolved.quotes.iter().any(Option::is_none) {
         changes.retain(|change| !matches!(change, Change::Values | Change::Unknown));
     }
     changes
 }
 
+/// The notes on one entry's review. `changes` is the result of [`changes`].
 pub fn notes(old: Option<Side>, new: Side, changes: &[Change]) -> Vec<Note> {
     let note = |topic, detail| Note::on_entry(topic, new, detail);
     let is_lapse =
@@ -38,7 +39,7 @@ pub fn notes(old: Option<Side>, new: Side, changes: &[Change]) -> Vec<Note> {
             unsealed_change(old, new, changes).map(|detail| note(Topic::UnsealedChange, detail)),
         );
     }
-    // Where the base's review had lapsed and this one has not, the names were typed again.
+    // If the review had lapsed at the base and is valid now, the names were typed again.
     let has_lapsed = |old: Side| {
         old.decision.diagnostics.iter().any(|problem| problem.code == Code::UnsealedChange)
     };
@@ -53,7 +54,7 @@ pub fn notes(old: Option<Side>, new: Side, changes: &[Change]) -> Vec<Note> {
     notes
 }
 
-/// The seal and the signatures.
+/// The entry's stored seal and signatures.
 fn review_lines(side: Side<'_>) -> Vec<&str> {
     let front = &side.entry.front;
     front.seal.iter().chain(&front.signatures).map(|line| line.text.as_str()).collect()
@@ -69,7 +70,7 @@ fn sealed_by(side: Side) -> String {
     detail
 }
 
-/// A change that the gate accepts because a reviewer's name was typed after it.
+/// Describes a change that the gate accepts only because a reviewer's name was typed afterwards.
 fn unsealed_change(old: Side, new: Side, changes: &[Change]) -> Option<String> {
     let mut events = Vec::new();
     if old.entry.front.seal.is_some() {
@@ -78,7 +79,7 @@ fn unsealed_change(old: Side, new: Side, changes: &[Change]) -> Option<String> {
     let edits: Vec<Change> =
         changes.iter().filter(|change| **change != Change::Reviewers).cloned().collect();
     if !edits.is_empty() {
-        events.push(format!("{} changed", seal::in_words(&edits)));
+        events.push(format!("{} changed", seal::describe_changes(&edits)));
     }
     if events.is_empty() {
         return None;

@@ -1,4 +1,4 @@
-//! Stored runs whose digests no longer prove that `measure` wrote them.
+//! Finds stored runs whose digests no longer prove that `measure` wrote them.
 
 use std::collections::BTreeMap;
 
@@ -45,7 +45,7 @@ fn describe(old: Option<&StoredRun>, new: &StoredRun) -> Option<(Topic, &'static
     })
 }
 
-/// An entry's runs, by their experiment's id and their platform.
+/// An entry's runs, keyed by experiment id and platform.
 fn runs(side: Side<'_>) -> BTreeMap<(&str, String), &StoredRun> {
     let mut all = BTreeMap::new();
     for runs in &side.entry.measurements.runs {

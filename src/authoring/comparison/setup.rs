@@ -1,4 +1,4 @@
-//! Changes to the files that no seal covers: settings, the theme, workflows and records.
+//! Finds changes to the files that no seal covers: settings, the theme, workflows and records.
 
 use std::collections::BTreeSet;
 
@@ -12,22 +12,23 @@ use crate::record::FOLDER as RECORDS;
 use crate::support::diagnostic::{Code, Location};
 
 const SETUP_FOLDERS: [&str; 3] = ["templates", "static", ".github"];
-/// Besides `.github/`, where GitHub looks for the list of who must approve.
+/// The configuration file, and the locations outside `.github/` where GitHub looks for code owners.
 const SETUP_FILES: [&str; 3] = [CONFIG_FILE, "CODEOWNERS", "docs/CODEOWNERS"];
 
-/// These reach every page, or decide who may sign and what checks them.
+/// A note for each changed file that can affect every page, who may sign, or the CI checks.
 pub fn theme_and_settings(old: &Files, new: &Files) -> Vec<Note> {
     let mut paths = BTreeSet::from(SETUP_FILES.map(str::to_owned));
     paths.extend(SETUP_FOLDERS.iter().flat_map(|folder| files_in(folder, old, new)));
     changed(Topic::Setup, paths, old, new)
 }
 
-/// Every file in `measurements/` that changed, apart from those in `explained`.
+/// A note for each changed file in `measurements/` that is not in `explained`.
 pub fn records(old: &Files, new: &Files, explained: &BTreeSet<String>) -> Vec<Note> {
     changed(Topic::Record, &files_in(RECORDS, old, new) - explained, old, new)
 }
 
-/// On either side. Hidden files count, since the site publishes some, such as `.well-known/`.
+/// The files in `folder` in either version. Hidden files are included, because the site publishes
+/// some, such as `.well-known/`.
 fn files_in(folder: &str, old: &Files, new: &Files) -> BTreeSet<String> {
     let is_never_published =
         |name: &str| name == ".DS_Store" || name.ends_with(".swp") || name.ends_with('~');
@@ -52,7 +53,7 @@ fn changed(topic: Topic, paths: BTreeSet<String>, old: &Files, new: &Files) -> V
     paths.par_iter().filter_map(note).collect()
 }
 
-/// A file's bytes without carriage returns, which git may add on checking out.
+/// Reads a file and strips carriage returns, which git may add on checkout.
 pub fn contents(files: &Files, path: &str) -> Option<Vec<u8>> {
     let at = Location::start_of(path);
     let mut bytes = files.read(path, MAX_FILE_BYTES, &at, Code::Unreadable).ok()?;

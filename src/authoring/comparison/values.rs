@@ -1,4 +1,4 @@
-//! Measured values before and after, with the pages that quote them.
+//! Finds the measured values that changed, and the pages that quote them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
@@ -13,26 +13,29 @@ use crate::support::maps::{IndexMap, IndexSet};
 use crate::view;
 use crate::view::table::{Body, Quoted, TableView};
 
+/// A measured value that was added, removed or changed.
 #[derive(Serialize)]
 pub struct ValueChange {
     pub slug: String,
-    /// A cell as `experiment.row.column`, a whole experiment, or a quote as it is written.
+    /// A cell as `experiment.row.column`, a whole experiment, or a quote as written.
     pub name: String,
     pub gpu: String,
-    /// `None` where there was no such value; so is `after`.
+    /// `None` if the value was added.
     pub before: Option<String>,
+    /// `None` if the value was removed.
     pub after: Option<String>,
+    /// The slugs of the pages that quote the value.
     pub quoted_by: Vec<String>,
 }
 
 impl ValueChange {
-    /// Each page that quotes it, with the values before and after.
-    fn as_pages_see_it(&self) -> impl Iterator<Item = (String, Option<String>, Option<String>)> {
+    /// Yields `(slug, before, after)` for each page that quotes the value.
+    fn per_quoting_page(&self) -> impl Iterator<Item = (String, Option<String>, Option<String>)> {
         self.quoted_by.iter().map(|slug| (slug.clone(), self.before.clone(), self.after.clone()))
     }
 }
 
-/// The slugs of the pages that quote each cell, by the cell's entry and then its name.
+/// Maps a cell's entry slug and name to the slugs of the pages that quote the cell.
 #[derive(Default)]
 struct QuotingPages<'a>(BTreeMap<(&'a str, String), BTreeSet<&'a str>>);
 
@@ -48,7 +51,7 @@ impl<'a> QuotingPages<'a> {
         pages
     }
 
-    /// `name` is one cell of the entry `slug`, or a whole experiment.
+    /// The pages that quote `name`, which is a cell or a whole experiment of the entry `slug`.
     fn of(&self, slug: &'a str, name: &str) -> Vec<String> {
         let prefix = format!("{name}.");
         let mut found = BTreeSet::new();
@@ -65,12 +68,12 @@ impl<'a> QuotingPages<'a> {
 pub(super) fn changes(pairs: &[Pair]) -> Vec<ValueChange> {
     let pages = QuotingPages::in_book(pairs);
     let mut changes: Vec<ValueChange> =
-        pairs.par_iter().flat_map_iter(|&pair| in_tables(pair, &pages)).collect();
-    let mut listed: FxHashSet<_> = changes.iter().flat_map(ValueChange::as_pages_see_it).collect();
+        pairs.par_iter().flat_map_iter(|&pair| table_changes(pair, &pages)).collect();
+    let mut listed: FxHashSet<_> = changes.iter().flat_map(ValueChange::per_quoting_page).collect();
     for pair in pairs {
         let Some(old) = pair.old else { continue };
-        for change in in_prose(old, pair.new) {
-            if change.as_pages_see_it().any(|seen| listed.insert(seen)) {
+        for change in quote_changes(old, pair.new) {
+            if change.per_quoting_page().any(|seen| listed.insert(seen)) {
                 changes.push(change);
             }
         }
@@ -78,8 +81,8 @@ pub(super) fn changes(pairs: &[Pair]) -> Vec<ValueChange> {
     changes
 }
 
-fn in_tables<'a>(Pair { old, new }: Pair<'a>, pages: &QuotingPages<'a>) -> Vec<ValueChange> {
-    /// Stands for all the cells of a record that is new or gone.
+fn table_changes<'a>(Pair { old, new }: Pair<'a>, pages: &QuotingPages<'a>) -> Vec<ValueChange> {
+    /// The placeholder value for a whole record that was added or removed.
     const WHOLE_RECORD: &str = "measured";
     const PRINTED: [&str; 3] = [".output", ".stderr", ".log"];
     let slug = new.entry.slug.as_str();
@@ -108,7 +111,7 @@ fn in_tables<'a>(Pair { old, new }: Pair<'a>, pages: &QuotingPages<'a>) -> Vec<V
             }
             (None, Some(after)) => {
                 changes.push(change(id, None, Some(WHOLE_RECORD)));
-                // Free text that the code printed is published too, so a person should read it.
+                // Text that the code printed is also published, so list it for review.
                 let texts = texts(id, after);
                 let printed =
                     texts.iter().filter(|(name, _)| PRINTED.iter().any(|end| name.ends_with(end)));
@@ -129,8 +132,9 @@ fn keys_of_both<'m, K: Hash + Eq, V>(
     after.keys().chain(before.keys()).collect()
 }
 
-/// A quote can change while no shown cell does: it may read a hidden column, or another GPU's record.
-fn in_prose(old: Side, new: Side) -> Vec<ValueChange> {
+/// Finds changed quotes. A quote can change when no displayed cell does, because it may read a
+/// hidden column or another GPU's record.
+fn quote_changes(old: Side, new: Side) -> Vec<ValueChange> {
     let before = quotes(old);
     let changed = quotes(new).into_iter().filter_map(|(name, now)| {
         let was = before.get(name).filter(|was| was.text != now.text)?;
@@ -155,7 +159,7 @@ fn tables(side: Side<'_>) -> impl Iterator<Item = &TableView> {
     side.entry.measurements.tables.iter().flatten()
 }
 
-/// Each fresh result with its hidden columns, by its experiment and its GPU.
+/// The fresh results, including hidden columns, keyed by experiment and GPU.
 fn records(side: Side<'_>) -> IndexMap<(&str, String), Body> {
     let mut records = IndexMap::default();
     for runs in &side.entry.measurements.runs {
@@ -179,7 +183,7 @@ fn cells(experiment: &str, body: &Body) -> IndexMap<String, String> {
     cells
 }
 
-/// The output and each text that is shown under the table, over all rows.
+/// The output and each text shown under the table, joined across rows.
 fn texts(experiment: &str, body: &Body) -> IndexMap<String, String> {
     let mut texts = IndexMap::default();
     texts.extend(body.output.clone().map(|output| (cell_name(experiment, "", "output"), output)));

@@ -1,4 +1,4 @@
-//! The lines that hold one key's value, and edits to them that leave comments in place.
+//! Edits the lines of one front matter value, and preserves comments.
 
 use std::ops::Range;
 
@@ -6,20 +6,20 @@ use super::{line_ending, splice};
 use crate::input::text::lines;
 use crate::input::yaml::{Node, Value};
 
-/// One key's value, from its colon to the next key.
+/// One key's value, from the key's colon to the next key.
 pub struct Field<'a> {
     /// The whole file.
     text: &'a str,
     pub node: &'a Node,
     takes_list: bool,
-    /// Never empty: the first is the rest of the key's own line.
+    /// Never empty: the first item is the rest of the key's line.
     lines: Vec<Line>,
 }
 
 struct Line {
-    /// With its ending.
+    /// The whole line, including its line ending.
     whole: Range<usize>,
-    /// Without the spaces around it, or a comment.
+    /// The line without surrounding whitespace or a comment.
     value: Range<usize>,
 }
 
@@ -38,28 +38,29 @@ impl<'a> Field<'a> {
         self.last_line().whole.end
     }
 
-    /// The lines that are not blank or only a comment.
-    fn filled(&self) -> impl DoubleEndedIterator<Item = &Line> {
+    /// The lines that contain more than whitespace and comments.
+    fn content_lines(&self) -> impl DoubleEndedIterator<Item = &Line> {
         self.lines.iter().filter(|line| !line.value.is_empty())
     }
 
     fn last_line(&self) -> &Line {
-        self.filled().next_back().unwrap_or(&self.lines[0])
+        self.content_lines().next_back().unwrap_or(&self.lines[0])
     }
 
-    /// The first item's line, if this is a list with a dash for each item.
+    /// The first item's line, if the value is a block list (`- item`).
     fn first_dash(&self) -> Option<&Line> {
         if !self.takes_list || !matches!(self.node.value, Value::List(_)) {
             return None;
         }
-        self.filled().next().filter(|line| self.text[line.value.clone()].starts_with('-'))
+        self.content_lines().next().filter(|line| self.text[line.value.clone()].starts_with('-'))
     }
 
-    /// The file with `value` as this key's only one. Comments stay, even on the lines that it leaves.
+    /// Returns the file with this key's value replaced by `value`. Comments are kept, even on
+    /// removed lines.
     pub fn replaced(&self, value: &str) -> String {
         let target = self.first_dash().unwrap_or(&self.lines[0]);
         let mut text = self.text.to_owned();
-        for line in self.filled().rev().filter(|line| line.whole != target.whole) {
+        for line in self.content_lines().rev().filter(|line| line.whole != target.whole) {
             let removed = match self.text[line.value.end..line.whole.end].find('#') {
                 Some(comment) => line.value.start..line.value.end + comment,
                 None => line.whole.clone(),
@@ -75,7 +76,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// The file with `item` at the end of this key's list.
+    /// Returns the file with `item` appended to this key's list.
     pub fn extended(&self, item: &str) -> Option<String> {
         let last = self.last_line();
         if let Some(first) = self.first_dash() {
@@ -85,7 +86,7 @@ impl<'a> Field<'a> {
         }
         let inside = self.text[last.value.clone()].strip_suffix(']')?.trim_end();
         let end = match inside {
-            "" => self.filled().nth_back(1)?.value.end,
+            "" => self.content_lines().nth_back(1)?.value.end,
             _ => last.value.start + inside.len(),
         };
         let comma = if self.text[..end].ends_with(',') { " " } else { ", " };
@@ -94,7 +95,7 @@ impl<'a> Field<'a> {
 }
 
 fn value_lines(text: &str, range: Range<usize>) -> Vec<Line> {
-    let mut quotes = Quotes::default();
+    let mut quotes = QuoteState::default();
     let mut found = Vec::new();
     for (offset, line) in lines(&text[range.clone()]) {
         let start = range.start + offset;
@@ -111,13 +112,13 @@ fn value_lines(text: &str, range: Range<usize>) -> Vec<Line> {
     found
 }
 
-/// Follows quotes from line to line, since a `#` inside them starts no comment.
+/// Tracks quoted strings across lines, because a `#` inside quotes does not start a comment.
 #[derive(Default)]
-struct Quotes {
+struct QuoteState {
     open: Option<char>,
 }
 
-impl Quotes {
+impl QuoteState {
     fn comment_start(&mut self, line: &str) -> usize {
         let mut characters = line.char_indices();
         while let Some((offset, character)) = characters.next() {

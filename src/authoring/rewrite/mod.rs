@@ -1,7 +1,7 @@
-//! Changes single keys of front matter in place, and no other byte.
+//! Edits individual front matter keys in place, and preserves every other byte.
 //!
-//! A YAML writer would lose comments and layout, so this edits lines. It then reads its own work
-//! back, and gives `None` rather than a file in which anything else means something new.
+//! A YAML serialiser would lose comments and layout, so this module edits lines. Each edit is
+//! verified by parsing the result, and returns `None` if the meaning of any other key changed.
 
 mod field;
 
@@ -14,22 +14,22 @@ use crate::input::yaml::{self, Node, Value};
 use crate::support::diagnostic::{Code, Location};
 use field::Field;
 
-/// A missing key goes below the last of these.
+/// A new key is inserted below the last of these keys.
 const BYLINE_KEYS: [&str; 6] = ["author", "written", "reviewer", "checked", "seal", "signatures"];
 
-/// Makes `value` the only value of `key`, in whatever spelling the file has that key.
+/// Sets `key` to the single `value`, and keeps the file's spelling of the key.
 pub fn set(text: &str, key: &str, value: &str) -> Option<String> {
-    let front = Parsed::parse(text)?;
+    let front = ParsedFile::parse(text)?;
     let edited = match front.field(key) {
         Some(field) => field.replaced(&scalar(value)),
         None => front.with_line(&format!("{key}: {}", scalar(value)))?,
     };
-    front.confirm(edited, key, &[value])
+    front.verify_edit(edited, key, &[value])
 }
 
-/// Adds `value` to those of `key`, which the file has.
+/// Appends `value` to the values of `key`, which must exist.
 pub fn append(text: &str, key: &str, value: &str) -> Option<String> {
-    let front = Parsed::parse(text)?;
+    let front = ParsedFile::parse(text)?;
     let field = front.field(key)?;
     let values: Vec<&str> =
         field.node.items().iter().filter_map(Node::text).chain([value]).collect();
@@ -40,23 +40,23 @@ pub fn append(text: &str, key: &str, value: &str) -> Option<String> {
             field.replaced(&format!("[{}]", items.join(", ")))
         }
     };
-    front.confirm(edited, key, &values)
+    front.verify_edit(edited, key, &values)
 }
 
-/// Makes `values` the values of `key`. With none, the key goes.
+/// Sets `key` to `values`. An empty list removes the key.
 pub fn set_list(text: &str, key: &str, values: &[String]) -> Option<String> {
     let Some((first, others)) = values.split_first() else { return remove(text, key) };
     others.iter().try_fold(set(text, key, first)?, |text, value| append(&text, key, value))
 }
 
 fn remove(text: &str, key: &str) -> Option<String> {
-    let front = Parsed::parse(text)?;
+    let front = ParsedFile::parse(text)?;
     let Some(field) = front.field(key) else { return Some(text.to_owned()) };
     let line_start = text[..field.start()].rfind(['\r', '\n'])? + 1;
-    front.confirm(splice(text, line_start..field.end(), ""), key, &[])
+    front.verify_edit(splice(text, line_start..field.end(), ""), key, &[])
 }
 
-/// Gives a file with no front matter the least that it may have.
+/// Adds minimal front matter to a file that has none.
 pub fn with_front_matter(text: &str, title: &str) -> String {
     match layout::of(text) {
         Layout::Plain => {
@@ -66,7 +66,8 @@ pub fn with_front_matter(text: &str, title: &str) -> String {
     }
 }
 
-/// Quoted unless every YAML reader takes it as this very text, inside `[...]` too.
+/// Formats a YAML scalar. The text is quoted unless every YAML parser reads it literally, even
+/// inside `[...]`.
 fn scalar(text: &str) -> String {
     let is_word = text.starts_with(char::is_alphabetic)
         && text.chars().all(|c| c.is_alphanumeric() || " .-_'".contains(c))
@@ -88,14 +89,14 @@ fn splice(text: &str, range: Range<usize>, with: &str) -> String {
     [&text[..range.start], with, &text[range.end..]].concat()
 }
 
-/// A whole file, with its front matter found and parsed.
-struct Parsed<'a> {
+/// A file with its parsed front matter.
+struct ParsedFile<'a> {
     text: &'a str,
     range: Range<usize>,
     tree: Node,
 }
 
-impl<'a> Parsed<'a> {
+impl<'a> ParsedFile<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let Layout::Split { front_matter: range, .. } = layout::of(text) else { return None };
         let source = text[range.clone()].replace("\r\n", "\n").replace('\r', "\n");
@@ -124,10 +125,11 @@ impl<'a> Parsed<'a> {
         Some(Field::new(self.text, start..end, &pairs[index].1, takes_list))
     }
 
-    /// The text with one more line, below the byline's keys or else at the end.
+    /// Returns the file with `line` inserted below the byline keys, or else at the end of the front
+    /// matter.
     fn with_line(&self, line: &str) -> Option<String> {
         let byline_ends = BYLINE_KEYS.iter().filter_map(|key| Some(self.field(key)?.end()));
-        let place = byline_ends.max().unwrap_or(self.range.end);
+        let offset = byline_ends.max().unwrap_or(self.range.end);
         let first_line = match self.tree.pairs().unwrap_or_default().first() {
             Some((first_key, _)) => self.line_start(&first_key.at)?,
             None => self.range.end,
@@ -135,18 +137,20 @@ impl<'a> Parsed<'a> {
         let indentation: String =
             self.text[first_line..].chars().take_while(|&c| c == ' ').collect();
         let line = [&indentation, line, line_ending(self.text)].concat();
-        Some(splice(self.text, place..place, &line))
+        Some(splice(self.text, offset..offset, &line))
     }
 
-    /// `edited`, provided that `key` now holds `values` and every other key what it held.
-    fn confirm(&self, edited: String, key: &str, values: &[&str]) -> Option<String> {
-        let after = Parsed::parse(&edited)?;
+    /// Returns `edited` if `key` now has `values` and every other key is unchanged.
+    fn verify_edit(&self, edited: String, key: &str, values: &[&str]) -> Option<String> {
+        let after = ParsedFile::parse(&edited)?;
         let items = after.field(key).map_or(&[][..], |field| field.node.items());
         let found = items.iter().map(|item| item.text().map(str::trim));
-        let others = |front: &Parsed| -> Vec<String> {
+        let others = |front: &ParsedFile| -> Vec<String> {
             let pairs = front.tree.pairs().unwrap_or_default().iter();
             let others = pairs.filter(|(written, _)| canonical_key(&written.text) != Some(key));
-            others.map(|(written, node)| format!("{:?}{}", written.text, meaning(node))).collect()
+            others
+                .map(|(written, node)| format!("{:?}{}", written.text, canonical_form(node)))
+                .collect()
         };
         let is_right = found.eq(values.iter().map(|value| Some(value.trim())))
             && others(self) == others(&after);
@@ -154,13 +158,14 @@ impl<'a> Parsed<'a> {
     }
 }
 
-/// A value as text, without its places in the file, for comparing.
-fn meaning(node: &Node) -> String {
+/// Serialises a value without its source locations, for comparison.
+fn canonical_form(node: &Node) -> String {
     match &node.value {
         Value::Scalar { text, .. } => format!("{text:?}"),
-        Value::List(items) => format!("[{}]", items.iter().map(meaning).collect::<String>()),
+        Value::List(items) => format!("[{}]", items.iter().map(canonical_form).collect::<String>()),
         Value::Map(pairs) => {
-            let pairs = pairs.iter().map(|(key, node)| format!("{:?}{}", key.text, meaning(node)));
+            let pairs =
+                pairs.iter().map(|(key, node)| format!("{:?}{}", key.text, canonical_form(node)));
             format!("{{{}}}", pairs.collect::<String>())
         }
     }

@@ -1,4 +1,4 @@
-//! Each way to write a byline, before and after.
+//! Tests byline edits on each way of writing the YAML.
 
 use super::{append, set};
 

@@ -1,4 +1,4 @@
-//! Answers a browser's requests from the snapshot.
+//! Serves HTTP requests from the current snapshot.
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
@@ -14,35 +14,40 @@ use percent_encoding::percent_decode_str;
 use super::site::Site;
 use super::{Snapshot, Snapshots, overlay};
 
-const USUAL_PORTS: std::ops::Range<u16> = 3000..3020;
+const DEFAULT_PORTS: std::ops::Range<u16> = 3000..3020;
 const ANY_PORT: u16 = 0;
-/// How long a page that asks for a newer version is kept waiting for one.
-const LONGEST_WAIT: Duration = Duration::from_secs(2);
+/// How long a long-poll request waits for a newer version.
+const LONG_POLL_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// On loopback alone. With no `port`, takes the first usual one that is free.
+/// Binds a loopback port. Without `port`, takes the first free default port, or else any free port.
 pub fn listen(port: Option<u16>) -> io::Result<TcpListener> {
     let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
     if let Some(port) = port {
         return bind(port);
     }
-    match USUAL_PORTS.into_iter().find_map(|port| bind(port).ok()) {
+    match DEFAULT_PORTS.into_iter().find_map(|port| bind(port).ok()) {
         Some(listener) => Ok(listener),
         None => bind(ANY_PORT),
     }
 }
 
-/// Serves from a thread of its own, for as long as the process lives.
+/// Starts the server on a background thread, which runs until the process exits.
 pub fn start(listener: TcpListener, snapshots: Snapshots) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-    let router = Router::new().fallback_service(axum::routing::get(answer).with_state(snapshots));
+    let router =
+        Router::new().fallback_service(axum::routing::get(handle_request).with_state(snapshots));
     std::thread::Builder::new()
         .spawn(move || runtime.block_on(async { axum::serve(listener, router).await }))?;
     Ok(())
 }
 
-async fn answer(State(mut snapshots): State<Snapshots>, uri: Uri, headers: HeaderMap) -> Response {
+async fn handle_request(
+    State(mut snapshots): State<Snapshots>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
     if !is_addressed_to_loopback(&headers) {
         let reason = "This preview answers only as localhost or 127.0.0.1.\n";
         return (StatusCode::FORBIDDEN, reason).into_response();
@@ -51,7 +56,7 @@ async fn answer(State(mut snapshots): State<Snapshots>, uri: Uri, headers: Heade
         && let Some(known) = uri.query().and_then(|query| query.parse::<u128>().ok())
     {
         let newer = snapshots.wait_for(|snapshot| snapshot.version != known);
-        let _ = tokio::time::timeout(LONGEST_WAIT, newer).await;
+        let _ = tokio::time::timeout(LONG_POLL_TIMEOUT, newer).await;
     }
     let snapshot = snapshots.borrow().clone();
     let path = percent_decode_str(uri.path()).decode_utf8_lossy();
@@ -73,7 +78,7 @@ async fn answer(State(mut snapshots): State<Snapshots>, uri: Uri, headers: Heade
     site_response(StatusCode::NOT_FOUND, "404.html", not_found, &snapshot)
 }
 
-/// The name and content of the file at a URL's path. The site is at `/` and at its base path too.
+/// Maps a URL path to a file's name and content. The site is served at both `/` and its base path.
 async fn find_file(site: &Site, path: &str) -> Option<(String, Vec<u8>)> {
     let base_path = percent_decode_str(site.base_path()).decode_utf8_lossy();
     let index = if path.ends_with('/') { "index.html" } else { "" };
@@ -87,8 +92,8 @@ async fn find_file(site: &Site, path: &str) -> Option<(String, Vec<u8>)> {
     None
 }
 
-/// A web page can point its own host name at 127.0.0.1, and would then be free to read the drafts.
-/// Any port will do, so that a forwarded one works.
+/// Checks the `Host` header to prevent DNS rebinding, which would let a web page read the drafts.
+/// Any port is accepted, so that port forwarding works.
 fn is_addressed_to_loopback(headers: &HeaderMap) -> bool {
     let Some(host) = headers.get(header::HOST) else { return false };
     let Ok(authority) = Authority::try_from(host.as_bytes()) else { return false };
@@ -96,7 +101,7 @@ fn is_addressed_to_loopback(headers: &HeaderMap) -> bool {
     ["localhost", "127.0.0.1", "[::1]"].iter().any(is_host)
 }
 
-/// A file of the site. A page gets the overlay.
+/// Responds with a file of the site, adding the overlay to HTML pages.
 fn site_response(status: StatusCode, name: &str, bytes: Vec<u8>, snapshot: &Snapshot) -> Response {
     if name.ends_with(".html") {
         return file_response(status, name, overlay::add_to_page(&bytes, name, snapshot));

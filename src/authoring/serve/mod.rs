@@ -1,4 +1,4 @@
-//! A live preview, which follows the book's files.
+//! The live preview server, which rebuilds when the book's files change.
 
 mod http;
 mod overlay;
@@ -21,27 +21,28 @@ use crate::support::diagnostic::Diagnostic;
 use crate::support::progress::Progress;
 use site::Site;
 
-/// All that the server knows. It serves only what a build would write.
+/// The state that the server responds from. It contains only files that a build would write.
 #[derive(Default)]
 pub struct Snapshot {
     /// Pages reload when this changes.
     version: u128,
-    /// Where there are errors, the last site without any.
+    /// The current site or, if the book has errors, the last site that had none.
     site: Option<Site>,
     pub diagnostics: Vec<Diagnostic>,
     pub entry_count: usize,
 }
 
-/// The server's end of a [`Preview`].
+/// The channel on which the server receives snapshots from a [`Preview`].
 pub type Snapshots = Receiver<Arc<Snapshot>>;
 
+/// Reassesses the book incrementally, and sends each new [`Snapshot`] to the server.
 pub struct Preview {
     files: Files,
     latest: Option<Arc<Assessment>>,
-    /// Whether every page of `latest` has been tried with the book's own templates.
+    /// Whether every page of `latest` has been test-rendered with the book's custom templates.
     is_checked: bool,
-    /// Whether those templates are new, or failed when they were last tried.
-    doubts_templates: bool,
+    /// Whether the custom templates have changed, or failed their last check.
+    templates_unverified: bool,
     last_good: Option<Site>,
     snapshots: Sender<Arc<Snapshot>>,
 }
@@ -52,7 +53,7 @@ impl Preview {
             files: files.watched(),
             latest: None,
             is_checked: false,
-            doubts_templates: false,
+            templates_unverified: false,
             last_good: None,
             snapshots: Sender::default(),
         }
@@ -62,13 +63,14 @@ impl Preview {
         self.snapshots.subscribe()
     }
 
+    /// The URL path under which the site is served.
     pub fn base_path(&self) -> &str {
         let latest = self.latest.as_ref().map(|latest| base_path(&latest.book.config.book));
         self.last_good.as_ref().map(Site::base_path).or(latest).unwrap_or("/")
     }
 
-    /// Catches up with the book. Gives `None` where nothing has changed, and where it left off
-    /// because `has_new_change` says that it will be called again.
+    /// Updates the preview from the book's files. Returns `None` if nothing changed, or if
+    /// `has_new_change` interrupted the work because another refresh is due.
     pub fn refresh(
         &mut self,
         progress: &dyn Progress,
@@ -84,18 +86,19 @@ impl Preview {
         let mut diagnostics = assessment.diagnostics.clone();
         let entry_count = assessment.decisions.len();
 
-        // Trying every page takes as long as a build, so templates that worked are trusted meanwhile.
+        // Checking every page takes as long as a build. If the templates passed before, serve the
+        // new site while the check runs.
         let mut shown = None;
         if assessment.has_own_templates() {
             let has_same_theme = earlier.is_some_and(|earlier| assessment.has_theme_of(&earlier));
-            self.doubts_templates |= !has_same_theme;
-            if site.is_some() && !self.doubts_templates {
-                shown = Some(self.show(site.clone(), diagnostics.clone(), entry_count));
+            self.templates_unverified |= !has_same_theme;
+            if site.is_some() && !self.templates_unverified {
+                shown = Some(self.send_snapshot(site.clone(), diagnostics.clone(), entry_count));
             }
             self.is_checked = false;
             let (edition, theme) = assessment.edition()?;
             let problems = check_templates(&edition, theme, has_new_change)?;
-            self.doubts_templates = !problems.is_empty();
+            self.templates_unverified = !problems.is_empty();
             diagnostics.extend(problems);
             diagnostics.sort();
         }
@@ -103,8 +106,10 @@ impl Preview {
         if !diagnostics.iter().any(Diagnostic::is_error) {
             self.last_good = site;
         }
-        let shown = shown.filter(|_| !self.doubts_templates);
-        Some(shown.unwrap_or_else(|| self.show(self.last_good.clone(), diagnostics, entry_count)))
+        let shown = shown.filter(|_| !self.templates_unverified);
+        Some(shown.unwrap_or_else(|| {
+            self.send_snapshot(self.last_good.clone(), diagnostics, entry_count)
+        }))
     }
 
     fn assess(&self, progress: &dyn Progress) -> Assessment {
@@ -115,13 +120,13 @@ impl Preview {
         }
     }
 
-    fn show(
+    fn send_snapshot(
         &self,
         site: Option<Site>,
         diagnostics: Vec<Diagnostic>,
         entry_count: usize,
     ) -> Arc<Snapshot> {
-        let version = version_after(self.snapshots.borrow().version);
+        let version = next_version(self.snapshots.borrow().version);
         let snapshot = Arc::new(Snapshot { version, site, diagnostics, entry_count });
         self.snapshots.send_replace(snapshot.clone());
         snapshot
@@ -129,20 +134,21 @@ impl Preview {
 }
 
 impl Snapshot {
-    /// The problems of the entry whose page is the file `name`.
+    /// The diagnostics of the entry whose page has the path `name`.
     fn problems_of_page(&self, name: &str) -> Option<Vec<Diagnostic>> {
         let assessment = &self.site.as_ref()?.assessment;
         let index = assessment.book.position(name.strip_suffix("/index.html")?)?;
         let mut problems = assessment.problems_with_hints(index);
-        // A first sentence that is also the summary has its problems found twice.
+        // A first sentence that is also the summary produces each diagnostic twice.
         problems.sort();
         problems.dedup();
         Some(problems)
     }
 }
 
-/// It follows the clock, so that a page left open also reloads when the server starts again.
-fn version_after(last: u128) -> u128 {
+/// The next version number. It is based on the clock, so that an open page also reloads after a
+/// server restart.
+fn next_version(last: u128) -> u128 {
     let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
     now.max(last + 1)
 }

@@ -1,22 +1,23 @@
-//! What the server adds to each page: the script that reloads it, and a panel of problems.
+//! The HTML that the server injects into each page: a reload script and a diagnostics panel.
 
 use super::Snapshot;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::html::{escape, label};
 
 const FOLDER: &str = "/_glossgen/serve/";
+/// The URL that the reload script polls for the snapshot's version.
 pub const VERSION_PATH: &str = "/_glossgen/serve/version.txt";
 const MAX_SHOWN: usize = 50;
 
-/// Stands in for every page until the book has built once.
+/// Served in place of every page until the first successful build.
 pub const BLANK_PAGE: &str = "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
     <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\
     <meta name=\"robots\" content=\"noindex\">\
     <link rel=\"icon\" href=\"data:,\"><title>Not built yet</title></head>\
     <body><main><h1>Not built yet</h1>\
-    <p>This page will load once the errors are mended.</p></main></body></html>\n";
+    <p>This page will load once the errors are fixed.</p></main></body></html>\n";
 
-/// The server's own file at `path`.
+/// The content of the overlay file at the URL `path`, if there is one.
 pub fn file(path: &str, snapshot: &Snapshot) -> Option<String> {
     match path.strip_prefix(FOLDER)? {
         "version.txt" => Some(snapshot.version.to_string()),
@@ -26,7 +27,7 @@ pub fn file(path: &str, snapshot: &Snapshot) -> Option<String> {
     }
 }
 
-/// The page `name`, with the additions at the end of its body.
+/// Injects the panel and the script at the end of the body. `name` is the page's path in the site.
 pub fn add_to_page(page: &[u8], name: &str, snapshot: &Snapshot) -> Vec<u8> {
     let script = format!(
         "<script src=\"{FOLDER}reload.js\" data-version=\"{}\"></script>\n",
@@ -37,8 +38,9 @@ pub fn add_to_page(page: &[u8], name: &str, snapshot: &Snapshot) -> Vec<u8> {
     [before, panel(name, snapshot).as_bytes(), script.as_bytes(), after].concat()
 }
 
-/// Errors stop the preview, so every page shows them, open. Otherwise an entry's page shows its own
-/// problems and the home page shows all, folded away.
+/// Renders the diagnostics panel. Errors block the preview, so every page shows them expanded.
+/// Without errors the panel is collapsed: an entry's page lists its own warnings, and the home page
+/// lists all warnings.
 fn panel(name: &str, snapshot: &Snapshot) -> String {
     let errors: Vec<&Diagnostic> =
         snapshot.diagnostics.iter().filter(|problem| problem.is_error()).collect();
@@ -53,7 +55,7 @@ fn panel(name: &str, snapshot: &Snapshot) -> String {
     panel_html("Problems in this entry", &Vec::from_iter(&own), "")
 }
 
-/// `attributes` go on the `<details>` element.
+/// `attributes` are added to the `<details>` element.
 fn panel_html(heading: &str, problems: &[&Diagnostic], attributes: &str) -> String {
     let count = problems.len();
     if count == 0 {

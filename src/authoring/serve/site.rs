@@ -1,4 +1,4 @@
-//! One version of the site, whose files are rendered as browsers ask for them.
+//! One version of the site, whose files are rendered on request.
 
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -8,7 +8,8 @@ use tokio::sync::oneshot;
 use crate::assessment::Assessment;
 use crate::site::{self, MemorySink, OnDemand};
 
-/// An edition borrows from its assessment, so a thread holds both until the last clone is dropped.
+/// A handle to a rendering thread. An edition borrows from its assessment, so the thread owns both
+/// until the last handle is dropped.
 #[derive(Clone)]
 pub struct Site {
     pub assessment: Arc<Assessment>,
@@ -24,7 +25,7 @@ impl Site {
     pub fn new(assessment: Arc<Assessment>) -> Self {
         let (requests, received) = mpsc::channel();
         let shared = assessment.clone();
-        thread::spawn(move || answer(&shared, received));
+        thread::spawn(move || handle_requests(&shared, received));
         Self { assessment, requests }
     }
 
@@ -33,21 +34,22 @@ impl Site {
         site::base_path(&self.assessment.book.config.book)
     }
 
-    /// `path` is relative to the site's root.
+    /// Renders the file at `path`, which is relative to the site's root.
     pub async fn file(&self, path: &str) -> Option<Vec<u8>> {
-        let (reply, answered) = oneshot::channel();
+        let (reply, response) = oneshot::channel();
         self.requests.send(Request { path: path.to_owned(), reply }).ok()?;
-        answered.await.ok()?
+        response.await.ok()?
     }
 }
 
-fn answer(assessment: &Assessment, requests: mpsc::Receiver<Request>) {
+fn handle_requests(assessment: &Assessment, requests: mpsc::Receiver<Request>) {
     let Some((edition, theme)) = assessment.edition() else { return };
     let rendered = MemorySink::default();
     let site = &OnDemand::new(&edition, theme, &rendered);
     thread::scope(|scope| {
         for Request { path, reply } in requests {
-            // A page must not wait for the search index. Without a thread, the file counts as missing.
+            // One thread per request keeps pages from waiting for the search index. If the thread
+            // cannot start, the file is reported as missing.
             let _ =
                 thread::Builder::new().spawn_scoped(scope, move || reply.send(site.file(&path)));
         }

@@ -1,4 +1,5 @@
-//! The preview beside a cold build, while a book with seals, records, quotes and figures is edited.
+//! Compares the preview with a cold build while editing a book that has seals, records, quotes and
+//! figures.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -14,7 +15,8 @@ use crate::site::Sink;
 use crate::support::diagnostic::Code;
 use crate::support::progress::Silent;
 
-/// Longer than it takes a file's time to settle, after which the preview trusts what it has read.
+/// Long enough for a file's modification time to settle, so that the preview trusts its cached
+/// copy.
 const PAUSE: Duration = Duration::from_millis(60);
 const RECORD: &str = "measurements/derived/made-up-gpu-cuda13.0.json";
 const LINKS: &str = "---\ntitle: Links\n---\n\n[[other#part]], [[Nickname]], [[guide]], [a page](later.md), \
@@ -22,10 +24,10 @@ const LINKS: &str = "---\ntitle: Links\n---\n\n[[other#part]], [[Nickname]], [[g
                      ```cuda file=/code/later.cu\n```\n";
 const SVG: &str = "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 2 3\"/>";
 
-/// Each edit undoes itself when it is made again.
+/// An edit to the book. Applying an edit twice undoes it.
 #[derive(Clone, Copy, Debug)]
 enum Edit {
-    /// In this file, one text for the other.
+    /// Swaps two strings in a file.
     Swap(&'static str, &'static str, &'static str),
     Add(&'static str, &'static str),
     Rename(&'static str, &'static str),
@@ -70,14 +72,14 @@ const EDITS: &[Edit] = &[
     Delete(RECORD),
 ];
 
-struct Scratch {
+struct TestBook {
     folder: tempfile::TempDir,
     preview: Preview,
-    /// Every file that a cold build has had.
+    /// Every path that any cold build has produced.
     paths: BTreeSet<String>,
 }
 
-impl Scratch {
+impl TestBook {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         for name in ["record-v1", "sealed-v2"] {
@@ -97,18 +99,18 @@ impl Scratch {
     }
 
     fn edit(&self, edit: Edit) {
-        let place = |path: &str| self.folder.path().join(path);
+        let full_path = |path: &str| self.folder.path().join(path);
         match edit {
             Swap(path, one, other) => {
-                let Ok(text) = fs::read_to_string(place(path)) else { return };
+                let Ok(text) = fs::read_to_string(full_path(path)) else { return };
                 let (from, to) = if text.contains(other) { (other, one) } else { (one, other) };
-                write(&place(path), &text.replacen(from, to, 1));
+                write(&full_path(path), &text.replacen(from, to, 1));
             }
-            Add(path, _) if place(path).exists() => fs::remove_file(place(path)).unwrap(),
-            Add(path, text) => write(&place(path), text),
-            Rename(one, other) => swap_names(&place(one), &place(other)),
-            // Hidden files are no part of a book.
-            Delete(path) => swap_names(&place(path), &place(&format!(".bin/{path}"))),
+            Add(path, _) if full_path(path).exists() => fs::remove_file(full_path(path)).unwrap(),
+            Add(path, text) => write(&full_path(path), text),
+            Rename(one, other) => swap_names(&full_path(one), &full_path(other)),
+            // Move the file into a hidden folder, which the book ignores.
+            Delete(path) => swap_names(&full_path(path), &full_path(&format!(".bin/{path}"))),
         }
     }
 
@@ -139,9 +141,9 @@ impl Scratch {
     }
 }
 
-fn write(place: &Path, text: &str) {
-    fs::create_dir_all(place.parent().unwrap()).unwrap();
-    fs::write(place, text).unwrap();
+fn write(full_path: &Path, text: &str) {
+    fs::create_dir_all(full_path.parent().unwrap()).unwrap();
+    fs::write(full_path, text).unwrap();
 }
 
 fn swap_names(one: &Path, other: &Path) {
@@ -160,8 +162,8 @@ impl Sink for Built {
 }
 
 #[test]
-fn each_kind_of_edit_is_followed_and_so_is_its_undoing() {
-    let mut book = Scratch::new();
+fn the_preview_follows_each_edit_and_its_undo() {
+    let mut book = TestBook::new();
     for &edit in EDITS.iter().flat_map(|edit| [edit, edit]) {
         book.edit(edit);
         std::thread::sleep(PAUSE);
@@ -179,13 +181,13 @@ proptest! {
     })]
 
     #[test]
-    fn after_any_edits_the_preview_is_a_cold_build(
+    fn the_preview_matches_a_cold_build_after_any_edits(
         steps in prop::collection::vec(
             (prop::collection::vec(prop::sample::select(EDITS), 1..3), prop::bool::weighted(0.7)),
             8..12,
         ),
     ) {
-        let mut book = Scratch::new();
+        let mut book = TestBook::new();
         for (edits, pauses) in steps {
             edits.into_iter().for_each(|edit| book.edit(edit));
             if pauses {
@@ -198,8 +200,8 @@ proptest! {
 }
 
 #[test]
-fn an_edit_reads_only_its_entry_and_resolves_only_those_that_need_it() {
-    let mut book = Scratch::new();
+fn an_edit_rereads_one_entry_and_resolves_only_its_dependents() {
+    let mut book = TestBook::new();
     assert!(book.refresh().is_none());
     let before = book.preview.latest.clone().unwrap();
     book.edit(Swap("entries/derived.md", "Format 2", "It"));
@@ -216,8 +218,8 @@ fn an_edit_reads_only_its_entry_and_resolves_only_those_that_need_it() {
 }
 
 #[test]
-fn an_interrupted_trial_of_templates_is_made_again() {
-    let mut book = Scratch::new();
+fn an_interrupted_template_check_is_repeated() {
+    let mut book = TestBook::new();
     book.edit(Add("templates/head.html", "{{ absent }}"));
     std::thread::sleep(PAUSE);
     assert!(book.preview.refresh(&Silent, || true).is_none());
@@ -228,7 +230,7 @@ fn an_interrupted_trial_of_templates_is_made_again() {
 #[test]
 fn a_folder_that_leaves_the_book_and_is_linked_back_is_refused() {
     for name in ["code", "measurements"] {
-        let (mut book, outside) = (Scratch::new(), tempfile::tempdir().unwrap());
+        let (mut book, outside) = (TestBook::new(), tempfile::tempdir().unwrap());
         book.edit(Add("code/later.cu", "int later;\n"));
         std::thread::sleep(PAUSE);
         book.refresh();

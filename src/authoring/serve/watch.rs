@@ -1,6 +1,7 @@
-//! Waits for a change in the book's files.
+//! Waits for changes to the book's files.
 //!
-//! It watches folders, never files, since many editors save by renaming a new file over the old.
+//! The watches are on folders, not files, because many editors save by renaming a new file over the
+//! old one.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -18,16 +19,18 @@ use notify::{
 use crate::history::git::Repository;
 use crate::input::files::is_hidden_or_backup;
 
-/// A save or a checkout is many events. They count as one until they pause, or go on for too long.
-const QUIET: Duration = Duration::from_millis(10);
-const LONGEST_BURST: Duration = Duration::from_secs(1);
+/// A save or a checkout causes many events. They are merged until a pause of this length, or until
+/// [`MAX_DEBOUNCE`] has passed.
+const DEBOUNCE: Duration = Duration::from_millis(10);
+const MAX_DEBOUNCE: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
-/// Large or busy folders at the top of a book, which no page is built from.
-const UNWATCHED: [&str; 4] = ["public", "preview", "target", "node_modules"];
-/// The files in git's folder, or in its `reftable/`, that change with the history that reviews are
-/// judged by. Git removes `HEAD.lock` once the current branch has moved.
+/// Large or frequently changing folders in the book's root that are not inputs to any page.
+const IGNORED_FOLDERS: [&str; 4] = ["public", "preview", "target", "node_modules"];
+/// The files in the git folder or its `reftable/` that signal a change in history, which typed
+/// reviews depend on. Git removes `HEAD.lock` after the current branch moves.
 const HISTORY_FILES: [&str; 4] = ["HEAD", "HEAD.lock", "shallow", "tables.list"];
 
+/// Watches a book's folders and its git history.
 pub struct Watch {
     root: PathBuf,
     signal: Signal,
@@ -35,7 +38,7 @@ pub struct Watch {
     watcher: Box<dyn Watcher>,
 }
 
-/// How the watcher's thread tells of a change.
+/// The channel on which the watcher's thread reports changes.
 #[derive(Clone)]
 struct Signal {
     sender: Sender<Change>,
@@ -43,7 +46,7 @@ struct Signal {
 }
 
 struct Change {
-    /// Whether it may have made or replaced a folder.
+    /// Whether the change may have created or replaced a folder.
     has_new_folder: bool,
 }
 
@@ -54,12 +57,12 @@ impl Watch {
         Ok(Self { watcher: watcher(root, &signal)?, root: root.to_owned(), signal, changes })
     }
 
-    /// Returns once something has changed.
+    /// Blocks until a file changes.
     pub fn wait(&mut self) {
         let mut has_new_folder = self.changes.recv().is_ok_and(|change| change.has_new_folder);
         let started = Instant::now();
-        while started.elapsed() < LONGEST_BURST
-            && let Ok(change) = self.changes.recv_timeout(QUIET)
+        while started.elapsed() < MAX_DEBOUNCE
+            && let Ok(change) = self.changes.recv_timeout(DEBOUNCE)
         {
             has_new_folder |= change.has_new_folder;
         }
@@ -69,14 +72,15 @@ impl Watch {
         }
     }
 
-    /// A test of whether the next [`Self::wait`] has a change to return for.
+    /// Returns a function that tells whether a change is pending for the next [`Self::wait`].
     pub fn has_change(&self) -> impl Fn() -> bool + Sync {
         let is_pending = &self.signal.is_pending;
         || is_pending.load(Ordering::SeqCst)
     }
 }
 
-/// Falls back on polling where the system has run out of watches.
+/// Creates a native watcher, or a polling watcher if that fails, as when the system runs out of
+/// watches.
 fn watcher(root: &Path, signal: &Signal) -> notify::Result<Box<dyn Watcher>> {
     watch_with::<RecommendedWatcher>(root, signal)
         .or_else(|_| watch_with::<PollWatcher>(root, signal))
@@ -86,7 +90,7 @@ fn watch_with<W: Watcher + 'static>(
     root: &Path,
     signal: &Signal,
 ) -> notify::Result<Box<dyn Watcher>> {
-    let (own_root, signal) = (root.to_owned(), signal.clone());
+    let (watched_root, signal) = (root.to_owned(), signal.clone());
     let git_folder = Repository::containing(root).map(|repository| repository.git_folder());
     let git_folders: Vec<PathBuf> =
         git_folder.into_iter().flat_map(|folder| [folder.join("reftable"), folder]).collect();
@@ -94,18 +98,19 @@ fn watch_with<W: Watcher + 'static>(
         git_folders.iter().flat_map(|folder| HISTORY_FILES.map(|name| folder.join(name))).collect();
     let on_event = move |event: notify::Result<Event>| {
         let Ok(event) = event else { return };
-        let matters = |path: &PathBuf| history_files.contains(path) || is_watched(&own_root, path);
+        let matters =
+            |path: &PathBuf| history_files.contains(path) || is_watched(&watched_root, path);
         if event.need_rescan() || event.paths.iter().any(matters) {
             let adds_name =
                 matches!(event.kind, EventKind::Create(_) | EventKind::Modify(ModifyKind::Name(_)));
             let has_new_folder =
                 event.need_rescan() || (adds_name && event.paths.iter().any(|path| path.is_dir()));
-            // Set first, so that it is never set with nothing left to receive.
+            // Set the flag before sending, so that it cannot stay set after the channel is drained.
             signal.is_pending.store(true, Ordering::SeqCst);
             let _ = signal.sender.send(Change { has_new_folder });
         }
     };
-    // Without the mask, a build's own reading would count as a change.
+    // Without the mask, the build's own reads would count as changes.
     let config = Config::default()
         .with_event_kinds(EventKindMask::CORE)
         .with_follow_symlinks(false)
@@ -113,7 +118,7 @@ fn watch_with<W: Watcher + 'static>(
     let mut watcher = W::new(on_event, config)?;
     watcher.watch(root, RecursiveMode::NonRecursive)?;
     for folder in &git_folders {
-        // Without this watch, a new commit is noticed at the next edit.
+        // If this watch fails, a new commit is only noticed at the next edit.
         let _ = watcher.watch(folder, RecursiveMode::NonRecursive);
     }
     for item in std::fs::read_dir(root)?.flatten() {
@@ -121,7 +126,7 @@ fn watch_with<W: Watcher + 'static>(
         if !is_folder || !is_watched(root, &item.path()) {
             continue;
         }
-        // Any other error means that the folder is gone or unreadable, which the build reports.
+        // Any other error means that the folder is missing or unreadable, which the build reports.
         if let Err(error) = watcher.watch(&item.path(), RecursiveMode::Recursive)
             && matches!(error.kind, notify::ErrorKind::MaxFilesWatch)
         {
@@ -137,5 +142,6 @@ fn is_watched(root: &Path, path: &Path) -> bool {
         return true;
     }
     let is_hidden = |name: &OsStr| is_hidden_or_backup(&name.to_string_lossy());
-    !UNWATCHED.iter().any(|folder| inside.starts_with(folder)) && !inside.iter().any(is_hidden)
+    !IGNORED_FOLDERS.iter().any(|folder| inside.starts_with(folder))
+        && !inside.iter().any(is_hidden)
 }

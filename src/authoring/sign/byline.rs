@@ -1,7 +1,7 @@
-//! Decides what signing does to the names and dates of one entry.
+//! Plans how signing changes the names and dates of one entry.
 //!
-//! Authors add up. Earlier reviewers stay only while their seal holds, or the new seal would vouch
-//! for them on a text that they never read.
+//! Authors accumulate. Earlier reviewers stay only while their seal is valid. Otherwise the new
+//! seal would claim that they reviewed text that they never read.
 
 use super::{Request, Role};
 use crate::authoring::rewrite;
@@ -12,9 +12,11 @@ use crate::review::people::Roster;
 use crate::review::seal::{Seal, Subject};
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
+/// The planned changes to one entry's byline.
 pub struct Plan {
-    /// The others in the signer's role.
+    /// The other names in the signer's role that stay.
     pub kept: Vec<String>,
+    /// The other names in the signer's role that are removed.
     pub dropped: Vec<String>,
     name_edit: NameEdit,
     sets_date: bool,
@@ -27,7 +29,8 @@ enum NameEdit {
     Append,
 }
 
-/// `holds_by_history` says that the entry has a review with no seal, which git shows to hold.
+/// Plans the byline edit, or returns the errors that prevent signing. `holds_by_history` is true if
+/// the entry has an unsealed review that git history shows to be valid.
 pub fn plan(
     subject: Subject,
     holds_by_history: bool,
@@ -67,9 +70,9 @@ pub fn plan(
     };
     let sets_date = match (request.role, name_edit) {
         (Role::Reviewer, _) | (Role::Author, NameEdit::Set) => true,
-        // A review covers `written`, so a new date alone would lapse it.
+        // A review covers `written`, so changing only the date would lapse the review.
         (Role::Author, NameEdit::None) if seal_holds || holds_by_history => false,
-        // With several authors, `written` stays the day on which the first of them signed.
+        // With several authors, `written` keeps the date on which the first author signed.
         (Role::Author, _) => kept.is_empty() || front.written.is_none(),
     };
     check_roles(entry, request, &kept, &at, roster)?;
@@ -77,7 +80,7 @@ pub fn plan(
 }
 
 impl Plan {
-    /// The file's text with the new name and date. `None` if that would change other keys.
+    /// Applies the plan to the file's text. Returns `None` if the edit would affect other keys.
     pub fn apply(&self, text: &str, title: &str, request: &Request) -> Option<String> {
         let (name_key, date_key) = match request.role {
             Role::Author => ("author", "written"),
@@ -96,7 +99,7 @@ impl Plan {
     }
 }
 
-/// The problems that leave it unclear who may sign, or what a seal would cover.
+/// The errors that prevent signing, because they make the byline or the sealed content uncertain.
 fn blockers(subject: Subject, role: Role) -> Vec<Diagnostic> {
     let Subject { entry, resolved, .. } = subject;
     let hides_byline = |problem: &&Diagnostic| {
@@ -116,24 +119,24 @@ fn blockers(subject: Subject, role: Role) -> Vec<Diagnostic> {
     }
     for (quote, value) in resolved.written_quotes(entry) {
         if value.is_none() {
-            blockers.push(no_value(quote, &resolved.diagnostics));
+            blockers.push(missing_value_error(quote, &resolved.diagnostics));
         }
     }
     blockers.dedup();
     blockers
 }
 
-fn no_value(quote: &SpannedText, problems: &[Diagnostic]) -> Diagnostic {
+fn missing_value_error(quote: &SpannedText, problems: &[Diagnostic]) -> Diagnostic {
     let message =
         format!("`{}` has no value yet, so there is none to review and seal", quote.text.trim());
     let help = match problems.iter().find(|problem| problem.at == quote.at) {
         Some(cause) => format!("{}: {}", cause.message, cause.help),
-        None => "`glossgen check` says why".to_owned(),
+        None => "`glossgen check` shows the cause".to_owned(),
     };
     Diagnostic::error(Code::Quote, &quote.at, message, help)
 }
 
-/// Judges the byline as it would be.
+/// Checks the byline that signing would produce.
 fn check_roles(
     entry: &Entry,
     request: &Request,
@@ -142,14 +145,14 @@ fn check_roles(
     roster: &Roster,
 ) -> Result<(), Vec<Diagnostic>> {
     let front = &entry.front;
-    let passage = |name: &String| SpannedText::new(name, at.clone());
+    let spanned = |name: &String| SpannedText::new(name, at.clone());
     let mut problems;
     if request.role == Role::Reviewer {
-        let reviewers: Vec<SpannedText> = kept.iter().chain([&request.name]).map(passage).collect();
+        let reviewers: Vec<SpannedText> = kept.iter().chain([&request.name]).map(spanned).collect();
         problems = gate::check_byline(&front.authors, &reviewers, roster);
     } else {
-        // An author answers only for their own name.
-        problems = gate::check_byline(&[passage(&request.name)], &front.reviewers, roster);
+        // When an author signs, check only that author's name.
+        problems = gate::check_byline(&[spanned(&request.name)], &front.reviewers, roster);
         problems.retain(|problem| problem.code == Code::SelfReview);
         for problem in &mut problems {
             problem.help.insert_str(0, "delete the `reviewer` and `seal` lines, sign, and then ");

@@ -12,20 +12,21 @@ use crate::review::seal::v2::Seal;
 use crate::review::signature;
 use crate::support::hinted::HintedError;
 
-/// One signature for each seal, as an entry stores it. A passphrase is asked for only once.
+/// Signs each seal, and returns the signatures in their stored form. Runs `ssh-keygen` once, so the
+/// user enters a passphrase only once.
 pub fn sign_all(key: &Path, reviewer: &Member, seals: &[Seal]) -> Result<Vec<String>, Refusal> {
     let key = KeyFile::open(key).map_err(Refusal::Key)?;
-    let folder = tempfile::tempdir().map_err(no_scratch_files)?;
+    let folder = tempfile::tempdir().map_err(temp_file_error)?;
     let names: Vec<PathBuf> = (0..seals.len()).map(|number| number.to_string().into()).collect();
     for (name, seal) in names.iter().zip(seals) {
         fs::write(folder.path().join(name), signature::message(seal, reviewer))
-            .map_err(no_scratch_files)?;
+            .map_err(temp_file_error)?;
     }
     run_ssh_keygen(&key, folder.path(), &names)?;
     let mut signatures = Vec::new();
     for (name, seal) in names.iter().zip(seals) {
         let pem = fs::read_to_string(folder.path().join(name).with_extension("sig"))
-            .map_err(no_scratch_files)?;
+            .map_err(temp_file_error)?;
         let stored = signature::on_one_line(&pem);
         signature::verify(&stored, seal, &[reviewer]).map_err(Refusal::Key)?;
         signatures.push(stored);
@@ -33,9 +34,10 @@ pub fn sign_all(key: &Path, reviewer: &Member, seals: &[Seal]) -> Result<Vec<Str
     Ok(signatures)
 }
 
-/// Writes `NAME.sig` beside each of the files `names` in `folder`.
+/// Signs each of the files `names` in `folder`, and writes the signature to `NAME.sig`.
 fn run_ssh_keygen(key: &KeyFile, folder: &Path, names: &[PathBuf]) -> Result<(), Refusal> {
-    // It keeps the terminal, on which it asks for a passphrase or a touch and explains a failure.
+    // ssh-keygen inherits the terminal, to prompt for a passphrase or a touch and to report
+    // failures.
     let status = Command::new("ssh-keygen")
         .args(["-q", "-Y", "sign", "-n", signature::NAMESPACE, "-f"])
         .arg(key.path_for_ssh())
@@ -47,7 +49,7 @@ fn run_ssh_keygen(key: &KeyFile, folder: &Path, names: &[PathBuf]) -> Result<(),
         Ok(status) if status.success() => Ok(()),
         Ok(_) => Err(Refusal::Key(HintedError::new(
             format!(
-                "ssh-keygen could not sign with `{}`; its own message is above",
+                "ssh-keygen could not sign with `{}`; see the ssh-keygen message above",
                 key.path.display()
             ),
             "give a private key that only you can read, or run `ssh-add` and give the `.pub` file",
@@ -63,7 +65,7 @@ fn run_ssh_keygen(key: &KeyFile, folder: &Path, names: &[PathBuf]) -> Result<(),
     }
 }
 
-fn no_scratch_files(error: io::Error) -> Refusal {
+fn temp_file_error(error: io::Error) -> Refusal {
     let message = format!("cannot use the temporary files for ssh-keygen: {error}");
-    Refusal::Key(HintedError::new(message, "make room for temporary files"))
+    Refusal::Key(HintedError::new(message, "free disk space for temporary files"))
 }

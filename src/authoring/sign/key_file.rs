@@ -1,4 +1,4 @@
-//! The file that `--key` names, in a form that `ssh-keygen` can load.
+//! Prepares the `--key` file so that `ssh-keygen` can load it.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -10,10 +10,12 @@ use crate::support::hinted::HintedError;
 /// A 16,384-bit RSA key takes 13 KB.
 const MAX_KEY_BYTES: u64 = 64 << 10;
 
+/// A key file, with a normalised copy if `ssh-keygen` could not read the original.
 pub struct KeyFile {
-    /// Absolute.
+    /// The absolute path of the original file.
     pub path: PathBuf,
-    /// Set where an editor or a clipboard has changed the private key's line endings or encoding.
+    /// A normalised copy, if an editor or clipboard changed the private key's line endings or
+    /// encoding.
     repaired: Option<PrivateCopy>,
 }
 
@@ -57,12 +59,13 @@ impl KeyFile {
         Ok(Self { path: std::path::absolute(&path).map_err(unreadable)?, repaired })
     }
 
+    /// The path to pass to `ssh-keygen`.
     pub fn path_for_ssh(&self) -> PathBuf {
         self.repaired.as_ref().map_or_else(|| self.path.clone(), PrivateCopy::path)
     }
 }
 
-/// A shell leaves the `~` in `--key=~/.ssh/id` and in a quoted path.
+/// Expands a leading `~`. Shells do not expand it in `--key=~/.ssh/id` or in a quoted path.
 fn expand_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(below_home), Some(home)) if !path.exists() => home.join(below_home),
@@ -70,7 +73,8 @@ fn expand_home(path: &Path) -> PathBuf {
     }
 }
 
-/// The key in UTF-8, with no indentation and with LF after each line. `None` for any other file.
+/// Converts a private key to UTF-8, with LF line endings and no indentation. Returns `None` if the
+/// file is not a PEM key.
 fn normalized_private_key(bytes: &[u8]) -> Option<String> {
     let text = text::decode(bytes.to_vec(), "").ok()?;
     let text = text.trim_start_matches('\u{FEFF}').trim();
@@ -78,7 +82,8 @@ fn normalized_private_key(bytes: &[u8]) -> Option<String> {
         .then(|| text.lines().flat_map(|line| [line.trim(), "\n"]).collect())
 }
 
-/// A copy that only its owner can read. On Linux it has no name, so a kill cannot leave it behind.
+/// A temporary file that only its owner can read. On Linux the file is unlinked, so a killed
+/// process cannot leave it behind.
 #[cfg(target_os = "linux")]
 struct PrivateCopy(File);
 

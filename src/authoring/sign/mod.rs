@@ -1,4 +1,5 @@
-//! Fills in bylines, and seals and signs reviews. Either every entry is signed, or none is.
+//! Fills in bylines, and seals and signs reviews. Either all requested entries are signed, or none
+//! is.
 
 mod byline;
 mod key;
@@ -8,7 +9,7 @@ use std::path::PathBuf;
 
 use jiff::civil::Date;
 
-use super::{finish_despite_interrupt, rewrite};
+use super::{ignore_interrupts, rewrite};
 use crate::assessment::PartialAssessment;
 use crate::book::{CONFIG_FILE, Entry, Member, is_placeholder_name};
 use crate::input::Files;
@@ -23,41 +24,46 @@ use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
 use byline::Plan;
 
-/// Half of what front matter may hold, and enough for about 4,000 timings.
+/// Half of the front matter size limit, and enough for about 4,000 timings.
 const MAX_SEAL_BYTES: usize = 32 << 10;
 
+/// The byline role in which a person signs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Author,
     Reviewer,
 }
 
-/// Who signs, and how.
+/// The signer and the signing options.
 pub struct Request {
     pub role: Role,
-    /// From [`parse_name`].
+    /// The signer's name, validated by [`parse_name`].
     pub name: String,
     pub date: Date,
-    /// Drops the other names in this role.
+    /// Whether to remove the other names in this role.
     pub replaces_others: bool,
-    /// A reviewer's private SSH key, or the public half of one that an agent holds.
+    /// A reviewer's private SSH key, or the public key of a pair that an SSH agent holds.
     pub key: Option<PathBuf>,
 }
 
-/// What became of one entry.
+/// The result of signing one entry.
 pub struct Signed {
     pub is_changed: bool,
-    /// The others in the same role.
+    /// The other names in the same role that stayed.
     pub kept: Vec<String>,
+    /// The other names in the same role that were removed.
     pub dropped: Vec<String>,
-    /// Whether a signature was removed, and the request made no new one.
+    /// Whether a signature was removed without being replaced.
     pub lost_signature: bool,
 }
 
 /// Why nothing was signed.
 pub enum Refusal {
+    /// The book or an entry has errors.
     InBook(Vec<Diagnostic>),
+    /// A key is missing or unusable.
     Key(HintedError),
+    /// `ssh-keygen` could not be run.
     NoSshKeygen(HintedError),
 }
 
@@ -67,34 +73,35 @@ impl From<Diagnostic> for Refusal {
     }
 }
 
-/// The error is a cause and a remedy.
+/// Validates a signer's name and collapses its whitespace. The error gives the cause and the
+/// remedy.
 pub fn parse_name(text: &str) -> Result<String, String> {
     let name = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
     if is_placeholder_name(&name) {
         Err("that is a placeholder, not a name: give the name of the person who signs".to_owned())
     } else if name.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
-        Err("a name cannot hold control characters: type it again".to_owned())
+        Err("a name cannot contain control characters: type it again".to_owned())
     } else {
         Ok(name)
     }
 }
 
-/// One entry's file on its way to being signed.
+/// A pending edit to one entry's file.
 struct Edit {
-    /// The entry's position among the chosen entries.
+    /// The entry's index among the selected entries.
     position: usize,
     plan: Plan,
     on_disk: Vec<u8>,
     text: String,
-    /// How many signatures it had, less how many it keeps.
+    /// The number of stored signatures that the edit removes.
     signatures_removed: usize,
 }
 
-/// Signs the chosen entries, and updates the assessment with their new texts.
+/// Signs the selected entries, and updates the assessment with their new text.
 pub fn sign(assessment: &mut PartialAssessment, request: &Request) -> Result<Vec<Signed>, Refusal> {
     let mut edits = edit_bylines(assessment, request)?;
     if request.role == Role::Reviewer {
-        // A new byline can change where a link leads, so the seals are made from the new texts.
+        // A new byline can change a link's target, so compute the seals from the edited text.
         assessment.replace(edits.iter().map(Edit::bytes));
         seal(assessment, &mut edits, request)?;
     }
@@ -124,7 +131,7 @@ fn edit_bylines(assessment: &PartialAssessment, request: &Request) -> Result<Vec
         return Err(Refusal::InBook(problems));
     }
     let mut edits = Vec::new();
-    // Only an author's signing depends on whether a typed review still holds.
+    // Only signing as an author depends on whether a typed review is still valid.
     let decisions = if request.role == Role::Author { assessment.judge() } else { Vec::new() };
     for (position, subject) in assessment.subjects().enumerate() {
         let holds_by_history = decisions.get(position).is_some_and(Decision::holds_by_history);
@@ -147,11 +154,11 @@ fn edit_byline(
 ) -> Result<Edit, Diagnostic> {
     let on_disk = files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::Unreadable)?;
     let text = decode_keeping_line_endings(on_disk.clone(), &entry.path)?;
-    let text = plan.apply(&text, &entry.title, request).ok_or_else(|| cannot_rewrite(entry))?;
+    let text = plan.apply(&text, &entry.title, request).ok_or_else(|| rewrite_error(entry))?;
     Ok(Edit { position, plan, on_disk, text, signatures_removed: 0 })
 }
 
-/// Writes each entry's seal, its earlier signatures that still hold, and the new one.
+/// Adds to each edit the seal, the earlier signatures that are still valid, and the new signature.
 fn seal(
     assessment: &PartialAssessment,
     edits: &mut [Edit],
@@ -163,14 +170,14 @@ fn seal(
     for (edit, seal) in edits.iter().zip(&seals) {
         if seal.to_string().len() > MAX_SEAL_BYTES {
             let at = assessment.subject(edit.position).entry.start();
-            let message = "this entry shows too many timings for its seal to hold";
-            let help = "quote fewer, or show fewer rows of another entry's table";
+            let message = "this entry shows too many timings to fit in its seal";
+            let help = "quote fewer timings, or show fewer rows of another entry's table";
             return Err(Diagnostic::error(Code::Limit, &at, message, help).into());
         }
     }
     let signer = roster.member(&request.name);
     let mut new_signatures = match &request.key {
-        Some(key) => key::sign_all(key, with_keys(signer, &request.name)?, &seals)?,
+        Some(key) => key::sign_all(key, require_keys(signer, &request.name)?, &seals)?,
         None if config.review.require_signature => {
             let message = "this book requires every review to be signed with an SSH key";
             let help = "add `--key FILE`, with one of the reviewer's `keys` in book.toml";
@@ -202,12 +209,13 @@ fn seal(
         signatures.extend(new_signature);
         edit.text = rewrite::set(&edit.text, "seal", &seal.to_string())
             .and_then(|text| rewrite::set_list(&text, "signatures", &signatures))
-            .ok_or_else(|| cannot_rewrite(entry))?;
+            .ok_or_else(|| rewrite_error(entry))?;
     }
     Ok(())
 }
 
-/// Reviewers who stay keep the seal that they signed, with the timings that they saw.
+/// The seal to store. If earlier reviewers stay, their seal is reused, so that it keeps the timings
+/// that they saw.
 fn new_seal(assessment: &PartialAssessment, edit: &Edit) -> v2::Seal {
     let subject = assessment.subject(edit.position);
     match Seal::of(subject.entry) {
@@ -218,7 +226,7 @@ fn new_seal(assessment: &PartialAssessment, edit: &Edit) -> v2::Seal {
     }
 }
 
-fn with_keys<'m>(signer: Option<&'m Member>, name: &str) -> Result<&'m Member, Refusal> {
+fn require_keys<'m>(signer: Option<&'m Member>, name: &str) -> Result<&'m Member, Refusal> {
     signer.filter(|member| !member.keys.is_empty()).ok_or_else(|| {
         let id = signer.map_or(name, |member| &member.id);
         Refusal::Key(HintedError::new(
@@ -235,30 +243,35 @@ fn save(assessment: &PartialAssessment, edits: &[Edit]) -> Result<(), Diagnostic
     for edit in edits.iter().filter(|edit| edit.bytes() != edit.on_disk) {
         let entry = assessment.subject(edit.position).entry;
         let at = entry.start();
-        // Asking for a key's passphrase leaves time for an editor to save.
+        // An editor may have saved the file during the passphrase prompt.
         if files.read(&entry.path, MAX_TEXT_BYTES, &at, Code::Unreadable)? != edit.on_disk {
             let message = format!("`{}` changed while it was being signed", entry.path);
-            return Err(Diagnostic::error(Code::Output, &at, message, "read it, then sign again"));
+            return Err(Diagnostic::error(
+                Code::Output,
+                &at,
+                message,
+                "read the new version, then sign again",
+            ));
         }
-        let place =
+        let path =
             files.canonicalize_in_book(&files.root().join(&*entry.path), &entry.path, &at)?;
-        changed.push((place, edit.bytes()));
+        changed.push((path, edit.bytes()));
         entries.push(entry);
     }
     let contents: Vec<_> =
-        changed.iter().map(|(place, bytes)| (place.as_path(), bytes.as_slice())).collect();
-    finish_despite_interrupt();
+        changed.iter().map(|(path, bytes)| (path.as_path(), bytes.as_slice())).collect();
+    ignore_interrupts();
     atomic::replace(&contents).map_err(|error| {
         let failed = atomic::failed_path(&error);
-        let position = changed.iter().position(|(place, _)| Some(place.as_path()) == failed);
+        let position = changed.iter().position(|(path, _)| Some(path.as_path()) == failed);
         let entry = entries[position.unwrap_or(0)];
         let message = format!("cannot write `{}`: {}", entry.path, error.kind());
-        let help = "make room or allow writing there, then sign again";
+        let help = "check the permissions and the free disk space, then sign again";
         Diagnostic::error(Code::Output, &entry.start(), message, help)
     })
 }
 
-fn cannot_rewrite(entry: &Entry) -> Diagnostic {
+fn rewrite_error(entry: &Entry) -> Diagnostic {
     let message = "signing would change other keys of this front matter";
     let help = "write one `key: value` on each line, and no `&anchor` on the byline's keys";
     Diagnostic::error(Code::FrontMatter, &entry.start(), message, help)

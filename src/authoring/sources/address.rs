@@ -1,7 +1,8 @@
-//! Keeps the link checker off the machine's own network, since URLs come from strangers.
+//! Keeps the link checker away from private networks, because source URLs are untrusted.
 //!
-//! The test is on the addresses that a connection is about to use. Every hop of a redirect is
-//! resolved here, and nothing resolves a name a second time, so neither can get round it.
+//! The check applies to the resolved addresses that a connection will use. Every redirect is
+//! resolved here and no name is resolved twice, so neither redirects nor DNS rebinding can bypass
+//! the check.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -10,13 +11,14 @@ use ureq::http::Uri;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::NextTimeout;
 
+/// A resolver that rejects non-public addresses.
 #[derive(Debug)]
-pub struct PublicOnly {
-    /// Each a `host` or a `host:port` that may be private.
+pub struct PublicOnlyResolver {
+    /// The hosts that may have a private address, each as `host` or `host:port`.
     pub allowed: Vec<String>,
 }
 
-/// The `host:port` that was refused.
+/// The error for a rejected address. Holds the `host:port`.
 #[derive(Debug)]
 pub struct PrivateAddress(pub String);
 
@@ -28,7 +30,7 @@ impl std::fmt::Display for PrivateAddress {
 
 impl std::error::Error for PrivateAddress {}
 
-impl Resolver for PublicOnly {
+impl Resolver for PublicOnlyResolver {
     fn resolve(
         &self,
         uri: &Uri,
@@ -41,10 +43,10 @@ impl Resolver for PublicOnly {
         };
         let host = uri.host().unwrap_or_default();
         let with_port = format!("{host}:{}", private.port());
-        let names_it = |allowed: &String| {
+        let matches_host = |allowed: &String| {
             allowed.eq_ignore_ascii_case(host) || allowed.eq_ignore_ascii_case(&with_port)
         };
-        if self.allowed.iter().any(names_it) {
+        if self.allowed.iter().any(matches_host) {
             Ok(addresses)
         } else {
             Err(ureq::Error::Other(Box::new(PrivateAddress(with_port))))
@@ -60,7 +62,8 @@ fn is_public(address: IpAddr) -> bool {
 }
 
 fn is_public_v4(address: Ipv4Addr) -> bool {
-    // This network, carriers' shared space, protocol assignments, benchmarking, multicast and reserved.
+    // "This network", carrier-grade NAT, protocol assignments, benchmarking, multicast and
+    // reserved.
     let is_special = matches!(
         address.octets(),
         [0, ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18..=19, ..] | [224..=255, ..]
@@ -76,9 +79,9 @@ fn is_public_v6(address: Ipv6Addr) -> bool {
     let inner =
         |high: u16, low: u16| is_public_v4(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)));
     match address.segments() {
-        // NAT64 and 6to4 carry an IPv4 address.
+        // NAT64 and 6to4 addresses embed an IPv4 address.
         [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => inner(high, low),
-        // Protocol assignments, Teredo among them, and documentation.
+        // Protocol assignments (including Teredo) and documentation ranges.
         [0x2001, 0..=0x1ff | 0xdb8, ..] | [0x3fff, 0..=0xfff, ..] => false,
         [first, ..] => (0x2000..=0x3fff).contains(&first),
     }

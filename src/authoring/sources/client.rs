@@ -1,4 +1,4 @@
-//! Requests one URL and follows its redirects, each resolved as a browser would (RFC 3986).
+//! The link checker's HTTP client. It resolves redirects as a browser does (RFC 3986).
 
 use std::time::{Duration, Instant};
 
@@ -8,10 +8,11 @@ use ureq::{Agent, Body, Error};
 use url::Url;
 
 use super::Settings;
-use super::address::PublicOnly;
+use super::address::PublicOnlyResolver;
 
 const MAX_REDIRECTS: usize = 10;
 
+/// An HTTP client that connects only to public or explicitly allowed addresses.
 pub struct Client {
     agent: Agent,
     timeout: Duration,
@@ -23,15 +24,16 @@ impl Client {
             .http_status_as_error(false)
             .max_redirects(0)
             .user_agent(concat!("glossgen/", env!("CARGO_PKG_VERSION"), " (link checker)"))
-            // A proxy would resolve names itself, out of sight of the test for private addresses.
+            // A proxy would resolve names itself, which would bypass the private address check.
             .proxy(None)
             .build();
-        let resolver = PublicOnly { allowed: settings.allowed };
+        let resolver = PublicOnlyResolver { allowed: settings.allowed };
         let agent = Agent::with_parts(config, DefaultConnector::default(), resolver);
         Self { agent, timeout: settings.timeout }
     }
 
-    /// The first answer that is no redirect. It uses GET, since many servers answer HEAD wrongly.
+    /// Follows redirects and returns the final response. Uses GET, because many servers mishandle
+    /// HEAD.
     pub fn get(&self, url: &str) -> Result<Response<Body>, Error> {
         let deadline = Instant::now() + self.timeout;
         let mut url = Url::parse(url).map_err(|error| Error::BadUri(error.to_string()))?;

@@ -1,4 +1,4 @@
-//! Asks one host for its URLs in turn, and waits when it says to.
+//! Requests the URLs of one host from a queue, and honours `Retry-After`.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -8,27 +8,29 @@ use jiff::Timestamp;
 use super::address::PrivateAddress;
 use super::client::Client;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-const ATTEMPTS: usize = 3;
+const MAX_RETRY_WAIT: Duration = Duration::from_secs(30);
+const MAX_ATTEMPTS: usize = 3;
 
-pub enum Finding {
+/// The result of checking one URL.
+pub enum LinkStatus {
     Alive,
+    /// The server returned this status, 404 or 410.
     Dead(u16),
-    /// With the `host:port` that was refused.
+    /// The URL leads to this private `host:port`, so no connection was made to it.
     Private(String),
-    /// With the reason.
-    Unclear(String),
+    /// The check was inconclusive, for this reason.
+    Inconclusive(String),
 }
 
-/// Shared by the threads that work on one host.
-pub struct Host<'a>(Mutex<Queue<'a>>);
+/// One host's URL queue and back-off time, shared between threads.
+pub struct HostQueue<'a>(Mutex<Queue<'a>>);
 
 struct Queue<'a> {
     urls: std::vec::IntoIter<&'a str>,
     not_before: Instant,
 }
 
-impl<'a> Host<'a> {
+impl<'a> HostQueue<'a> {
     pub fn new(urls: Vec<&'a str>) -> Self {
         Self(Mutex::new(Queue { urls: urls.into_iter(), not_before: Instant::now() }))
     }
@@ -41,25 +43,26 @@ impl<'a> Host<'a> {
         self.queue().urls.next()
     }
 
-    pub fn ask(&self, client: &Client, url: &str) -> Finding {
+    /// Checks `url`, retrying if the server sends `Retry-After`.
+    pub fn check(&self, client: &Client, url: &str) -> LinkStatus {
         let mut status = 0;
-        for _ in 0..ATTEMPTS {
+        for _ in 0..MAX_ATTEMPTS {
             if !self.wait() {
-                return Finding::Unclear(
+                return LinkStatus::Inconclusive(
                     "its server asked for a long wait before the next request".to_owned(),
                 );
             }
             // The body is never read.
             let response = match client.get(url) {
                 Ok(response) => response,
-                Err(error) => return finding_of_error(&error),
+                Err(error) => return status_of_error(&error),
             };
             status = response.status().as_u16();
             let header =
                 response.headers().get("retry-after").and_then(|value| value.to_str().ok());
             match (status, header.and_then(|header| retry_after(header, Timestamp::now()))) {
-                (200..=299, _) => return Finding::Alive,
-                (404 | 410, _) => return Finding::Dead(status),
+                (200..=299, _) => return LinkStatus::Alive,
+                (404 | 410, _) => return LinkStatus::Dead(status),
                 (429 | 503, Some(pause)) => {
                     let mut queue = self.queue();
                     queue.not_before = queue.not_before.max(Instant::now() + pause);
@@ -67,14 +70,14 @@ impl<'a> Host<'a> {
                 _ => break,
             }
         }
-        Finding::Unclear(format!("it answered {status}"))
+        LinkStatus::Inconclusive(format!("it answered {status}"))
     }
 
-    /// Gives `false` at once where the wait would be too long.
+    /// Sleeps until the back-off ends. Returns `false` immediately if the wait would be too long.
     fn wait(&self) -> bool {
         loop {
             let left = self.queue().not_before.saturating_duration_since(Instant::now());
-            if left.is_zero() || left > LONGEST_WAIT {
+            if left.is_zero() || left > MAX_RETRY_WAIT {
                 return left.is_zero();
             }
             std::thread::sleep(left);
@@ -82,19 +85,20 @@ impl<'a> Host<'a> {
     }
 }
 
-fn finding_of_error(error: &ureq::Error) -> Finding {
+fn status_of_error(error: &ureq::Error) -> LinkStatus {
     match error {
         ureq::Error::Other(cause) => match cause.downcast_ref::<PrivateAddress>() {
-            Some(PrivateAddress(host)) => Finding::Private(host.clone()),
-            None => Finding::Unclear(cause.to_string()),
+            Some(PrivateAddress(host)) => LinkStatus::Private(host.clone()),
+            None => LinkStatus::Inconclusive(cause.to_string()),
         },
-        ureq::Error::Timeout(_) => Finding::Unclear("it timed out".to_owned()),
-        ureq::Error::Io(cause) => Finding::Unclear(cause.to_string()),
-        _ => Finding::Unclear(error.to_string()),
+        ureq::Error::Timeout(_) => LinkStatus::Inconclusive("it timed out".to_owned()),
+        ureq::Error::Io(cause) => LinkStatus::Inconclusive(cause.to_string()),
+        _ => LinkStatus::Inconclusive(error.to_string()),
     }
 }
 
-/// Reads seconds or a date. The cap keeps the sum with an `Instant` from overflowing.
+/// Parses a `Retry-After` header: seconds or a date. The result is capped, so that adding it to an
+/// `Instant` cannot overflow.
 fn retry_after(header: &str, now: Timestamp) -> Option<Duration> {
     const DAY: Duration = Duration::from_secs(24 * 60 * 60);
     let header = header.trim();

@@ -1,4 +1,4 @@
-//! Tries the URLs of the entries' sources. No other module opens an outgoing connection.
+//! Checks the URLs in the entries' `sources`. No other module opens an outgoing connection.
 
 mod address;
 mod client;
@@ -17,21 +17,24 @@ use crate::review::gate::State;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::progress::Progress;
 use client::Client;
-use host::{Finding, Host};
+use host::{HostQueue, LinkStatus};
 
 const THREADS: usize = 16;
 const REQUESTS_PER_HOST: usize = 2;
 
+/// The link checker's options.
 pub struct Settings {
-    /// For one URL, redirects included.
+    /// The time limit for one URL, including redirects.
     pub timeout: Duration,
-    /// Each a `host` or a `host:port` that may be at a private address.
+    /// The hosts that may have a private address, each as `host` or `host:port`.
     pub allowed: Vec<String>,
 }
 
-pub struct Survey {
-    /// How many different URLs there are, and how many of them answered.
+/// The results of checking every source URL.
+pub struct LinkReport {
+    /// The number of distinct URLs.
     pub urls: usize,
+    /// The number of URLs that returned a success status.
     pub alive: usize,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -43,7 +46,12 @@ struct Citation<'a> {
     is_in_draft: bool,
 }
 
-pub fn survey(assessment: &Assessment, settings: Settings, progress: &dyn Progress) -> Survey {
+/// Requests each distinct source URL, and reports dead and unchecked sources.
+pub fn check_links(
+    assessment: &Assessment,
+    settings: Settings,
+    progress: &dyn Progress,
+) -> LinkReport {
     let mut citations = Vec::new();
     for (entry, decision) in assessment.entries() {
         for written in entry.front.sources.iter().filter_map(|source| source.url.as_ref()) {
@@ -56,42 +64,45 @@ pub fn survey(assessment: &Assessment, settings: Settings, progress: &dyn Progre
     }
     let urls: BTreeSet<&str> = citations.iter().map(|citation| &*citation.request_url).collect();
     progress.begin("Asking", urls.len());
-    let findings = ask_all(&urls, &Client::new(settings), progress);
+    let statuses = check_all(&urls, &Client::new(settings), progress);
     let diagnostics = citations
         .iter()
-        .filter_map(|citation| diagnose(findings.get(&*citation.request_url)?, citation))
+        .filter_map(|citation| diagnose(statuses.get(&*citation.request_url)?, citation))
         .collect();
-    let alive = findings.values().filter(|finding| matches!(finding, Finding::Alive)).count();
-    Survey { urls: urls.len(), alive, diagnostics }
+    let alive =
+        statuses.values().filter(|link_status| matches!(link_status, LinkStatus::Alive)).count();
+    LinkReport { urls: urls.len(), alive, diagnostics }
 }
 
-/// What a browser would ask for. Text that is no URL stays as it is, and the request says why.
+/// The URL that a browser would request. Invalid URLs are returned unchanged, so that the request
+/// reports the error.
 fn request_url(written: &str) -> String {
     let Ok(mut url) = Url::parse(written) else { return written.to_owned() };
     url.set_fragment(None);
     url.into()
 }
 
-fn ask_all<'a>(
+fn check_all<'a>(
     urls: &BTreeSet<&'a str>,
     client: &Client,
     progress: &dyn Progress,
-) -> BTreeMap<&'a str, Finding> {
+) -> BTreeMap<&'a str, LinkStatus> {
     let mut by_host: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for url in urls {
         let host = Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned));
         by_host.entry(host.unwrap_or_default()).or_default().push(url);
     }
-    let hosts: Vec<Host> = by_host.into_values().map(Host::new).collect();
-    // Each host is handed to `REQUESTS_PER_HOST` threads, which stay with it until it is done.
+    let hosts: Vec<HostQueue> = by_host.into_values().map(HostQueue::new).collect();
+    // Each host is assigned to `REQUESTS_PER_HOST` threads, which work on it until its queue is
+    // empty.
     let next_turn = AtomicUsize::new(0);
-    let (sender, findings) = mpsc::channel();
+    let (sender, statuses) = mpsc::channel();
     let work = || {
         loop {
             let turn = next_turn.fetch_add(1, Ordering::Relaxed);
             let Some(host) = hosts.get(turn / REQUESTS_PER_HOST) else { return };
             while let Some(url) = host.next_url() {
-                let _ = sender.send((url, host.ask(client, url)));
+                let _ = sender.send((url, host.check(client, url)));
                 progress.step();
             }
         }
@@ -101,29 +112,29 @@ fn ask_all<'a>(
             scope.spawn(work);
         }
     });
-    findings.try_iter().collect()
+    statuses.try_iter().collect()
 }
 
-fn diagnose(finding: &Finding, citation: &Citation) -> Option<Diagnostic> {
+fn diagnose(link_status: &LinkStatus, citation: &Citation) -> Option<Diagnostic> {
     let SpannedText { text, at } = citation.written;
-    Some(match finding {
-        Finding::Alive => return None,
-        Finding::Dead(status) => {
+    Some(match link_status {
+        LinkStatus::Alive => return None,
+        LinkStatus::Dead(status) => {
             let report = if citation.is_in_draft { Diagnostic::warning } else { Diagnostic::error };
             let message = format!("the source `{text}` is dead: it answered {status}");
-            report(Code::DeadSource, at, message, "find where it moved, or cite another")
+            report(Code::DeadSource, at, message, "update the URL, or cite another source")
         }
-        Finding::Private(host) => Diagnostic::warning(
+        LinkStatus::Private(host) => Diagnostic::warning(
             Code::UncheckedSource,
             at,
             format!("refused to follow `{text}` to `{host}`, a loopback or private address"),
             format!("if you trust the URL, add `--allow-private {host}`"),
         ),
-        Finding::Unclear(reason) => Diagnostic::warning(
+        LinkStatus::Inconclusive(reason) => Diagnostic::warning(
             Code::UncheckedSource,
             at,
             format!("could not tell whether `{text}` is alive: {reason}"),
-            "open it in a browser",
+            "open the URL in a browser",
         ),
     })
 }
