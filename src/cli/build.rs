@@ -1,4 +1,4 @@
-//! `glossgen build`
+//! `glossgen build`: writes the site or a preview.
 
 use std::path::PathBuf;
 
@@ -20,16 +20,16 @@ Example:
   glossgen build --drafts --offline
   glossgen build --out site --base-url https://example.org/glossary/")]
 pub struct Args {
-    /// Where to write [default: public/ in the book, or preview/ with --drafts]
+    /// The output folder [default: public/ in the book, or preview/ with --drafts]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Write a preview of every entry, drafts too
+    /// Write a preview of every entry, including drafts
     #[arg(long)]
     drafts: bool,
     /// Make a site that works when opened from disk, with no server
     #[arg(long)]
     offline: bool,
-    /// The site's address, in place of base_url in book.toml
+    /// The site's URL; overrides base_url in book.toml
     #[arg(long, value_name = "URL", value_parser = crate::book::parse_base_url)]
     base_url: Option<String>,
     #[command(flatten)]
@@ -45,29 +45,29 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     let bar = Bar::new();
     let options =
         Options { preview: args.drafts, base_url: args.base_url, ..args.strictness.options() };
-    // Freeing a large book piece by piece takes time, and the process is about to end.
+    // Skip the destructor: freeing a large book is slow, and the process is about to exit.
     let mut assessment = std::mem::ManuallyDrop::new(Assessment::new(files, options, &bar));
     let written = publish::write_site(&mut assessment, &folder, args.offline, &bar);
     drop(bar);
 
     terminal::note(&report::diagnostics(&assessment.diagnostics, files));
-    let place = short_path(&folder);
+    let path = short_path(&folder);
     let Some(changes) = written.map_err(|error| Exit::Errors.because(error))? else {
         terminal::say(&report::outlook(&assessment));
         terminal::note(&format!(
-            "{BAD}Not built{BAD:#}: {}. {place} is as it was.\n",
+            "{BAD}Not built{BAD:#}: {}. {path} is unchanged.\n",
             report::tally(&assessment.diagnostics)
         ));
         return Ok(Exit::Errors);
     };
-    terminal::say(&summary(&assessment, &changes, &place, args.drafts, args.offline));
+    terminal::say(&summary(&assessment, &changes, &path, args.drafts, args.offline));
     Ok(Exit::Done)
 }
 
 fn summary(
     assessment: &Assessment,
     changes: &Changes,
-    place: &str,
+    path: &str,
     preview: bool,
     offline: bool,
 ) -> String {
@@ -76,15 +76,15 @@ fn summary(
         "{} written, {unchanged} unchanged, {removed} removed",
         count(*written, "file", "files")
     );
-    let look = if offline {
-        format!("To read it, open index.html in {place} with a browser")
+    let view_hint = if offline {
+        format!("To read it, open index.html in {path} with a browser")
     } else {
-        format!("`glossgen serve` shows it live, or serve {place} with any web server")
+        format!("Run `glossgen serve` for a live preview, or serve {path} with any web server")
     };
     if preview {
         let entries = count(assessment.decisions.len(), "entry", "entries");
         return format!(
-            "{}{GOOD}Wrote{GOOD:#} a preview of {entries} to {place} ({files}).\n{look}.\n",
+            "{}{GOOD}Wrote{GOOD:#} a preview of {entries} to {path} ({files}).\n{view_hint}.\n",
             report::decisions(assessment, "The gate passes")
         );
     }
@@ -92,12 +92,12 @@ fn summary(
     let hint = if has_held {
         "To preview every entry, run `glossgen serve` or `glossgen build --drafts`"
     } else if offline {
-        &look
+        &view_hint
     } else {
         "To preview it, run `glossgen serve`"
     };
     format!(
-        "{}{GOOD}Wrote{GOOD:#} the site to {place} ({files}).\n{hint}.\n",
+        "{}{GOOD}Wrote{GOOD:#} the site to {path} ({files}).\n{hint}.\n",
         report::decisions(assessment, "Published")
     )
 }

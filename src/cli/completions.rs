@@ -1,11 +1,11 @@
-//! `glossgen completions`
+//! `glossgen completions`: prints a shell completion script.
 
 use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{Cli, CommandResult, Exit, terminal};
 
-/// Print a script that teaches a shell to complete glossgen's commands
+/// Print a shell completion script
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -13,7 +13,7 @@ Example:
   glossgen completions fish > ~/.config/fish/completions/glossgen.fish
   glossgen completions zsh > ~/.zfunc/_glossgen")]
 pub struct Args {
-    /// The shell that will read the script
+    /// The shell to generate the script for
     shell: Shell,
 }
 

@@ -1,4 +1,4 @@
-//! `glossgen diff`
+//! `glossgen diff`: shows the changes to an entry since its review.
 
 use anstyle::{AnsiColor, Style};
 
@@ -25,7 +25,7 @@ Removed words are shown as [-old-], and added ones as {+new+}.
 Example:
   glossgen diff warp")]
 pub struct Args {
-    /// The entry, by its slug or its file
+    /// The entry, by slug or file path
     slug: String,
 }
 
@@ -43,15 +43,15 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     if front.reviewers.is_empty() && front.seal.is_none() {
         let slug = harmless(&subject.entry.slug);
         terminal::print(&format!(
-            "`{slug}` has not been reviewed, so all of it is new to a reviewer.\n"
+            "`{slug}` has not been reviewed, so there is no version to compare with.\n"
         ))?;
         return Ok(Exit::Done);
     }
     let standing = front.seal.is_none().then(|| assessment.typed_standing(0));
     let baseline = standing.as_ref().and_then(Standing::baseline);
     let verdict = match &standing {
-        Some(standing) => what_history_says(subject, standing),
-        None => what_the_seal_says(subject),
+        Some(standing) => history_verdict(subject, standing),
+        None => seal_verdict(subject),
     };
     let comparison = if standing.is_some() && baseline.is_none() {
         String::new()
@@ -61,25 +61,25 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
             Err(_) if standing.is_some() => {
                 "That commit has no readable version of the entry.\n".to_owned()
             }
-            Err(missing) => without_history(missing).to_owned(),
+            Err(missing) => missing_history_message(missing).to_owned(),
         }
     };
     terminal::print(&format!("{}{comparison}", harmless(&verdict)))?;
     Ok(if matches!(standing, Some(Standing::Unknown(_))) { Exit::Errors } else { Exit::Done })
 }
 
-fn what_the_seal_says(subject: Subject) -> String {
+fn seal_verdict(subject: Subject) -> String {
     let slug = &subject.entry.slug;
     let Some(seal) = Seal::of(subject.entry) else {
         return format!("The review of `{slug}` has no seal that glossgen can read.\n");
     };
     match &seal.changes(subject)[..] {
         [] => format!("The review of `{slug}` holds.\n"),
-        changes => lapsed(subject, &format!("{} changed", seal::in_words(changes))),
+        changes => lapse_message(subject, &format!("{} changed", seal::describe_changes(changes))),
     }
 }
 
-fn what_history_says(subject: Subject, standing: &Standing) -> String {
+fn history_verdict(subject: Subject, standing: &Standing) -> String {
     let slug = &subject.entry.slug;
     match standing {
         Standing::Untracked => format!(
@@ -87,9 +87,9 @@ fn what_history_says(subject: Subject, standing: &Standing) -> String {
         ),
         Standing::Holds(_) => format!("The review of `{slug}` holds. It has no seal.\n"),
         Standing::Changed { changes, .. } => {
-            lapsed(subject, &format!("{} changed", seal::in_words(changes)))
+            lapse_message(subject, &format!("{} changed", seal::describe_changes(changes)))
         }
-        Standing::SealRemoved(_) => lapsed(subject, "the seal was removed"),
+        Standing::SealRemoved(_) => lapse_message(subject, "the seal was removed"),
         Standing::Unknown(cause) => {
             format!(
                 "The review of `{slug}` has no seal, and {}.\n  help: {}\n",
@@ -99,10 +99,10 @@ fn what_history_says(subject: Subject, standing: &Standing) -> String {
     }
 }
 
-fn lapsed(subject: Subject, cause: &str) -> String {
+fn lapse_message(subject: Subject, cause: &str) -> String {
     let (slug, command) = (&subject.entry.slug, gate::sign_command(subject));
     format!(
-        "The review of `{slug}` has lapsed: {cause}.\nOnce the change is read, `{command}` renews it.\n"
+        "The review of `{slug}` has lapsed: {cause}.\nAfter reading the change, run `{command}` to renew the review.\n"
     )
 }
 
@@ -115,7 +115,7 @@ fn compared_with(reviewed: &Reviewed, subject: Subject, standing: Option<&Standi
         }
         Certainty::Unsealed => format!("commit {commit}, which named the reviewer"),
         Certainty::ChangedBeforeCommit => format!(
-            "commit {commit}, which brought the seal. The entry already differed from its seal \
+            "commit {commit}, which added the seal. The entry already differed from its seal \
             there, so read the whole page"
         ),
     };
@@ -129,24 +129,26 @@ fn compared_with(reviewed: &Reviewed, subject: Subject, standing: Option<&Standi
         return comparison;
     }
     comparison
-        + "Some quoted values are missing, and were not compared; `glossgen check` says why.\n"
+        + "Some quoted values are missing, and were not compared; `glossgen check` shows the cause.\n"
 }
 
-fn without_history(missing: Missing) -> &'static str {
+fn missing_history_message(missing: Missing) -> &'static str {
     match missing {
-        Missing::Git => {
-            "The seal tells no more. With git installed, this would show each change.\n"
+        Missing::Git => "The seal has no further detail. Install git to see each change.\n",
+        Missing::Repository => {
+            "The seal has no further detail, and the book is not in a git repository.\n"
         }
-        Missing::Repository => "The seal tells no more, and the book is not in a git repository.\n",
-        Missing::Commit => "The seal tells no more, and no commit has the reviewed version.\n",
+        Missing::Commit => {
+            "The seal has no further detail, and no commit has the reviewed version.\n"
+        }
         Missing::OlderCommits => {
-            "The seal tells no more, and this shallow clone lacks the reviewed version. \
-            `git fetch --unshallow` gets it.\n"
+            "The seal has no further detail, and this shallow clone lacks the reviewed version. \
+            Run `git fetch --unshallow` to fetch it.\n"
         }
     }
 }
 
-/// Each difference under a heading, for a terminal.
+/// Formats differences for a terminal, each under a heading.
 pub fn lines(differences: &[Difference], indentation: &str) -> String {
     let mut out = String::new();
     let mut last_heading = String::new();
@@ -166,6 +168,7 @@ pub fn lines(differences: &[Difference], indentation: &str) -> String {
     out
 }
 
+/// The heading that names the changed part, such as "The key `title`".
 pub fn heading(difference: &Difference) -> String {
     let subject = &difference.subject;
     match difference.part {
@@ -178,7 +181,8 @@ pub fn heading(difference: &Difference) -> String {
     }
 }
 
-/// In the brackets of `git diff --word-diff`, so that it reads without colour too.
+/// Formats a span with the brackets of `git diff --word-diff`, so that it is readable without
+/// colour.
 fn span(span: &Span) -> String {
     let text = harmless(&span.text);
     let (style, open, close) = match span.edit {

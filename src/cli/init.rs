@@ -1,4 +1,4 @@
-//! `glossgen init`
+//! `glossgen init`: creates a book, or adds the GitHub workflows to one.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -9,14 +9,14 @@ use crate::authoring::starter;
 use crate::support::atomic;
 use crate::support::lock::FolderLock;
 
-/// Start a book
+/// Create a book
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
   glossgen init my-glossary --title \"My glossary\"
   glossgen init . --github")]
 pub struct Args {
-    /// The book's folder, which is made if need be [default: this folder]
+    /// The book's folder, created if missing [default: the current folder]
     dir: Option<PathBuf>,
     /// The book's title [default: from the folder's name]
     #[arg(long, value_parser = super::not_blank)]
@@ -44,14 +44,14 @@ pub fn run(args: Args, root: Option<&Path>) -> CommandResult {
         folder.push(".");
     }
     let unwritable = |path: &Path, error: &io::Error| {
-        let message = format!("cannot write `{}`: {}", shown(path), error.kind());
+        let message = format!("cannot write `{}`: {}", display_path(path), error.kind());
         CommandError::new(Exit::Errors, message, "choose a folder that you can write to")
     };
     fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, &error))?;
     let _lock = FolderLock::acquire(&folder);
     let is_new = !starter::is_book(&folder);
     if !is_new && !args.github {
-        let message = format!("`{}` is a book already", folder.display());
+        let message = format!("`{}` is already a book", folder.display());
         let help =
             "add an entry with `glossgen new SLUG`, or the workflows with `glossgen init --github`";
         return Err(CommandError::new(Exit::Usage, message, help));
@@ -66,11 +66,11 @@ pub fn run(args: Args, root: Option<&Path>) -> CommandResult {
     let created = starter::create(&files, &folder)
         .map_err(|error| unwritable(atomic::failed_path(&error).unwrap_or(&folder), &error))?;
     for (file, is_created) in files.iter().zip(created) {
-        let path = shown(&folder.join(&file.path));
+        let path = display_path(&folder.join(&file.path));
         terminal::say(&if is_created {
             format!("{GOOD}Created{GOOD:#} {path}\n")
         } else {
-            format!("{WARN}Kept{WARN:#}    {path}, which was there already\n")
+            format!("{WARN}Kept{WARN:#}    {path}, which already exists\n")
         });
     }
     if is_new && folder == Path::new(".") {
@@ -84,6 +84,6 @@ pub fn run(args: Args, root: Option<&Path>) -> CommandResult {
     Ok(Exit::Done)
 }
 
-fn shown(path: &Path) -> String {
+fn display_path(path: &Path) -> String {
     path.strip_prefix(".").unwrap_or(path).display().to_string()
 }

@@ -1,4 +1,4 @@
-//! `glossgen migrate`
+//! `glossgen migrate`: upgrades stored records and seals from older releases.
 
 use super::progress::Bar;
 use super::terminal::{self, count, harmless};
@@ -13,7 +13,7 @@ use crate::support::lock::FolderLock;
 /// Rewrite stored files in the current formats; needs no GPU
 #[derive(clap::Args)]
 #[command(after_help = "\
-It changes no result and lapses no review, and running it again changes nothing.
+Migration changes no result and lapses no review. A second run changes nothing.
 
 Example:
   glossgen migrate")]
@@ -65,7 +65,7 @@ fn seals_summary(slugs: &[String]) -> String {
     }
     format!(
         "These reviews have no signature, although the reviewer has `keys`:\n{}\
-         ListedFile them under [unsigned_seals], so that they still publish. Commit book.toml.\n",
+         Listed them under [unsigned_seals], so that they still publish. Commit book.toml.\n",
         indented(slugs)
     )
 }

@@ -1,4 +1,5 @@
-//! The command line: one file a command. Only this module prints or picks an exit status.
+//! The command line, with one module per command. Only `cli` prints output or chooses an exit
+//! status.
 
 mod build;
 mod check;
@@ -33,10 +34,10 @@ Example:
   glossgen init my-glossary
   glossgen --root my-glossary serve
 
-Exit status: 0 done, 1 the book has errors, 2 bad usage, 3 the machine lacks something."
+Exit status: 0 done, 1 the book has errors, 2 bad usage, 3 a required tool or device is missing."
 )]
 struct Cli {
-    /// The book's folder [default: the nearest folder upward with a book.toml]
+    /// The book's folder [default: the nearest enclosing folder with a book.toml]
     #[arg(long, global = true, value_name = "DIR")]
     root: Option<PathBuf>,
     #[command(subcommand)]
@@ -59,17 +60,19 @@ enum Command {
     Doctor(doctor::Args),
 }
 
+/// The process's exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Done = 0,
     /// The book has errors.
     Errors = 1,
+    /// The command line is invalid, or names something that does not exist.
     Usage = 2,
-    /// The machine lacks a driver, a device, a compiler or the like.
-    Lacking = 3,
+    /// A driver, device, compiler or other requirement is missing.
+    MissingRequirement = 3,
 }
 
-/// Why a command stopped, where that has no place in a file of the book.
+/// An error that stops a command and has no location in the book's files.
 pub struct CommandError {
     exit: Exit,
     error: HintedError,
@@ -87,8 +90,10 @@ impl Exit {
     }
 }
 
+/// The result of running a command.
 pub type CommandResult = Result<Exit, CommandError>;
 
+/// Parses the command line and runs the command.
 pub fn run() -> ExitCode {
     let Cli { root, command } = Cli::parse();
     let book = || authoring::find_book(root.as_deref()).map_err(|error| Exit::Usage.because(error));
@@ -114,16 +119,16 @@ pub fn run() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-/// The one place that reads the calendar, in the user's own time zone.
+/// Today's date in the user's time zone.
 fn today() -> jiff::civil::Date {
     jiff::ZonedDateTime::now().date()
 }
 
 fn not_blank(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("it cannot be blank") } else { Ok(text.to_owned()) }
+    if text.trim().is_empty() { Err("the value cannot be blank") } else { Ok(text.to_owned()) }
 }
 
-/// The flags by which `build` and `check` get stricter.
+/// The strictness flags that `build` and `check` share.
 #[derive(clap::Args)]
 struct Strictness {
     /// Treat warnings as errors

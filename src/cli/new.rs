@@ -1,4 +1,4 @@
-//! `glossgen new`
+//! `glossgen new`: creates an entry.
 
 use super::terminal::{self, GOOD, short_path};
 use super::{CommandError, CommandResult, Exit};
@@ -8,14 +8,14 @@ use crate::input::Files;
 use crate::support::lock::FolderLock;
 use crate::support::progress::Silent;
 
-/// Start an entry, from a template that shows the format
+/// Create an entry from a template that shows the format
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
   glossgen new warp --title \"What is a warp?\"
   glossgen new memory/l2-cache")]
 pub struct Args {
-    /// The entry's path under entries/, and so its URL
+    /// The entry's path under entries/, which is also its URL
     slug: String,
     /// The page's heading [default: from the slug]
     #[arg(long, value_parser = super::not_blank)]
@@ -30,23 +30,23 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
         args.title.as_deref(),
     )
     .map_err(|error| Exit::Usage.because(error))?;
-    let place = short_path(&files.root().join(&file.path));
+    let path = short_path(&files.root().join(&file.path));
     let created = starter::create(&[file], files.root()).map_err(|error| {
         CommandError::new(
             Exit::Errors,
-            format!("cannot write `{place}`: {}", error.kind()),
-            "make room or allow writing there",
+            format!("cannot write `{path}`: {}", error.kind()),
+            "check the permissions and the free disk space",
         )
     })?;
     if created != [true] {
         return Err(CommandError::new(
             Exit::Usage,
-            format!("`{place}` already exists"),
+            format!("`{path}` already exists"),
             "choose another slug",
         ));
     }
     terminal::say(&format!(
-        "{GOOD}Created{GOOD:#} {place}\nWrite it with `glossgen serve` running, then run `glossgen sign {slug} --author NAME`.\n"
+        "{GOOD}Created{GOOD:#} {path}\nWrite it with `glossgen serve` running, then run `glossgen sign {slug} --author NAME`.\n"
     ));
     Ok(Exit::Done)
 }

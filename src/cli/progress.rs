@@ -1,4 +1,4 @@
-//! A progress bar that appears only on a terminal, and only once work has taken a while.
+//! A progress bar that appears only on a terminal, and only after a short delay.
 
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
@@ -7,9 +7,10 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::support::progress::Progress;
 
-/// Quicker work shows no bar, which would only flicker.
+/// Work that finishes sooner shows no bar, to avoid flicker.
 const DELAY: Duration = Duration::from_millis(300);
 
+/// A progress bar on standard error, cleared on drop.
 pub struct Bar {
     bar: Option<ProgressBar>,
     started: Instant,
@@ -28,7 +29,7 @@ impl Bar {
         Self { bar, started: Instant::now(), revealed: std::sync::Once::new() }
     }
 
-    /// Shows the bar once it is time to, though no step has ended.
+    /// Redraws the bar, so that it appears after the delay even if no step has finished.
     pub fn tick(&self) {
         if let Some(bar) = &self.bar {
             self.reveal_after_delay(bar);
@@ -42,7 +43,7 @@ impl Bar {
         }
     }
 
-    /// Takes the bar away while `print` writes.
+    /// Hides the bar while `print` runs.
     pub fn suspend(&self, print: impl FnOnce()) {
         match &self.bar {
             Some(bar) => bar.suspend(print),

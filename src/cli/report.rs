@@ -1,4 +1,4 @@
-//! Diagnostics and the gate's decisions, as text for a person.
+//! Formats diagnostics and the gate's decisions for a terminal.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -12,11 +12,11 @@ use crate::input::{Files, text};
 use crate::review::gate::State;
 use crate::support::diagnostic::{Diagnostic, Location};
 
-const LONGEST_LINE_SHOWN: usize = 2_000;
+const MAX_LINE_BYTES: usize = 2_000;
 const MAX_NAMES_SHOWN: usize = 12;
 const MAX_REASONS_SHOWN: usize = 3;
 
-/// Each diagnostic with the line that it points at.
+/// Formats each diagnostic with its source line.
 pub fn diagnostics(diagnostics: &[Diagnostic], files: &Files) -> String {
     let mut out = String::new();
     for same_file in diagnostics.chunk_by(|a, b| a.at.file == b.at.file) {
@@ -26,7 +26,7 @@ pub fn diagnostics(diagnostics: &[Diagnostic], files: &Files) -> String {
             let line = (diagnostic.at.line as usize)
                 .checked_sub(1)
                 .and_then(|index| lines.get(index))
-                .filter(|line| line.len() <= LONGEST_LINE_SHOWN);
+                .filter(|line| line.len() <= MAX_LINE_BYTES);
             let _ = writeln!(out, "{}\n", render(diagnostic, line.map(|line| harmless(line))));
         }
     }
@@ -58,7 +58,7 @@ fn render(diagnostic: &Diagnostic, line: Option<String>) -> String {
     Renderer::styled().render(&[group.element(Level::HELP.message(harmless(&diagnostic.help)))])
 }
 
-/// The bytes of `line` from `column` to the next space.
+/// The byte range of `line` from `column` to the next whitespace.
 fn word_at(line: &str, column: usize) -> Range<usize> {
     let Some((start, _)) = line.char_indices().nth(column.saturating_sub(1)) else {
         return line.len()..line.len();
@@ -67,14 +67,14 @@ fn word_at(line: &str, column: usize) -> Range<usize> {
     start..start + length
 }
 
-/// An error that has no place in a file.
+/// Formats an error that has no source location.
 pub fn failure(message: &str, help: &str) -> String {
     let help =
         if help.is_empty() { String::new() } else { format!("  help: {}\n", harmless(help)) };
     format!("{BAD}error{BAD:#}: {}\n{help}", harmless(message))
 }
 
-/// `2 errors and 1 warning`.
+/// Counts diagnostics, such as "2 errors and 1 warning".
 pub fn tally(diagnostics: &[Diagnostic]) -> String {
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
     format!(
@@ -84,12 +84,12 @@ pub fn tally(diagnostics: &[Diagnostic]) -> String {
     )
 }
 
-/// [`decisions`], where no site is written.
+/// Like [`decisions`], for a run that writes no site.
 pub fn outlook(assessment: &Assessment) -> String {
     decisions(assessment, if assessment.has_errors() { "The gate passes" } else { "Would publish" })
 }
 
-/// The entries that pass the gate, after `verb`, and then each that does not, with its reasons.
+/// Lists the entries that pass the gate after `verb`, and then each other entry with its reasons.
 pub fn decisions(assessment: &Assessment, verb: &str) -> String {
     let (passed, held): (Vec<_>, Vec<_>) =
         assessment.entries().partition(|(_, decision)| decision.state == State::Published);
@@ -122,7 +122,7 @@ fn passed_over(readmes: &[String]) -> String {
     }
     format!(
         "{WARN}Passed over{WARN:#} {} with no front matter: {names}\n  \
-         To make one its folder's page, start it with the lines `---`, `title: ...` and `---`.\n",
+         To use a README as its folder's page, start the file with the lines `---`, `title: ...` and `---`.\n",
         count(readmes.len(), "README", "READMEs")
     )
 }

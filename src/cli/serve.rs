@@ -1,4 +1,4 @@
-//! `glossgen serve`
+//! `glossgen serve`: runs the live preview.
 
 use std::fmt::Display;
 
@@ -9,7 +9,7 @@ use crate::authoring::serve::{self, Preview, Watch};
 use crate::input::Files;
 use crate::support::diagnostic::Diagnostic;
 
-/// Preview every entry in a browser, which follows as you save
+/// Serve a preview of every entry, which reloads when you save
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -22,21 +22,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args, files: &Files) -> CommandResult {
-    let lacking = |what: &str, cause: &dyn Display, help| {
-        CommandError::new(Exit::Lacking, format!("cannot {what}: {cause}"), help)
+    let missing_requirement = |what: &str, cause: &dyn Display, help| {
+        CommandError::new(Exit::MissingRequirement, format!("cannot {what}: {cause}"), help)
     };
     let no_port = |error| {
-        lacking(
+        missing_requirement(
             "listen on that port",
             &error,
-            "choose another with --port, or leave that out to take a free one",
+            "choose another port with --port, or omit --port to use a free port",
         )
     };
     let listener = serve::listen(args.port).map_err(no_port)?;
     let address = listener.local_addr().map_err(no_port)?;
-    // Watching comes first, so that a save during the first build is not missed.
+    // Start watching first, so that a save during the first build is not missed.
     let mut watch = Watch::new(files.root()).map_err(|error| {
-        lacking("watch the book", &error, "use `glossgen build --drafts` instead")
+        missing_requirement("watch the book", &error, "use `glossgen build --drafts` instead")
     })?;
     let mut preview = Preview::new(files);
     let mut shown = Vec::new();
@@ -52,7 +52,7 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     }
 }
 
-/// Prints only the problems that are new, or each save would bury them under the old ones.
+/// Updates the preview. Prints only new diagnostics, which repeated old ones would otherwise bury.
 fn refresh(
     preview: &mut Preview,
     files: &Files,

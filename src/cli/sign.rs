@@ -1,4 +1,4 @@
-//! `glossgen sign`
+//! `glossgen sign`: signs entries as an author or a reviewer.
 
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ use crate::review::seal::Subject;
 use crate::support::lock::FolderLock;
 use crate::support::maps::IndexSet;
 
-/// Put your name and today's date on entries; as their reviewer, seal them too
+/// Add your name and today's date to entries; as a reviewer, also seal them
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("role").required(true),
@@ -27,16 +27,16 @@ Example:
   glossgen sign warp --reviewer \"Ben Sample\" --key ~/.ssh/id_ed25519"
 )]
 pub struct Args {
-    /// The entries, each by its slug or its file
+    /// The entries to sign, by slug or file path
     #[arg(required = true, value_name = "SLUG")]
     slugs: Vec<String>,
-    /// Sign as an author, beside any others
+    /// Sign as an author, keeping other authors
     #[arg(long, value_name = "NAME", group = "role", value_parser = sign::parse_name)]
     author: Option<String>,
-    /// Sign as a reviewer, beside any whose seal still holds
+    /// Sign as a reviewer, keeping other reviewers if their seal is still valid
     #[arg(long, value_name = "NAME", group = "role", value_parser = sign::parse_name)]
     reviewer: Option<String>,
-    /// Sign the review with this SSH key: a private key, or the .pub file of one in your agent
+    /// Sign the review with this SSH key: a private key, or the .pub file of a key in your agent
     #[arg(long, value_name = "FILE", conflicts_with = "author")]
     key: Option<PathBuf>,
     /// Remove the other names in that role
@@ -52,20 +52,20 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
         replaces_others: args.replace,
         key: args.key,
     };
-    // From reading to writing, or of two runs at once the later would drop the other's name.
+    // Hold the lock from read to write, or concurrent runs could overwrite each other's names.
     let _lock = FolderLock::acquire(files.root());
     let book = Book::<LazyEntry>::load(files, &Bar::new());
     let indices: Result<IndexSet<usize>, _> =
         args.slugs.iter().map(|slug| book.named(slug)).collect();
     let indices = indices.map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
-    // Freeing a large book takes time, and the process is about to end.
+    // Skip the destructor: freeing a large book is slow, and the process is about to exit.
     let mut assessment = ManuallyDrop::new(PartialAssessment::new(book, Vec::from_iter(indices)));
     let (exit, explanation) = match sign::sign(&mut assessment, &request) {
         Ok(all) => {
             for ((subject, decision), signed) in
                 assessment.subjects().zip(assessment.judge()).zip(all)
             {
-                terminal::say(&what_was_signed(&subject.entry.path, &request, &signed));
+                terminal::say(&signed_message(&subject.entry.path, &request, &signed));
                 terminal::say(&next_step(subject, &decision));
             }
             return Ok(Exit::Done);
@@ -73,18 +73,18 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
         Err(Refusal::InBook(problems)) => (Exit::Errors, report::diagnostics(&problems, files)),
         Err(Refusal::Key(error)) => (Exit::Errors, report::failure(&error.message, &error.help)),
         Err(Refusal::NoSshKeygen(error)) => {
-            (Exit::Lacking, report::failure(&error.message, &error.help))
+            (Exit::MissingRequirement, report::failure(&error.message, &error.help))
         }
     };
     let untouched = match Vec::from_iter(assessment.subjects())[..] {
         [only] => harmless(&only.entry.path),
         _ => "every entry".to_owned(),
     };
-    terminal::note(&format!("{explanation}{BAD}Not signed{BAD:#}: {untouched} is as it was.\n"));
+    terminal::note(&format!("{explanation}{BAD}Not signed{BAD:#}: {untouched} is unchanged.\n"));
     Ok(exit)
 }
 
-fn what_was_signed(path: &str, request: &Request, signed: &Signed) -> String {
+fn signed_message(path: &str, request: &Request, signed: &Signed) -> String {
     let path = harmless(path);
     let name = harmless(&request.name);
     let (verb, role) = match request.role {
@@ -119,7 +119,7 @@ fn what_was_signed(path: &str, request: &Request, signed: &Signed) -> String {
     out
 }
 
-/// Where the entry stands now, and what to do next.
+/// Describes the entry's state after signing, and the next step.
 fn next_step(subject: Subject, decision: &Decision) -> String {
     let entry = subject.entry;
     if decision.state == State::Published
@@ -128,7 +128,7 @@ fn next_step(subject: Subject, decision: &Decision) -> String {
         return format!("The next build publishes `{}`.\n", harmless(&entry.slug));
     }
     let mut lines =
-        Vec::from_iter(needs::pressing(subject, decision).iter().map(|need| format!("  {need}\n")));
+        Vec::from_iter(needs::blockers(subject, decision).iter().map(|need| format!("  {need}\n")));
     if entry.front.reviewers.is_empty()
         || decision.diagnostics.iter().any(|problem| problem.is_error())
     {

@@ -1,4 +1,4 @@
-//! `glossgen status`
+//! `glossgen status`: lists each entry's state and outstanding work.
 
 use std::fmt::Write;
 
@@ -14,7 +14,7 @@ use crate::support::diagnostic::Diagnostic;
 /// The length of `published`.
 const STATE_WIDTH: usize = 9;
 
-/// List the entries, and what each still needs
+/// List each entry's state and outstanding work
 #[derive(clap::Args)]
 #[command(after_help = "\
 Reviews and sources count as old after max_age_days, under [review] in book.toml.
@@ -25,7 +25,8 @@ pub struct Args {}
 
 pub fn run(Args {}: Args, files: &Files) -> CommandResult {
     let assessment = Assessment::new(files, Options::default(), &Bar::new());
-    // The gate's findings are rows of the table. What could not be read leaves the table in doubt.
+    // The table shows the gate's diagnostics. Print fatal errors separately, because they make the
+    // table unreliable.
     let fatal: Vec<Diagnostic> = assessment
         .diagnostics
         .iter()

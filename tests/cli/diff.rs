@@ -1,4 +1,4 @@
-//! `glossgen diff`, and the same changes in a lapse's message, the report and the preview.
+//! Tests `glossgen diff`, and how lapse messages, the report and the preview show the same changes.
 
 use proptest::prelude::*;
 use serde_json::json;
@@ -23,7 +23,7 @@ fn reviewed(body: &str) -> Book {
     book
 }
 
-/// What `diff` lists below its opening.
+/// The output of `diff` after its introductory lines.
 #[track_caller]
 fn listed(book: &Book, slug: &str) -> String {
     let run = book.run(&["diff", slug]);
@@ -39,7 +39,7 @@ fn previewed(book: &Book, slug: &str) -> String {
 
 #[test]
 #[ignore = "needs git"]
-fn it_shows_words_keys_files_and_links_under_either_seal() {
+fn diff_shows_words_keys_files_and_links_for_both_seal_versions() {
     for is_resealed in [false, true] {
         let book = Book::empty().copy("tests/fixtures/sealed-v1", "");
         if is_resealed {
@@ -63,7 +63,7 @@ The text under `The code`:
 The file `entries/factor.cuh:1`:
   #define FACTOR [-2.0f-] {+3.0f+}
 The file `entries/boxes.svg`:
-  (has other contents)
+  (has different contents)
 The link `other.md`:
   [-/other/#part-] {+/other/+}
 ";
@@ -78,7 +78,7 @@ The link `other.md`:
 
 #[test]
 #[ignore = "needs git"]
-fn it_shows_a_change_of_markup_alone() {
+fn diff_shows_a_markup_only_change() {
     let cases = [
         ("Some words here.", "Some **words** here.", "Some {+<strong>+} words{+</strong>+} here."),
         ("One. Two.", "One.\n\nTwo.", "One. {+¶+} Two."),
@@ -94,7 +94,7 @@ fn it_shows_a_change_of_markup_alone() {
 
 #[test]
 #[ignore = "needs git"]
-fn a_new_line_is_shown_whole() {
+fn an_inserted_line_is_shown_whole() {
     let book = reviewed("```\n// Old.\n```");
     book.replace("entries/a.md", "// Old.", "// New.\n// Old.");
     assert_eq!(listed(&book, "a"), "The text:\n  {+// New.+}\n  // Old.\n");
@@ -102,7 +102,7 @@ fn a_new_line_is_shown_whole() {
 
 #[test]
 #[ignore = "needs git"]
-fn it_shows_quoted_values_before_and_after() {
+fn diff_shows_quoted_values_before_and_after() {
     let book = quoting("t.r.time");
     commit(&book);
     remeasure(&book, json!({"time": {"median": 2500.0, "spread": 0.01}}));
@@ -117,7 +117,7 @@ fn it_shows_quoted_values_before_and_after() {
 
 #[test]
 #[ignore = "needs git"]
-fn it_finds_the_review_wherever_history_has_it() {
+fn diff_finds_the_reviewed_version_anywhere_in_history() {
     const CHANGE: &str = "The text:\n  [-First-] {+Second+} words.\n";
     let edit = |book: &Book, path| book.replace(path, "First", "Second");
 
@@ -137,7 +137,7 @@ fn it_finds_the_review_wherever_history_has_it() {
     commit(&late);
     assert_eq!(listed(&late, "a"), CHANGE);
 
-    // The reviewed version needs a file that today's does not.
+    // The reviewed version needs a file that the current version does not.
     let linking =
         Book::new().entry("a", signed("A", "", "See [[b]].")).entry("b", signed("B", "", ""));
     seal(&linking, "a");
@@ -154,7 +154,7 @@ fn it_finds_the_review_wherever_history_has_it() {
 
 #[test]
 #[ignore = "needs git"]
-fn it_does_not_pass_off_another_version_as_the_reviewed_one() {
+fn diff_does_not_present_another_version_as_the_reviewed_one() {
     let book = Book::new().entry("a", signed("A", "", "First words."));
     seal(&book, "a");
     book.replace("entries/a.md", "First", "Second");
@@ -199,7 +199,7 @@ fn a_shallow_clone_says_that_history_is_missing() {
 }
 
 #[test]
-fn with_no_history_it_says_what_the_seal_tells() {
+fn without_history_diff_reports_the_changed_seal_parts() {
     let book = quoting("t.r.time");
     book.replace("entries/reader.md", "It is", "It was");
     remeasure(&book, json!({"time": {"median": 2740.0, "spread": 0.01}}));
@@ -207,7 +207,7 @@ fn with_no_history_it_says_what_the_seal_tells() {
     run("reader")
         .exits(0)
         .says("the text and the quoted timing `lab#t.r.time` (was 2,420, now 2,740) changed")
-        .says("The seal tells no more");
+        .says("The seal has no further detail");
     run("lab").exits(0).says("`lab` has not been reviewed");
     run("nowhere").exits(2).says("there is no entry `nowhere`");
 }
@@ -234,7 +234,7 @@ fn the_report_shows_each_entrys_changes_once() {
 
 #[test]
 #[ignore = "needs git"]
-fn changed_text_stays_text_everywhere() {
+fn changed_text_is_escaped_in_every_output() {
     let book = reviewed("# Old <b>x</b>\n\n`<script>old()</script>`\n\nEnd.");
     let front = book.read("entries/a.md").split_once("\n---\n").unwrap().0.to_owned();
     book.write(

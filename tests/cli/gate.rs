@@ -1,4 +1,4 @@
-//! Which entries are published, and that nothing of the others is.
+//! Tests which entries are published, and that no content of other entries leaks into the site.
 
 use crate::scratch::{Book, assert_has, assert_lacks, draft, signed};
 
@@ -136,7 +136,7 @@ fn different_people_in_any_script_stay_different() {
 }
 
 #[test]
-fn any_reviewer_among_the_authors_is_refused_and_the_site_stays() {
+fn a_reviewer_who_is_an_author_is_refused_and_the_site_is_unchanged() {
     let book = Book::new().entry("a", signed("A", "", "Text."));
     book.run(&["build"]).exits(0);
     let before = book.files("public");
@@ -163,7 +163,7 @@ ben2 = { name = "Ben Sample" }
 "#;
 
 #[test]
-fn the_roster_decides_who_is_who() {
+fn the_roster_determines_identity() {
     let book = || Book::new().with("book.toml", ROSTER);
     assert_states(
         book(),

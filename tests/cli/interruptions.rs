@@ -1,12 +1,12 @@
-//! `sign`, `init` and `new` with few file descriptors, after a kill, and under Ctrl-C.
+//! Tests `sign`, `init` and `new` with few file descriptors, after a kill, and under Ctrl-C.
 
 use crate::scratch::{Book, assert_has, draft};
 
-/// What a run leaves if it is killed while it writes.
+/// The temporary file that a run leaves if it is killed while writing.
 const LEFTOVER: &str = "entries/.glossgen-AbC123.tmp";
 
 #[test]
-fn sign_and_new_clear_what_a_killed_run_left() {
+fn sign_and_new_remove_leftover_temporary_files() {
     for command in [&["sign", "a", "--author", "Ada Example"][..], &["new", "b"]] {
         let book = Book::new().entry("a", draft("A", "", "Text.")).with(LEFTOVER, "---\nti");
         book.run(command).exits(0);

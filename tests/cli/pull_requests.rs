@@ -1,4 +1,4 @@
-//! `check --base`, the `github` and `markdown` formats, and the editor's whole path.
+//! Tests `check --base`, the `github` and `markdown` formats, and the editor's workflow end to end.
 
 use std::process::Command;
 
@@ -10,7 +10,7 @@ use crate::scratch::{Book, Run, assert_has, draft, signed};
 pub fn git(book: &Book, args: &[&str]) {
     let mut git = Command::new("git");
     git.args(["-c", "user.name=Ada Example", "-c", "user.email=ada@example.org"]).args(args);
-    // Neither the tester's settings nor, under a hook, their repository.
+    // Isolate git from the user's settings and, inside a git hook, from the user's repository.
     git.env_clear().envs(
         ["PATH", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))),
     );
@@ -25,7 +25,7 @@ pub fn commit(book: &Book) {
     git(book, &["commit", "--allow-empty", "--message=Change"]);
 }
 
-/// What `check --base main` says has changed.
+/// The changes that `check --base main` reports.
 pub fn changes(book: &Book, flags: &[&str]) -> serde_json::Value {
     let run = book.run(&[&["check", "--base", "main", "--format", "json"], flags].concat());
     let report: serde_json::Value =
@@ -148,7 +148,7 @@ fn a_renamed_entry_is_neither_added_nor_removed() {
 
 #[test]
 #[ignore = "needs git"]
-fn what_was_waiting_at_the_base_does_not_bury_the_change() {
+fn problems_already_at_the_base_do_not_bury_the_change() {
     let unmeasured = |id| {
         draft("T", "", &format!("```measure\nid: {id}\ncolumns: {{sms: device.sm_count}}\n```"))
     };
@@ -172,7 +172,7 @@ fn what_was_waiting_at_the_base_does_not_bury_the_change() {
 
 #[test]
 #[ignore = "needs git"]
-fn later_work_on_the_base_is_not_ours() {
+fn later_commits_on_the_base_branch_are_not_reported() {
     let book = Book::new();
     commit(&book);
     git(&book, &["branch", "ours"]);
@@ -218,7 +218,7 @@ fn links_and_broken_files_at_the_base_are_read_as_a_build_would() {
 
 #[test]
 #[ignore = "needs git"]
-fn a_base_that_cannot_be_had_says_why() {
+fn an_unavailable_base_is_explained() {
     let book = Book::new();
     let outside = book
         .command(&["check", "--base", "main"])
@@ -237,7 +237,8 @@ fn a_base_that_cannot_be_had_says_why() {
 pub const HOSTILE: &str = "pwn\n::error::pwn\r::stop-commands::pwn %0A <img src=pwn> @pwn `@pwn` ``@pwn` | \\| \\\\| \
     [pwn](https://pwn.example) ![pwn](x) www.pwn.example pwn@pwn.example #1 :pwn: **pwn** \u{1b}[31m\n# pwn";
 
-/// Asserts that `markdown` has only the report's own structure, and returns how many table cells it has.
+/// Asserts that the book's text added no structure to `markdown`, and returns the number of table
+/// cells.
 #[track_caller]
 pub fn assert_inert(markdown: &str) -> usize {
     let mut cells = 0;

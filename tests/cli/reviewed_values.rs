@@ -1,4 +1,5 @@
-//! How seals, `status`, `serve` and the pull request's report follow records, which are made up here.
+//! Tests how seals, `status`, `serve` and the pull request report react to changes in synthetic
+//! records.
 
 use serde_json::{Value, json};
 
@@ -6,7 +7,7 @@ use crate::pull_requests::{HOSTILE, assert_inert, changes, commit, notes, report
 use crate::scratch::{Book, draft};
 use crate::serve::Server;
 
-/// Of the experiment below.
+/// The fingerprint of the experiment in [`LAB`].
 const FINGERPRINT: &str = "303ad212c122b886712a59d1f70958ca";
 const LAB: &str = "\
 ```cuda name=program
@@ -54,7 +55,8 @@ fn record_with(book: &Book, column: &str, value: Value) {
     record(book, "H100", &cells);
 }
 
-/// `lab` has the table, and `reader` quotes it. Both are sealed and committed.
+/// A book in which `lab` has the table and `reader` quotes it. Both entries are sealed and
+/// committed.
 fn book() -> Book {
     let book = Book::new()
         .entry("lab", draft("Lab", "author: Ada\n", LAB))
@@ -132,7 +134,7 @@ fn changed_code_needs_a_gpu_run() {
 
 #[test]
 #[ignore = "needs git"]
-fn a_new_card_verifies_a_claim_and_takes_one_row() {
+fn a_new_gpu_verifies_a_claim_and_adds_one_report_row() {
     let book = book();
     book.run(&["status"]).says("an unverified claim of `t`: r.exact > 0");
     record(&book, "H200", &cells());

@@ -1,4 +1,4 @@
-//! What lapses a sealed review, and what does not.
+//! Tests which changes lapse a sealed review.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -22,7 +22,7 @@ fn an_entry_sealed_in_format_1_is_still_published() {
 }
 
 #[test]
-fn so_is_one_that_quotes_values() {
+fn a_format_1_entry_that_quotes_values_is_still_published() {
     let book = Book::empty()
         .copy("tests/fixtures/record-v1", "")
         .copy("tests/fixtures/sealed-v1/quoting", "entries");
@@ -31,7 +31,7 @@ fn so_is_one_that_quotes_values() {
 }
 
 #[test]
-fn a_draft_cannot_put_words_where_version_1_sealed_no_value() {
+fn a_draft_cannot_inject_text_into_a_value_that_version_1_does_not_cover() {
     let book = Book::empty()
         .copy("tests/fixtures/record-v1", "")
         .copy("tests/fixtures/sealed-v1/quoting", "entries");
@@ -44,7 +44,7 @@ fn a_draft_cannot_put_words_where_version_1_sealed_no_value() {
 }
 
 #[test]
-fn so_are_those_whose_text_later_releases_read_differently() {
+fn format_1_entries_that_later_releases_parse_differently_are_still_published() {
     let book = Book::empty()
         .copy("tests/fixtures/record-v1", "")
         .copy("tests/fixtures/sealed-v1-wide", "");
@@ -56,7 +56,7 @@ fn so_are_those_whose_text_later_releases_read_differently() {
 }
 
 #[test]
-fn a_change_that_a_reader_could_see_lapses_it() {
+fn a_visible_change_lapses_the_review() {
     let in_entry = [
         ("title: What is", "title: Why"),
         ("term: scaling", "term: scale"),
@@ -109,7 +109,7 @@ fn a_change_that_a_reader_could_see_lapses_it() {
 }
 
 #[test]
-fn upkeep_and_layout_do_not() {
+fn maintenance_and_layout_changes_keep_the_review() {
     let harmless = [
         (ENTRY, "one element, with", "one\nelement,   with"),
         (ENTRY, "`code`.\nA __global__", "`code`. A __global__"),

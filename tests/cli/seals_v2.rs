@@ -1,4 +1,4 @@
-//! Seal version 2: it covers what the reader is shown, and no more.
+//! Tests that seal version 2 covers exactly the content that the reader sees.
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -14,7 +14,7 @@ fn seal(book: &Book, slugs: &[&str]) {
     book.run(&[&["sign", "--reviewer", "Ben Sample"], slugs].concat()).exits(0);
 }
 
-/// The entry of the first format's fixture, sealed afresh.
+/// The entry from the version 1 fixture, sealed again with version 2.
 fn resealed() -> Book {
     let book = Book::empty().copy("tests/fixtures/sealed-v1", "");
     seal(&book, &["scaling"]);
@@ -22,7 +22,7 @@ fn resealed() -> Book {
     book
 }
 
-/// What the lapse message says has changed, or `None` while the seal holds.
+/// The changes that the lapse message names, or `None` if the seal is valid.
 #[track_caller]
 fn lapse(book: &Book, slug: &str) -> Option<String> {
     let report = book.check();
@@ -104,7 +104,7 @@ fn a_lapse_names_the_part_that_changed() {
 }
 
 #[test]
-fn what_no_reader_can_see_lapses_nothing() {
+fn invisible_changes_keep_the_review() {
     let cases = [
         (ENTRY, "one element, with", "one\nelement,   with"),
         (ENTRY, "\n", "\r\n"),
@@ -160,7 +160,7 @@ fn an_edited_seal_does_not_hold() {
 }
 
 #[test]
-fn a_moved_line_break_that_changes_the_page_lapses_it() {
+fn a_moved_line_break_that_changes_the_page_lapses_the_review() {
     let book = Book::new().entry("a", signed("A", "", "Declare float *x and float* y."));
     seal(&book, &["a"]);
     assert_has(&book.page("a"), "float *x and float* y");
@@ -171,7 +171,7 @@ fn a_moved_line_break_that_changes_the_page_lapses_it() {
 }
 
 #[test]
-fn a_link_that_another_entry_takes_over_lapses_it() {
+fn a_link_that_another_entry_takes_over_lapses_the_review() {
     let book = Book::new()
         .entry("a", signed("A", "", "See [[lane]]."))
         .entry("thread", signed("Thread", "aliases: [lane]\n", "Text."));
@@ -227,7 +227,7 @@ fn a_rename_with_a_redirect_lapses_neither_the_entry_nor_links_to_it() {
 }
 
 #[test]
-fn the_address_of_the_site_lapses_nothing() {
+fn changing_the_base_url_keeps_the_review() {
     let book = Book::new()
         .entry("a", signed("A", "", "[B](https://example.org/g/b/)"))
         .entry("b", signed("B", "", "Text."));
@@ -253,7 +253,7 @@ fn the_label_claims_no_more_than_the_seal_covers() {
     );
 }
 
-/// The draft `lab`. Its records are made up, with the fingerprints of its two programs.
+/// The draft `lab`. Its synthetic records use the fingerprints of its two programs.
 const LAB: &str = "\
 ```cuda name=program
 int main() {}
@@ -347,7 +347,7 @@ fn an_entry_with_more_timings_than_a_seal_holds_is_not_signed() {
 }
 
 #[test]
-fn small_moves_do_not_add_up_unseen() {
+fn small_drifts_cannot_accumulate_past_the_tolerance() {
     let book = quoting("t.r.time");
     remeasure(&book, json!({"time": timing(2600.0)}));
     book.run(&["sign", "reader", "--reviewer", "Cy Fixture"]).exits(0).says("beside Ben Sample");
@@ -359,7 +359,7 @@ fn small_moves_do_not_add_up_unseen() {
 }
 
 #[test]
-fn another_cards_timing_lapses_it_and_a_mistyped_card_is_a_warning() {
+fn another_gpus_timing_lapses_the_review_and_a_mistyped_gpu_is_a_warning() {
     const MOVED: &str = "the quoted timing `lab#t.r.time` (was 2,420, now 2,740)";
     let prefer = |name: &str| format!("[book]\ntitle = \"T\"\n[measure]\nprefer = [\"{name}\"]\n");
     let book = quoting("t.r.time");
@@ -375,7 +375,7 @@ fn another_cards_timing_lapses_it_and_a_mistyped_card_is_a_warning() {
 }
 
 #[test]
-fn another_format_tolerance_or_experiment_lapses_it() {
+fn another_format_tolerance_or_experiment_lapses_the_review() {
     for (from, to) in [
         ("format: 0.0", "format: 0%"),
         ("format: 0.0", "format: 0.0, tolerance: 900%"),
@@ -408,7 +408,7 @@ const PIECES: &[&str] = &[
     "[to][ref]", "\n\n[ref]: one.md\n", "\n\n[ref]: two.md\n", "\n:::tip\n", "\n:::\n",
 ];
 
-/// A body, and the same with one piece put in, taken out or replaced.
+/// Generates a body, and a copy with one piece inserted, removed or replaced.
 pub fn body_and_edit() -> impl Strategy<Value = [String; 2]> {
     let pieces = prop::collection::vec(select(PIECES), 1..25);
     (pieces, any::<Index>(), 0..=1usize, prop::option::weighted(0.8, select(PIECES))).prop_map(
@@ -420,7 +420,7 @@ pub fn body_and_edit() -> impl Strategy<Value = [String; 2]> {
     )
 }
 
-/// The words of a page's article and its links' addresses, read without any help from the seal.
+/// Extracts the words and link URLs of a page's article, independently of the seal code.
 pub fn shown(page: &str) -> (Vec<String>, Vec<String>) {
     let article = page.split_once("<article").unwrap().1.split_once("</article>").unwrap().0;
     let (mut text, mut links) = (String::new(), Vec::new());
@@ -464,7 +464,7 @@ proptest! {
             }
             held += usize::from(report.state(slug) == "published");
         }
-        // Neither a seal that never holds nor edits that never show may pass.
+        // Fail if the seal never matches, or if no edit is ever visible.
         prop_assert!(changed > 50 && held > 5, "{changed} changed and {held} held");
     }
 }

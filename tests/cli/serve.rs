@@ -1,4 +1,4 @@
-//! `glossgen serve`, over plain HTTP. tests/browser/serve.test.js has the part that needs a browser.
+//! Tests `glossgen serve` over plain HTTP. The browser tests are in tests/browser/serve.test.js.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::scratch::{Book, assert_has, draft};
 
-/// The heading of the panel of problems in a page that was served whole.
+/// The heading of the diagnostics panel in a completely served page.
 #[track_caller]
 fn panel_heading(reply: &str) -> Option<&str> {
     assert_has(reply, "200 OK");
@@ -19,7 +19,7 @@ fn panel_heading(reply: &str) -> Option<&str> {
 pub struct Server {
     child: Child,
     host: String,
-    /// The path in the address that it printed.
+    /// The path of the URL that the server printed.
     path: String,
 }
 
@@ -34,7 +34,7 @@ impl Server {
         Self { child, host: host.to_owned(), path: path.to_owned() }
     }
 
-    /// The whole reply, with its headers.
+    /// The whole response, including headers.
     fn request(&self, line: &str, host: &str) -> String {
         let mut stream = TcpStream::connect(&self.host).unwrap();
         write!(stream, "{line} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
@@ -72,7 +72,7 @@ impl Drop for Server {
 }
 
 #[test]
-fn it_serves_drafts_at_the_root_and_under_the_base_path() {
+fn drafts_are_served_at_the_root_and_under_the_base_path() {
     let config = "[book]\ntitle = \"T\"\nbase_url = \"https://example.org/docs/terms\"\n";
     let book =
         Book::empty().with("book.toml", config).entry("é", draft("T", "", "Unsigned words."));
@@ -90,7 +90,7 @@ fn it_serves_drafts_at_the_root_and_under_the_base_path() {
 }
 
 #[test]
-fn it_serves_nothing_outside_the_site_and_only_to_this_machine() {
+fn only_site_files_are_served_and_only_to_localhost() {
     let book = Book::new()
         .entry("a", draft("T", "", ""))
         .with("../outside.txt", "secret")
@@ -119,7 +119,7 @@ fn it_serves_nothing_outside_the_site_and_only_to_this_machine() {
 }
 
 #[test]
-fn it_sees_every_kind_of_save() {
+fn every_kind_of_save_is_detected() {
     let entry =
         |words: &str| draft("T", "", &format!("{words}\n\n```text file=../code/k.txt\n```"));
     let book = Book::new().entry("a", entry("First.")).with("code/k.txt", "one");
@@ -146,7 +146,7 @@ fn it_sees_every_kind_of_save() {
 }
 
 #[test]
-fn errors_cover_the_last_good_site_until_they_are_mended() {
+fn errors_overlay_the_last_good_site_until_they_are_fixed() {
     let book = Book::new().entry("a", "---\ntitle: [<b>\n---\n");
     let server = Server::start(&book);
     for part in ["503", "entries/a.md:2", "not valid YAML", "reload.js"] {
@@ -181,5 +181,5 @@ fn a_page_shows_its_own_warnings_as_text() {
 fn a_port_in_use_is_named_as_the_cause() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
-    Book::new().run(&["serve", "--port", &port]).exits(3).says("choose another with --port");
+    Book::new().run(&["serve", "--port", &port]).exits(3).says("choose another port with --port");
 }

@@ -1,4 +1,4 @@
-//! `glossgen sign`: what it writes, what it leaves, and what it refuses.
+//! Tests what `glossgen sign` writes, preserves and refuses.
 
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
@@ -12,7 +12,7 @@ fn book(front: &str) -> Book {
     Book::new().entry("a", draft("A", front, "Text."))
 }
 
-/// The value on the line of `key`, which `sign` chose.
+/// The value that `sign` wrote for `key`.
 fn value_of(text: &str, key: &str) -> String {
     let line = text
         .split(['\r', '\n'])
@@ -21,7 +21,7 @@ fn value_of(text: &str, key: &str) -> String {
 }
 
 #[test]
-fn it_writes_todays_date_and_a_seal() {
+fn sign_writes_todays_date_and_a_seal() {
     let today = || jiff::ZonedDateTime::now().date().to_string();
     let (book, started) = (book(""), today());
     book.run(&["sign", "a", "--author", "Ada Example"])
@@ -44,7 +44,7 @@ fn it_writes_todays_date_and_a_seal() {
 }
 
 #[test]
-fn a_file_with_no_front_matter_gets_some() {
+fn missing_front_matter_is_added() {
     let book = Book::new().entry("a", "# Error: no room\r\n\r\nText.");
     book.run(&["sign", "a", "--author", "Ada"]).exits(0);
     let written = value_of(&book.read(FILE), "written");
@@ -80,7 +80,7 @@ fn any_name_survives_yaml() {
 }
 
 #[test]
-fn a_refusal_leaves_the_file_as_it_was() {
+fn a_refusal_leaves_the_file_unchanged() {
     let roster = "[book]\ntitle = \"T\"\n[people]\nAda = { aliases = [\"@countess\"] }\nBen = {}\n";
     let cases = [
         (book(""), "--author", "TBD", 2, "placeholder"),
@@ -124,7 +124,7 @@ fn a_refusal_leaves_the_file_as_it_was() {
 }
 
 #[test]
-fn authors_add_up_unless_replaced() {
+fn authors_accumulate_unless_replaced() {
     let book = book("author: Ada Example\n");
     book.run(&["sign", "a", "--author", "Cy"]).exits(0).says("beside Ada Example");
     book.run(&["sign", "a", "--author", "example, ada"]).exits(0);
@@ -176,7 +176,7 @@ fn links_and_permissions_are_respected() {
     assert_eq!(book.read(FILE), draft("A", "", "Text."));
 }
 
-/// Front matter that is none of `sign`'s business, though some of it looks so.
+/// Front matter that `sign` must not change, including keys that resemble byline keys.
 const OTHER_KEYS: [&str; 9] = [
     "# author: a comment\n",
     "\n",

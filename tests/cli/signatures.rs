@@ -1,4 +1,4 @@
-//! Signed reviews, with keys that `ssh-keygen` makes for each test.
+//! Tests signed reviews, with keys that `ssh-keygen` generates for each test.
 
 use std::process::Command;
 
@@ -8,7 +8,7 @@ use crate::scratch::{Book, Run, assert_has, draft, signed};
 const ENTRY: &str = "entries/warp.md";
 const VERIFIED: &str = "Verified by signature";
 
-/// Makes a key beside the book, and returns the line of its `.pub` file.
+/// Generates a key next to the book, and returns the content of its `.pub` file.
 fn make_key(book: &Book, name: &str, kind: &str) -> String {
     let mut command = Command::new("ssh-keygen");
     command
@@ -71,9 +71,9 @@ fn sign_publish_edit_diff_and_sign_again() {
     book.write("book.toml", &config);
     book.run(&["build"]).exits(1).says("error[missing-signature]");
     book.replace(ENTRY, "title: Warp", &format!("title: Warp\n{old_signature}"));
-    book.run(&["build"]).exits(1).says("the signature by `Ben Sample` is not one of this seal");
+    book.run(&["build"]).exits(1).says("the signature by `Ben Sample` does not match this seal");
 
-    // Then she lists her own key as his, for as long as it takes to sign.
+    // Then she temporarily lists her own key as Ben's, and signs.
     book.replace("book.toml", book.read("../ada.pub").trim(), book.read("../cy.pub").trim());
     book.replace("book.toml", "\"Cy Fixture\"", "# ");
     book.replace("book.toml", book.read("../ben.pub").trim(), book.read("../ada.pub").trim());
@@ -131,12 +131,12 @@ fn a_signature_binds_its_entry_and_its_reviewer() {
     );
     assert_eq!(
         book.check()
-            .has("error invalid-signature entries/grid.md:7", "not one of this seal")
+            .has("error invalid-signature entries/grid.md:7", "does not match this seal")
             .state("grid"),
         "refused"
     );
 
-    // Ben's key passes to another entry of the roster, which answers to his name.
+    // Ben's key moves to another roster entry that also matches his name.
     book.replace("book.toml", "\"Ben Sample\" = {", "dee = { aliases = [\"Ben Sample\"],");
     assert_eq!(
         book.check().has("error invalid-signature entries/warp.md:7", "by `dee`").state("warp"),
@@ -213,7 +213,7 @@ fn a_key_that_cannot_sign_says_why() {
     assert_eq!(book.files("entries"), before);
 }
 
-/// A public key whose private half was thrown away.
+/// A public key whose private key was discarded.
 const KEY: &str =
     "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIJhTRdjPlg/jEN48P5TGnjEtCcU28xmaUrjX1tfj/LO2";
 
@@ -275,7 +275,7 @@ fn a_person_who_has_keys_cannot_review_without_one() {
         assert_eq!(report.state(slug), "refused");
     }
 
-    // `migrate` accepts the seals that the book has, once, and no later one.
+    // `migrate` accepts the book's existing seals once, and never accepts a later seal.
     let unsigned = book.read("entries/sealed.md");
     book.run(&["migrate"]).exits(0).says("  sealed\n").never_says("typed");
     let report = book.check();
@@ -297,14 +297,15 @@ fn a_signature_of_another_seal_or_of_none_is_refused_by_default() {
     let others = line_of(&book, "entries/grid.md", "signatures");
     book.replace(ENTRY, &line_of(&book, ENTRY, "signatures"), &others);
     book.replace("entries/grid.md", "seal:", "# seal:");
-    book.check()
-        .has("error invalid-signature entries/warp.md:7", "not one of this seal")
-        .has("error invalid-signature entries/grid.md:7", "no `v2` seal");
+    book.check().has("error invalid-signature entries/warp.md:7", "does not match this seal").has(
+        "error invalid-signature entries/grid.md:7",
+        "needs a `v2` seal, and the entry has none",
+    );
 }
 
 #[test]
 #[ignore = "needs ssh-keygen"]
-fn a_key_signs_whatever_its_line_endings_and_from_the_home_folder() {
+fn a_key_works_with_any_line_endings_and_with_a_tilde_path() {
     let book = book("");
     let key = book.read("../ben");
     for text in [key.replace('\n', "\r\n"), key.trim_end().to_owned(), format!("\u{FEFF}{key}")] {

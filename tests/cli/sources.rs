@@ -1,4 +1,4 @@
-//! `check --links`, against servers that these tests run on loopback.
+//! Tests `check --links` against mock servers on loopback.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
@@ -77,7 +77,8 @@ fn answer(mut stream: TcpStream, log: &Mutex<Log>) {
         ("busy", seconds) => format!("429 X\r\nRetry-After: {seconds}"),
         ("silent", _) => return drop(std::io::copy(&mut stream, &mut std::io::sink())),
         ("slow", _) => {
-            // Holds the first request until a second arrives, and each long enough for a third to show.
+            // Delay the first request until a second arrives, and delay each long enough to detect
+            // a third.
             let started = Instant::now();
             while log.lock().unwrap().most_open < 2 && started.elapsed() < Duration::from_secs(10) {
                 thread::sleep(Duration::from_millis(5));
@@ -137,7 +138,7 @@ fn redirects_and_dot_segments_are_resolved_as_a_browser_would() {
 }
 
 #[test]
-fn each_url_is_asked_for_once_and_a_drafts_dead_one_is_a_warning() {
+fn each_url_is_requested_once_and_a_dead_url_in_a_draft_is_a_warning() {
     let mock = Mock::start();
     let front = sources(&["status/404#a", "status/404#b", "naïve page"].map(|path| mock.url(path)));
     let book = Book::new().entry("a", draft("A", &front, "")).entry("b", draft("B", &front, ""));
@@ -201,7 +202,7 @@ fn a_private_address_is_refused_by_any_name_and_after_a_redirect() {
 }
 
 #[test]
-fn no_proxy_gets_round_the_refusal() {
+fn a_proxy_cannot_bypass_the_private_address_check() {
     let (proxy, target) = (Mock::start(), Mock::start());
     let book = Book::new().entry("a", signed("A", &sources(&[target.url("ok")]), ""));
     let mut command = book.command(&["check", "--links", "--allow-private", &proxy.host]);

@@ -1,4 +1,4 @@
-//! `init`, `new`, `status`, `completions` and `--help`.
+//! Tests `init`, `new`, `status`, `completions` and `--help`.
 
 use crate::scratch::{Book, assert_has, draft, signed};
 
@@ -35,7 +35,7 @@ fn init_never_overwrites() {
 
     let book = book.with(".github/workflows/pages.yml", "mine");
     let before = book.files("");
-    book.run(&["init"]).exits(2).says("is a book already");
+    book.run(&["init"]).exits(2).says("is already a book");
     assert_eq!(book.files(""), before);
     book.run(&["init", "--github", "--title", "Other"]).exits(0).says("in .github/glossgen.pin");
     let after = book.files("");
@@ -104,7 +104,7 @@ fn status_lists_what_each_entry_needs() {
     book.write("book.toml", "[book]\ntitle = \"T\"\n[review]\nmax_age_days = 999999\n");
     book.run(&["status"]).exits(0).says(
         "old     published  a seal: the review is unsealed\n                   \
-        a look at a source: \"Undated\" has no `checked` date\n\n",
+        a source check: \"Undated\" has no `checked` date\n\n",
     );
     book.write("book.toml", "[book");
     book.run(&["status"]).exits(1).says("not valid TOML");

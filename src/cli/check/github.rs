@@ -1,4 +1,4 @@
-//! `check --format github`: one workflow command on each line, which GitHub shows beside the code.
+//! `check --format github`: one workflow command per line, which GitHub shows as annotations.
 
 use super::{advice, heading};
 use crate::assessment::Assessment;
@@ -11,7 +11,7 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> String {
     let repository = Repository::containing(assessment.book.files.root());
     let prefix = repository.map(|repository| repository.folder).unwrap_or_default();
-    // GitHub shows only the first few of a step's annotations, so the new ones lead.
+    // GitHub shows only the first few annotations of a step, so new diagnostics come first.
     let is_new =
         |problem: &&Diagnostic| comparison.is_none_or(|comparison| comparison.is_new(problem));
     let (new, old): (Vec<_>, Vec<_>) = assessment.diagnostics.iter().partition(is_new);
@@ -28,7 +28,7 @@ pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> Strin
             .any(|problem| problem.code == Code::UnsealedChange && problem.at == *at)
     };
     for note in comparison.iter().flat_map(|comparison| &comparison.notes) {
-        // Lapsed reviews and missing measurements are diagnostics already.
+        // Lapsed reviews and missing measurements were already reported as diagnostics.
         let level = match note.topic {
             Topic::Keys | Topic::UnverifiedRun => "warning",
             Topic::UnsealedChange if !is_error(&note.at) => "notice",
@@ -41,14 +41,15 @@ pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> Strin
     format!("{out}Found {}.\n", report::tally(&assessment.diagnostics))
 }
 
-/// `prefix` leads from the top of the repository to the book.
+/// Formats one workflow command. `prefix` is the book's path from the repository root.
 fn annotation(level: &str, prefix: &str, at: &Location, title: &str, message: &str) -> String {
     let Location { file, line, column } = at;
     let (file, title) = (property(&format!("{prefix}{file}")), property(title));
     format!("::{level} file={file},line={line},col={column},title={title}::{}\n", data(message))
 }
 
-/// With no line break left, a book's text cannot start a command of its own.
+/// Escapes a command's message. Line breaks are encoded, so that a book's text cannot inject a
+/// command.
 fn data(text: &str) -> String {
     harmless(text).replace('%', "%25").replace('\n', "%0A")
 }

@@ -1,4 +1,4 @@
-//! `check --format json`
+//! `check --format json`: the report for scripts.
 
 use serde_json::{Value, json};
 
@@ -25,7 +25,8 @@ pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> Strin
     escape_misleading(&format!("{report:#}\n"))
 }
 
-/// JSON allows these raw in a string, where they would reorder the line for a person who reads it.
+/// Escapes bidirectional control characters. JSON allows them unescaped, but they would reorder the
+/// displayed line.
 fn escape_misleading(json: &str) -> String {
     let mut out = String::with_capacity(json.len());
     for character in json.chars() {

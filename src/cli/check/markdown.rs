@@ -1,7 +1,7 @@
-//! `check --format markdown`: the report of a pull request.
+//! `check --format markdown`: the report for a pull request.
 //!
-//! The book's text comes from strangers. Escapes would not stop GitHub from making a mention or a
-//! link of it, so all but plain words go into code spans, where nothing is active.
+//! The book's text is untrusted, and escaping does not stop GitHub from creating mentions or links.
+//! Everything except plain words therefore goes into code spans, which GitHub does not interpret.
 
 use super::{advice, compared_with, heading};
 use crate::assessment::Assessment;
@@ -12,7 +12,7 @@ use crate::review::diff::{Edit, Span};
 use crate::review::gate::State;
 use crate::support::diagnostic::{Code, Diagnostic};
 
-/// These keep the report within what GitHub shows.
+/// These limits keep the report within the size that GitHub displays.
 const MAX_ROWS: usize = 100;
 const MAX_DIFFERENCES: usize = 20;
 const MAX_SPANS: usize = 12;
@@ -33,7 +33,7 @@ pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> Strin
         assessment.diagnostics.iter().partition(|problem| problem.is_error());
     out.extend(comparison.map(|comparison| format!("{}\n", compared_with(comparison))));
     if comparison.is_some() {
-        // Each of these has a section of its own, with what changed.
+        // These errors have their own section, which includes the changes.
         errors.retain(|error| {
             !matches!(error.code, Code::SealBroken | Code::BylineLost | Code::UnsealedChange)
         });
@@ -111,7 +111,7 @@ fn note_row(note: &Note) -> String {
     row
 }
 
-/// Removed words are struck through, and added ones are bold.
+/// Formats a diff span: removed words are struck through, and added words are bold.
 fn span(span: &Span) -> Option<String> {
     let text = Some(code(&span.text)).filter(|text| !text.is_empty())?;
     Some(match span.edit {
@@ -144,7 +144,7 @@ fn value_row(value: &ValueChange) -> String {
         reading(&value.after),
         pages.join(", "),
     ];
-    // A `|` ends a cell even inside code, and a backslash before it could undo its escape.
+    // A `|` ends a cell even inside a code span, and a preceding backslash could cancel its escape.
     format!("| {} |", cells.map(|cell| cell.replace("\\|", "\\ |").replace('|', "\\|")).join(" | "))
 }
 
@@ -163,13 +163,13 @@ fn code(text: &str) -> String {
     }
 }
 
-/// Keeps a message's own code spans, and makes one of each word that is not plain.
+/// Formats a message safely: keeps its code spans, and wraps each non-plain word in a code span.
 fn prose(text: &str) -> String {
     let mut out = String::new();
     for (index, piece) in one_line(text).split('`').enumerate() {
         let is_code_span = index % 2 == 1;
-        let piece = if is_code_span { code(piece) } else { inert_words(piece) };
-        // Two spans that touch would read as a longer fence.
+        let piece = if is_code_span { code(piece) } else { escape_words(piece) };
+        // The backticks of adjacent spans would be parsed as one longer delimiter.
         if out.ends_with('`') && piece.starts_with('`') {
             out.push(' ');
         }
@@ -178,7 +178,7 @@ fn prose(text: &str) -> String {
     out
 }
 
-fn inert_words(text: &str) -> String {
+fn escape_words(text: &str) -> String {
     let inert = |word: &str| if is_plain(word) { word.to_owned() } else { code(word) };
     text.split(' ').map(inert).collect::<Vec<_>>().join(" ")
 }

@@ -1,4 +1,4 @@
-//! `glossgen check`, with a file for each format.
+//! `glossgen check`: reports a book's diagnostics, with one module per output format.
 
 mod github;
 mod json;
@@ -16,7 +16,7 @@ use crate::history::git;
 use crate::input::Files;
 use crate::site::Discard;
 
-/// Say all that `build` would, and write no site
+/// Report the same problems as `build`, without writing the site
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -25,22 +25,22 @@ Example:
   glossgen check --base main --deny-unsealed
   glossgen check --links")]
 pub struct Args {
-    /// How to print the findings
+    /// The output format
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Also report what changed since this branch left the git revision REV
+    /// Also report the changes since this branch diverged from the git revision REV
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// With --base, accept only a sealed review for a change to a reviewed page
     #[arg(long, requires = "base")]
     deny_unsealed: bool,
-    /// Also try the URL of every source, over the network
+    /// Also check the URL of every source, over the network
     #[arg(long)]
     links: bool,
     /// Let --links reach HOST or HOST:PORT at a loopback or private address; may be repeated
     #[arg(long, value_name = "HOST", requires = "links")]
     allow_private: Vec<String>,
-    /// How many seconds --links gives each URL
+    /// The time limit for each URL with --links, in seconds
     #[arg(long, value_name = "S", requires = "links", default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..))]
     link_timeout: u16,
     #[command(flatten)]
@@ -49,7 +49,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
-    /// For a person at a terminal
+    /// Plain text, for a terminal
     Text,
     /// One object, for scripts
     Json,
@@ -63,24 +63,24 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     let bar = Bar::new();
     let mut assessment = Assessment::new(files, args.strictness.options(), &bar);
     let comparison = match &args.base {
-        Some(base) => {
-            Some(Comparison::new(&assessment, base, &bar).map_err(|error| explain(error, base))?)
-        }
+        Some(base) => Some(
+            Comparison::new(&assessment, base, &bar).map_err(|error| base_error(error, base))?,
+        ),
         None => None,
     };
-    // After the comparison, so that it reuses the memory of the book at the base.
+    // Render after the comparison, to reuse the memory that the base book freed.
     assessment.render(&Discard);
     if let Some(comparison) = comparison.as_ref().filter(|_| args.deny_unsealed) {
         assessment.report(comparison.unsealed_errors());
     }
     let timeout = Duration::from_secs(args.link_timeout.into());
     let settings = sources::Settings { timeout, allowed: args.allow_private };
-    let survey = args.links.then(|| sources::survey(&assessment, settings, &bar));
+    let link_report = args.links.then(|| sources::check_links(&assessment, settings, &bar));
     drop(bar);
-    if let Some(survey) = survey {
-        let urls = terminal::count(survey.urls, "source URL", "source URLs");
-        terminal::note(&format!("Tried {urls}: {} alive.\n", survey.alive));
-        assessment.report(survey.diagnostics);
+    if let Some(link_report) = link_report {
+        let urls = terminal::count(link_report.urls, "source URL", "source URLs");
+        terminal::note(&format!("Tried {urls}: {} alive.\n", link_report.alive));
+        assessment.report(link_report.diagnostics);
     }
     let format = match args.format {
         Format::Text => text::report,
@@ -92,17 +92,17 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     Ok(if assessment.has_errors() { Exit::Errors } else { Exit::Done })
 }
 
-fn explain(error: git::Error, base: &str) -> CommandError {
+fn base_error(error: git::Error, base: &str) -> CommandError {
     match error {
         git::Error::NoGit => CommandError::new(
-            Exit::Lacking,
+            Exit::MissingRequirement,
             "--base needs git, which could not be run",
             "install git, or leave out --base",
         ),
         git::Error::NoRepository(cause) => CommandError::new(
             Exit::Usage,
             format!("--base needs the book to be in a git repository: {cause}"),
-            "commit the book to one, or leave out --base",
+            "commit the book to a repository, or leave out --base",
         ),
         git::Error::NoRevision => CommandError::new(
             Exit::Usage,
@@ -117,9 +117,9 @@ fn explain(error: git::Error, base: &str) -> CommandError {
             "in a shallow clone, run `git fetch --unshallow`, or check out with `fetch-depth: 0`",
         ),
         git::Error::Unreadable(cause) => CommandError::new(
-            Exit::Lacking,
+            Exit::MissingRequirement,
             format!("cannot copy the book as it was at `{base}`: {cause}"),
-            "fetch that commit in full, and make room for temporary files",
+            "fetch that commit in full, and free disk space for temporary files",
         ),
     }
 }
@@ -143,7 +143,7 @@ fn heading(topic: Topic) -> &'static str {
     }
 }
 
-/// What the reader of the report should do about a topic.
+/// The recommended action for a topic, if there is one.
 fn advice(topic: Topic) -> Option<&'static str> {
     Some(match topic {
         Topic::Keys => {
@@ -162,7 +162,7 @@ fn advice(topic: Topic) -> Option<&'static str> {
             "Anyone can type a name. Unless a review is signed with a key, merge only once its reviewer has approved from their own account."
         }
         Topic::NeedsGpu => {
-            "Run `glossgen measure --stale` on a machine with a GPU, or ask a maintainer to."
+            "Run `glossgen measure --stale` on a machine with a GPU, or ask a maintainer to run it."
         }
         Topic::Setup => {
             "No seal covers these files, and they can change every page or who may sign."
@@ -171,7 +171,7 @@ fn advice(topic: Topic) -> Option<&'static str> {
     })
 }
 
-/// One sentence on what the book is compared with.
+/// A sentence that names the base commit.
 fn compared_with(comparison: &Comparison) -> String {
     let base = &comparison.base;
     if !comparison.base_has_book {

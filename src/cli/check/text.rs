@@ -1,4 +1,4 @@
-//! `check --format text`
+//! `check --format text`: the report for a terminal.
 
 use std::fmt::Write;
 

@@ -1,4 +1,4 @@
-//! `glossgen measure`
+//! `glossgen measure`: runs the experiments and stores their results.
 
 mod printer;
 mod table;
@@ -29,7 +29,7 @@ pub struct Args {
     /// The entries to measure [default: all]
     #[arg(value_name = "SLUG")]
     slugs: Vec<String>,
-    /// The GPU, counted from 0 among those in CUDA_VISIBLE_DEVICES
+    /// The GPU's zero-based index among the devices in CUDA_VISIBLE_DEVICES
     #[arg(long, value_name = "N", default_value_t = 0)]
     device: u32,
     /// Run only the experiments that have no fresh record on this GPU and toolkit
@@ -44,10 +44,10 @@ pub struct Args {
     /// With --compile-only, the architectures to compile for [default: sm_90]
     #[arg(long, value_name = "ARCH", requires = "compile_only", value_delimiter = ',', value_parser = parse_target)]
     target: Vec<String>,
-    /// Compile every experiment and run none; needs no GPU
+    /// Compile every experiment without running it; needs no GPU
     #[arg(long, conflicts_with = "prune")]
     compile_only: bool,
-    /// Drop the records that nothing uses; runs nothing, unless with --stale
+    /// Delete unused records; runs no experiment unless --stale is given
     #[arg(long)]
     prune: bool,
     /// Let the book's code read and change your files and use the network [env: GLOSSGEN_NO_SANDBOX=1]
@@ -56,10 +56,10 @@ pub struct Args {
     /// Use the sandbox even if GLOSSGEN_NO_SANDBOX is set
     #[arg(long, conflicts_with = "no_sandbox")]
     sandbox: bool,
-    /// Seconds that each experiment may run [default: its own `timeout`, or 60]
+    /// The time limit for each experiment, in seconds [default: the experiment's `timeout`, or 60]
     #[arg(long, value_name = "S", value_parser = parse_timeout)]
     timeout: Option<Duration>,
-    /// Be one of the processes that `measure` starts
+    /// Run as a worker process of `measure`
     #[arg(long, hide = true)]
     pub worker: bool,
 }
@@ -89,22 +89,23 @@ impl Args {
     }
 }
 
+/// Runs this process as a worker for a parent `measure`.
 pub fn work() -> CommandResult {
     measure::serve();
     Ok(Exit::Done)
 }
 
-/// Whether the user's environment turns the sandbox off.
+/// Whether `GLOSSGEN_NO_SANDBOX` disables the sandbox.
 pub fn is_sandbox_off() -> bool {
     std::env::var_os("GLOSSGEN_NO_SANDBOX").is_some_and(|value| value == "1")
 }
 
-/// `book` is the folder that the sandbox hides.
+/// Creates the launcher for worker processes. `book` is the folder that the sandbox hides.
 pub fn launcher(is_sandboxed: bool, book: Option<&Path>) -> Result<Launcher, CommandError> {
     let launcher = if is_sandboxed { Launcher::sandboxed(book) } else { Launcher::unsandboxed() };
     launcher.map_err(|error| {
-        let message = format!("cannot find glossgen's own file: {error}");
-        CommandError::new(Exit::Lacking, message, "install it again")
+        let message = format!("cannot find the glossgen executable: {error}");
+        CommandError::new(Exit::MissingRequirement, message, "reinstall glossgen")
     })
 }
 
@@ -130,6 +131,6 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     Ok(match summary.conclusion() {
         Conclusion::Success => Exit::Done,
         Conclusion::BookHasErrors => Exit::Errors,
-        Conclusion::MachineLacksSomething => Exit::Lacking,
+        Conclusion::MachineLacksSomething => Exit::MissingRequirement,
     })
 }
