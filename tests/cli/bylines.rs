@@ -129,7 +129,7 @@ fn several_entries_are_signed_together_or_not_at_all() {
     let before = book.files("entries");
     book.run(&["sign", "a", "own", "b", "--reviewer", "Ben Sample"])
         .exits(1)
-        .says("every entry is as it was");
+        .says("every entry is unchanged");
     book.run(&["sign", "a", "nowhere", "--reviewer", "Ben Sample"]).exits(2);
     assert_eq!(book.files("entries"), before);
     for header in ["int n;", "long n;"] {
