@@ -117,7 +117,7 @@ impl Platform {
 
     /// Whether `pattern`, such as `H100` or `cuda12.6`, names the GPU or the toolkit.
     pub fn matches(&self, pattern: &str) -> bool {
-        match pattern.to_lowercase().strip_prefix("cuda").and_then(Versions::parse) {
+        match pattern.to_lowercase().strip_prefix("cuda").and_then(VersionRange::parse) {
             Some(versions) => versions.include(&self.cuda),
             None => self.is_gpu(pattern),
         }
@@ -169,9 +169,9 @@ pub fn version(text: &str) -> Option<(u32, u32)> {
 
 /// A range of CUDA versions or compute capabilities, written as `12`, `12.6` or `13+`.
 #[derive(Clone, Debug)]
-pub struct Versions(std::ops::RangeInclusive<(u32, u32)>);
+pub struct VersionRange(std::ops::RangeInclusive<(u32, u32)>);
 
-impl Versions {
+impl VersionRange {
     pub fn parse(text: &str) -> Option<Self> {
         let number = text.trim().trim_end_matches('+');
         let (first, last) = match version(number) {

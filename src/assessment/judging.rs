@@ -9,7 +9,7 @@ use crate::book::Catalog;
 use crate::history::History;
 use crate::review::gate::{self, Decision, EntryHistory};
 use crate::review::people::Roster;
-use crate::review::typed::{self, ReviewerHistory, Standing};
+use crate::review::typed::{self, ReviewerHistory, TypedReviewStatus};
 
 /// Limits the time that a run spends explaining lapsed reviews. `diff` can explain any entry's
 /// lapse.
@@ -25,9 +25,9 @@ pub fn look_up_reviewers(
 ) -> Vec<Vec<ReviewerHistory>> {
     let settings = &book.config.review;
     let accepts_typed = !settings.require_seal && !settings.require_signature;
-    let is_needed = |index: usize| accepts_typed && typed::is_typed(&book.entries[index]);
+    let is_needed = |index: usize| accepts_typed && typed::has_typed_review(&book.entries[index]);
     let needed: Vec<usize> = indices.iter().copied().filter(|&index| is_needed(index)).collect();
-    let mut found = history.of_typed_reviews(book, &needed, base_urls).into_iter();
+    let mut found = history.reviewer_histories(book, &needed, base_urls).into_iter();
     let next_if_needed =
         |&index: &usize| is_needed(index).then(|| found.next()).flatten().unwrap_or_default();
     indices.iter().map(next_if_needed).collect()
@@ -59,7 +59,8 @@ impl Assessment {
     pub(super) fn with_lapses_explained(&self, mut decisions: Vec<Decision>) -> Vec<Decision> {
         let lapsed = (0..decisions.len()).filter(|&index| !decisions[index].lapse.is_empty());
         let lapsed: Vec<usize> = lapsed.take(MAX_LAPSES_EXPLAINED).collect();
-        let baseline = |index: usize| decisions[index].typed.as_ref().and_then(Standing::baseline);
+        let baseline =
+            |index: usize| decisions[index].typed.as_ref().and_then(TypedReviewStatus::baseline);
         let entries =
             Vec::from_iter(lapsed.iter().map(|&index| (self.subject(index), baseline(index))));
         let versions = self.history().reviewed_versions(&entries, &self.base_urls);

@@ -122,7 +122,13 @@ impl Assessment {
         let indices: Vec<usize> = (0..self.book.entries.len()).collect();
         let (resolved, clashes) = rayon::join(
             || indices.par_iter().copied().map(resolve).collect(),
-            || resolve::clashes(self.book.catalog(), &site_files, edition::GENERATED),
+            || {
+                resolve::find_url_clashes(
+                    self.book.catalog(),
+                    &site_files,
+                    edition::GENERATED_FOLDER,
+                )
+            },
         );
         self.resolved = resolved;
         let histories = judging::look_up_reviewers(
@@ -142,14 +148,14 @@ impl Assessment {
         // Report each cause of missing history once, however many entries it affects.
         let mut causes = FxHashSet::default();
         diagnostics.retain(|problem| {
-            problem.code != Code::HistoryMissing || causes.insert(problem.message.clone())
+            problem.code != Code::MissingHistory || causes.insert(problem.message.clone())
         });
         self.report(diagnostics);
         self
     }
 
     fn site_files(&self) -> Vec<(String, Option<String>)> {
-        self.theme.as_deref().map(Theme::fixed_files).unwrap_or_default()
+        self.theme.as_deref().map(Theme::reserved_paths).unwrap_or_default()
     }
 
     /// The entry at index `entry`, with the context that the gate and seals need.
@@ -168,14 +174,14 @@ impl Assessment {
 
     /// An entry's diagnostics, at the severity that they would have if the entry were signed.
     pub fn problems(&self, entry: usize) -> impl Iterator<Item = &Diagnostic> {
-        self.decisions[entry].all_problems(self.subject(entry))
+        self.decisions[entry].all_diagnostics(self.subject(entry))
     }
 
     /// Like [`Self::problems`], with extra help that depends on the rest of the book.
     pub fn problems_with_hints(&self, entry: usize) -> Vec<Diagnostic> {
         let own = &self.book.entries[entry].diagnostics;
         let others = self.problems(entry).skip(own.len()).cloned();
-        own.iter().map(|problem| self.book.with_hint(problem)).chain(others).collect()
+        own.iter().map(|problem| self.book.with_rename_hint(problem)).chain(others).collect()
     }
 
     pub fn has_errors(&self) -> bool {
@@ -192,8 +198,8 @@ impl Assessment {
     }
 
     /// Whether the book overrides or adds any template.
-    pub fn has_own_templates(&self) -> bool {
-        self.theme.as_ref().is_some_and(|theme| theme.has_own_templates)
+    pub fn has_custom_templates(&self) -> bool {
+        self.theme.as_ref().is_some_and(|theme| theme.has_custom_templates)
     }
 
     /// Renders the edition to `sink`, and adds any rendering errors to the diagnostics.

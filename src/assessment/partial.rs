@@ -6,13 +6,13 @@ use rayon::prelude::*;
 
 use super::judging;
 use crate::book::{Book, Entry, LazyEntry};
-use crate::history::{History, Missing};
+use crate::history::{History, MissingVersion};
 use crate::resolve::{self, Resolved};
-use crate::review::diff::Reviewed;
+use crate::review::diff::ReviewedVersion;
 use crate::review::gate::{self, Decision, EntryHistory};
 use crate::review::people::Roster;
 use crate::review::seal::Subject;
-use crate::review::typed::{Baseline, Standing};
+use crate::review::typed::{Baseline, TypedReviewStatus};
 use crate::site::Theme;
 
 /// Selected entries of a book, loaded and resolved. A `position` argument indexes the selection,
@@ -30,7 +30,7 @@ pub struct PartialAssessment {
 impl PartialAssessment {
     /// Loads the entries at `indices`, and every entry whose anchors or results they read.
     pub fn new(mut book: Book<LazyEntry>, indices: Vec<usize>) -> Self {
-        let site_files = Theme::fixed_files_of(&book.files);
+        let site_files = Theme::reserved_paths_of(&book.files);
         let base_urls = Vec::from_iter(book.config.book.base_url.clone());
         let selected = resolve::load_and_resolve(&mut book, &site_files, &base_urls, &indices);
         Self { book, indices, selected, site_files, base_urls }
@@ -69,10 +69,10 @@ impl PartialAssessment {
 
     /// The status of an entry's typed review according to git's history, even if the entry is a
     /// draft.
-    pub fn typed_standing(&self, position: usize) -> Standing {
+    pub fn typed_standing(&self, position: usize) -> TypedReviewStatus {
         let (book, index) = (self.book.catalog(), self.indices[position]);
-        let histories = History::default().of_typed_reviews(book, &[index], &self.base_urls);
-        Standing::of(self.subject(position), &histories.concat())
+        let histories = History::default().reviewer_histories(book, &[index], &self.base_urls);
+        TypedReviewStatus::of(self.subject(position), &histories.concat())
     }
 
     /// The reviewed version of an entry: at `baseline` if given, and otherwise found by the entry's
@@ -81,9 +81,9 @@ impl PartialAssessment {
         &self,
         position: usize,
         baseline: Option<&Baseline>,
-    ) -> Result<Arc<Reviewed>, Missing> {
+    ) -> Result<Arc<ReviewedVersion>, MissingVersion> {
         let entries = [(self.subject(position), baseline)];
         let mut versions = History::default().reviewed_versions(&entries, &self.base_urls);
-        versions.pop().unwrap_or(Err(Missing::Commit))
+        versions.pop().unwrap_or(Err(MissingVersion::Commit))
     }
 }

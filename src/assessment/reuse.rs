@@ -43,7 +43,7 @@ impl Assessment {
             // A `v1` seal's validity also depends on whether the quoted entries are drafts.
             && (previous.resolved.quotes.is_empty() || !matches!(Seal::of(previous.entry), Some(Seal::V1(_))))
             && (std::ptr::eq(previous.resolved, subject.resolved)
-                || previous.resolved.is_like(previous.book, subject.resolved, subject.book));
+                || previous.resolved.is_equivalent(previous.book, subject.resolved, subject.book));
         is_valid.then_some(decision)
     }
 
@@ -51,14 +51,14 @@ impl Assessment {
     pub(super) fn has_same_names(&self, earlier: &Self) -> bool {
         let (entries, earlier_entries) = (&self.book.entries, &earlier.book.entries);
         let has_same_names =
-            |(a, b): (&Arc<Entry>, &Arc<Entry>)| Arc::ptr_eq(a, b) || a.has_names_of(b);
-        self.has_theme_of(earlier)
+            |(a, b): (&Arc<Entry>, &Arc<Entry>)| Arc::ptr_eq(a, b) || a.has_same_names(b);
+        self.has_same_theme(earlier)
             && entries.len() == earlier_entries.len()
             && entries.iter().zip(earlier_entries).all(has_same_names)
     }
 
     /// Whether both assessments share one loaded theme.
-    pub fn has_theme_of(&self, earlier: &Self) -> bool {
+    pub fn has_same_theme(&self, earlier: &Self) -> bool {
         matches!((&self.theme, &earlier.theme), (Some(a), Some(b)) if Arc::ptr_eq(a, b))
     }
 
@@ -74,8 +74,8 @@ impl Assessment {
     }
 
     /// Whether this result of `earlier.updated()` found no changes.
-    pub fn is_same_as(&self, earlier: &Self) -> bool {
-        self.has_theme_of(earlier)
+    pub fn is_unchanged_from(&self, earlier: &Self) -> bool {
+        self.has_same_theme(earlier)
             && self.diagnostics == earlier.diagnostics
             && self.resolved.len() == earlier.resolved.len()
             && self.resolved.iter().zip(&earlier.resolved).all(|(a, b)| Arc::ptr_eq(a, b))

@@ -29,7 +29,7 @@ pub fn blockers(subject: Subject, decision: &Decision) -> Vec<String> {
         needs.extend(byline(entry));
     }
     needs.extend(gpu_runs(subject).iter().map(|reason| format!("a GPU run: {reason}")));
-    needs.extend(decision.all_problems(subject).filter_map(|problem| fix_for(entry, problem)));
+    needs.extend(decision.all_diagnostics(subject).filter_map(|problem| fix_for(entry, problem)));
     needs.dedup();
     needs
 }
@@ -65,16 +65,12 @@ pub fn gpu_runs(Subject { entry, resolved, .. }: Subject) -> Vec<String> {
 }
 
 fn is_fixed_by_measuring(code: Code) -> bool {
-    matches!(code, Code::Unmeasured | Code::Stale | Code::StaleRecord)
+    matches!(code, Code::MissingMeasurement | Code::StaleMeasurement | Code::StaleRecord)
 }
 
 fn unverified_claims(entry: &Entry) -> impl Iterator<Item = String> {
-    let fresh = entry
-        .measurements
-        .tables
-        .iter()
-        .flatten()
-        .filter(|table| table.freshness == Freshness::Fresh);
+    let fresh =
+        entry.records.tables.iter().flatten().filter(|table| table.freshness == Freshness::Fresh);
     fresh.flat_map(|table| {
         let claims = table.claims.iter().filter(|claim| claim.verdict == Verdict::Unverified);
         claims.map(|claim| {
@@ -84,7 +80,7 @@ fn unverified_claims(entry: &Entry) -> impl Iterator<Item = String> {
 }
 
 fn runs_without_digest(entry: &Entry) -> Option<String> {
-    let stored = entry.measurements.runs.iter().flat_map(|runs| &runs.fresh);
+    let stored = entry.records.runs.iter().flat_map(|runs| &runs.fresh);
     let old: BTreeSet<String> = stored
         .filter(|stored| !stored.run.has_original_digest())
         .map(|stored| stored.platform.to_string())
@@ -97,15 +93,18 @@ fn runs_without_digest(entry: &Entry) -> Option<String> {
 
 /// Describes the fix for a diagnostic. `None` if another item already covers the diagnostic.
 fn fix_for(entry: &Entry, problem: &Diagnostic) -> Option<String> {
-    if problem.code == Code::SealMissing || is_fixed_by_measuring(problem.code) {
+    if problem.code == Code::MissingSeal || is_fixed_by_measuring(problem.code) {
         return None;
     }
     let message = problem.message.lines().next().unwrap_or_default();
     let Location { file, line, .. } = &problem.at;
-    use Code::{HistoryMissing, SealBroken, Signature, SignatureMissing, UnsealedChange};
-    Some(if problem.code == HistoryMissing {
+    use Code::{BrokenSeal, InvalidSignature, MissingHistory, MissingSignature, UnsealedChange};
+    Some(if problem.code == MissingHistory {
         format!("git's history: {message}")
-    } else if matches!(problem.code, SealBroken | UnsealedChange | Signature | SignatureMissing) {
+    } else if matches!(
+        problem.code,
+        BrokenSeal | UnsealedChange | InvalidSignature | MissingSignature
+    ) {
         format!("signing again: {message}")
     } else if *file == entry.path {
         format!("a fix on line {line}: {message}")

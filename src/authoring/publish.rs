@@ -4,8 +4,8 @@ use std::path::Path;
 
 use crate::assessment::Assessment;
 use crate::site::offline::OfflineSink;
-use crate::site::output::{Changes, Output};
-use crate::site::{Discard, Sink};
+use crate::site::output::{OutputChanges, OutputFolder};
+use crate::site::{NullSink, Sink};
 use crate::support::hinted::HintedError;
 use crate::support::progress::Progress;
 
@@ -16,13 +16,13 @@ pub fn write_site(
     folder: &Path,
     offline: bool,
     progress: &dyn Progress,
-) -> Result<Option<Changes>, HintedError> {
+) -> Result<Option<OutputChanges>, HintedError> {
     if assessment.has_errors() {
         // Render anyway, to report template errors in the same run.
-        assessment.render(&Discard);
+        assessment.render(&NullSink);
         return Ok(None);
     }
-    let output = Output::open(folder)?;
+    let output = OutputFolder::open(folder)?;
     progress.begin("Writing", assessment.book.entries.len());
     let sink = WithProgress { output: &output, progress };
     if offline {
@@ -40,7 +40,7 @@ pub fn write_site(
 
 /// A sink that advances the progress bar for each page written.
 struct WithProgress<'a> {
-    output: &'a Output,
+    output: &'a OutputFolder,
     progress: &'a dyn Progress,
 }
 

@@ -139,10 +139,10 @@ fn validate_slug(name: &str) -> Result<String, HintedError> {
     let name = name.replace('\\', "/");
     let name = name.trim_start_matches("./");
     let name = name.strip_prefix("entries/").unwrap_or(name);
-    let slug = slug::of_path(name);
+    let slug = slug::from_path(name);
     let is_usable =
         |part: &str| !part.is_empty() && !is_hidden_or_backup(part) && !part.contains([':', '#']);
-    let is_reserved = slug.split('/').next() == Some(crate::site::edition::GENERATED);
+    let is_reserved = slug.split('/').next() == Some(crate::site::edition::GENERATED_FOLDER);
     if is_reserved || !name.split('/').chain(slug.split('/')).all(is_usable) {
         let help = "use words joined by hyphens, such as `shared-memory` or `memory/l2-cache`";
         return Err(HintedError::new(format!("`{name}` cannot be a slug"), help));

@@ -29,7 +29,7 @@ pub fn list_in_config(assessment: &Assessment) -> Result<Vec<String>, Diagnostic
     let mut slugs = BTreeMap::new();
     for (entry, decision) in assessment.entries() {
         let lacks_signature =
-            decision.diagnostics.iter().any(|problem| problem.code == Code::SignatureMissing);
+            decision.diagnostics.iter().any(|problem| problem.code == Code::MissingSignature);
         if let Some(seal) = entry.front.seal.as_ref().filter(|_| lacks_signature) {
             slugs.insert(entry.slug.clone(), unsigned_seal_id(&seal.text));
         }
@@ -41,7 +41,7 @@ pub fn list_in_config(assessment: &Assessment) -> Result<Vec<String>, Diagnostic
     for (slug, id) in &slugs {
         table += &format!("{} = \"{id}\"\n", toml::Value::from(slug.as_str()));
     }
-    let bytes = book.files.read(CONFIG_FILE, MAX_TEXT_BYTES, &at, Code::Config)?;
+    let bytes = book.files.read(CONFIG_FILE, MAX_TEXT_BYTES, &at, Code::InvalidConfig)?;
     let encoding = Encoding::of(&bytes);
     let config = text::decode_keeping_line_endings(bytes, CONFIG_FILE)?;
     let line_ending = if config.contains("\r\n") { "\r\n" } else { "\n" };
@@ -52,7 +52,7 @@ pub fn list_in_config(assessment: &Assessment) -> Result<Vec<String>, Diagnostic
     atomic::replace(&[(&path, &encoding.encode(&config))]).map_err(|error| {
         let message = format!("cannot write `{CONFIG_FILE}`: {}", error.kind());
         Diagnostic::error(
-            Code::Output,
+            Code::UnwritableFile,
             &at,
             message,
             "check its permissions and the free disk space",

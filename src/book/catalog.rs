@@ -69,7 +69,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// The indices of the entries in `folder` and below it.
-    pub fn within(self, folder: &str) -> Range<usize> {
+    pub fn indices_in_folder(self, folder: &str) -> Range<usize> {
         let before = |end: char| self.entries.count_before(&format!("{folder}{end}"));
         // `0` is the character after `/`.
         before('/')..before('0')

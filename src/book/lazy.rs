@@ -54,9 +54,8 @@ impl Book<LazyEntry> {
     pub fn load_entries(&mut self, indices: &[usize]) -> Vec<Arc<Entry>> {
         let load = |&index: &usize| match &*self.entries[index] {
             LazyEntry::Loaded(entry) => entry.clone(),
-            LazyEntry::Head(head) => {
-                self.parse(head, self.files.read_text(&head.path, &head.start(), Code::Unreadable))
-            }
+            LazyEntry::Head(head) => self
+                .parse(head, self.files.read_text(&head.path, &head.start(), Code::UnreadableFile)),
         };
         let loaded: Vec<Arc<Entry>> = indices.par_iter().map(load).collect();
         for (&index, entry) in indices.iter().zip(&loaded) {

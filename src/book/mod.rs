@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 pub use catalog::Catalog;
-pub use config::{Config, Member, Metadata, SectionSettings, parse_base_url};
+pub use config::{Config, Metadata, PersonConfig, SectionSettings, parse_base_url};
 pub use entry::{Entry, EntryHead, EntrySource, NameRank, ParsedEntry, Stage, fold_name};
 pub use front_matter::{FrontMatter, Kind, canonical_key};
 pub use lazy::LazyEntry;
@@ -43,7 +43,7 @@ pub struct Book<E = Entry> {
     pub entries: Vec<Arc<E>>,
     /// The paths of the READMEs under `entries/` that have no front matter. These are notes for
     /// editors, not entries.
-    pub passed_over: Vec<String>,
+    pub skipped_readmes: Vec<String>,
     /// For each section of `book.toml`, the indices of its entries.
     pub section_entries: Vec<Vec<usize>>,
     /// The diagnostics that do not belong to a single entry.
@@ -75,13 +75,13 @@ impl<E: Stage> Book<E> {
         // Entries depend on no setting except `prefer`.
         let earlier = earlier.filter(|book| book.config.measure.prefer == config.measure.prefer);
         let reader = reading::EntryLoader { files: &files, config: &config, progress };
-        let (entries, passed_over) =
+        let (entries, skipped_readmes) =
             reader.read_all(earlier.map_or(&[], |book| &book.entries), &mut diagnostics);
         let mut book = Self {
             files,
             config,
             entries,
-            passed_over,
+            skipped_readmes,
             section_entries: Vec::new(),
             diagnostics: Vec::new(),
             config_dependencies,
@@ -106,7 +106,7 @@ impl<E: Stage> Book<E> {
             .entries
             .iter()
             .filter_map(|entry| entry.loaded())
-            .flat_map(|entry| &entry.measurements.runs);
+            .flat_map(|entry| &entry.records.runs);
         let platforms = runs
             .flat_map(|runs| runs.fresh.iter().chain(&runs.stale))
             .map(|stored| &stored.platform);
@@ -126,16 +126,21 @@ impl<E: Stage> Book<E> {
                 "correct the name, or measure on that GPU or toolkit; there are records of {}",
                 known.join(", ")
             );
-            self.diagnostics.push(Diagnostic::warning(Code::Preference, at, message, help));
+            self.diagnostics.push(Diagnostic::warning(
+                Code::UnmatchedPreference,
+                at,
+                message,
+                help,
+            ));
         }
     }
 
     /// Copies an entry's diagnostic, adding help that depends on the whole book. If some records
     /// have no entry, an unmeasured entry may have been renamed, and then needs `redirect_from`
     /// instead of a new run.
-    pub fn with_hint(&self, problem: &Diagnostic) -> Diagnostic {
+    pub fn with_rename_hint(&self, problem: &Diagnostic) -> Diagnostic {
         let mut problem = problem.clone();
-        if problem.code == Code::Unmeasured
+        if problem.code == Code::MissingMeasurement
             && let Some(orphan) = self.orphan.get_or_init(|| self.find_orphan())
         {
             problem.help += &format!(
@@ -166,25 +171,25 @@ impl<E: Stage> Book<E> {
     }
 
     /// The indices of the entries in `folder` and below it.
-    pub fn within(&self, folder: &str) -> std::ops::Range<usize> {
-        self.catalog().within(folder)
+    pub fn indices_in_folder(&self, folder: &str) -> std::ops::Range<usize> {
+        self.catalog().indices_in_folder(folder)
     }
 
     /// The index of the entry that a command-line argument names by slug or path. The error is a
     /// message for the user.
-    pub fn named(&self, name: &str) -> Result<usize, String> {
+    pub fn find_by_argument(&self, name: &str) -> Result<usize, String> {
         let name = name.replace('\\', "/");
         let name = name.trim_start_matches("./");
         let in_entries = name.strip_prefix("entries/").unwrap_or(name);
         for path in [name, in_entries] {
-            if let Some(index) = self.position(&slug::of_path(path)) {
+            if let Some(index) = self.position(&slug::from_path(path)) {
                 return Ok(index);
             }
         }
         // The slug of a folder's page differs from the slug of its file.
-        let file_slug = slug::of_path(&format!("{ENTRIES}/{in_entries}"));
+        let file_slug = slug::from_path(&format!("{ENTRIES}/{in_entries}"));
         if let Some(index) =
-            self.catalog().heads().position(|e| slug::of_path(&e.path) == file_slug)
+            self.catalog().heads().position(|e| slug::from_path(&e.path) == file_slug)
         {
             return Ok(index);
         }

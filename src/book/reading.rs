@@ -93,7 +93,7 @@ impl EntryLoader<'_> {
 
     fn read_path<E: Stage>(&self, path: &str, may_be_folder_page: bool) -> Option<Arc<E>> {
         self.read(path, may_be_folder_page, |files| {
-            files.read_text(path, &Location::start_of(path), Code::Unreadable)
+            files.read_text(path, &Location::start_of(path), Code::UnreadableFile)
         })
     }
 
@@ -120,7 +120,7 @@ impl EntryLoader<'_> {
 }
 
 fn is_readme(path: &str) -> bool {
-    path.rsplit('/').next().is_some_and(|name| slug::of_path(name) == "readme")
+    path.rsplit('/').next().is_some_and(|name| slug::from_path(name) == "readme")
 }
 
 fn unsupported_extension_warning(path: &str) -> Option<Diagnostic> {
@@ -129,5 +129,10 @@ fn unsupported_extension_warning(path: &str) -> Option<Diagnostic> {
         return None;
     }
     let (at, message) = (Location::start_of(path), "this file is not read as an entry");
-    Some(Diagnostic::warning(Code::Markdown, &at, message, "change the extension to `.md`"))
+    Some(Diagnostic::warning(
+        Code::AmbiguousMarkdown,
+        &at,
+        message,
+        "change the extension to `.md`",
+    ))
 }

@@ -24,7 +24,7 @@ pub fn find_entries(book: Catalog, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec
     for settings in &book.config.sections {
         let mut indices = Vec::new();
         for written in &settings.entries {
-            let slug = slug::of_path(&written.text);
+            let slug = slug::from_path(&written.text);
             let found = book
                 .position(&slug)
                 .or_else(|| book.position(slug.strip_prefix("entries/")?))
@@ -32,7 +32,7 @@ pub fn find_entries(book: Catalog, diagnostics: &mut Vec<Diagnostic>) -> Vec<Vec
             match found {
                 Some(index) if placed.insert(index) => indices.push(index),
                 Some(_) => diagnostics.push(Diagnostic::warning(
-                    Code::Value,
+                    Code::InvalidValue,
                     &written.at,
                     format!(
                         "`{}` is in [[sections]] twice, so only its first position is used",
@@ -59,7 +59,7 @@ fn unknown_slug_warning(
 ) -> Diagnostic {
     let default_help =
         "write the entry's path under entries/, such as `memory/cache`, or remove it";
-    let help = if !book.within(slug).is_empty() {
+    let help = if !book.indices_in_folder(slug).is_empty() {
         "that is a folder; list its entries one by one".to_owned()
     } else if unknown_count <= MAX_SUGGESTIONS {
         suggest(slug, book.heads().map(|entry| entry.slug.as_str()), default_help)
@@ -67,5 +67,5 @@ fn unknown_slug_warning(
         default_help.to_owned()
     };
     let message = format!("[[sections]] lists `{}`, but there is no such entry", written.text);
-    Diagnostic::warning(Code::Link, &written.at, message, help)
+    Diagnostic::warning(Code::BrokenLink, &written.at, message, help)
 }

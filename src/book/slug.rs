@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::input::files::markdown_stem;
 
 /// The slug of a path under `entries/`, with or without its extension.
-pub fn of_path(path: &str) -> String {
+pub fn from_path(path: &str) -> String {
     let parts = markdown_stem(path).unwrap_or(path).split('/').map(normalize_segment);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")
 }
@@ -13,9 +13,9 @@ pub fn of_path(path: &str) -> String {
 /// The file stems that make an entry its folder's page, in order of preference.
 pub const FOLDER_PAGE_NAMES: [&str; 3] = ["index", "_index", "readme"];
 
-/// Like [`of_path`], but `guide/index.md` gives `guide`.
-pub fn of_page(path: &str) -> String {
-    let slug = of_path(path);
+/// Like [`from_path`], but `guide/index.md` gives `guide`.
+pub fn from_page_path(path: &str) -> String {
+    let slug = from_path(path);
     match slug.rsplit_once('/') {
         Some((folder, name)) if FOLDER_PAGE_NAMES.contains(&name) => folder.to_owned(),
         _ => slug,
@@ -39,6 +39,6 @@ fn normalize_segment(name: &str) -> String {
 }
 
 /// The relative URL from an entry's page to the site's root, such as `../../`.
-pub fn way_to_root(slug: &str) -> String {
+pub fn relative_root(slug: &str) -> String {
     "../".repeat(slug.split('/').count())
 }

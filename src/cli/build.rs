@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::progress::Bar;
+use super::progress::DelayedBar;
 use super::terminal::{self, BAD, GOOD, count, short_path};
 use super::{CommandResult, Exit, Strictness, report};
 use crate::assessment::{Assessment, Options};
 use crate::authoring::publish;
 use crate::input::Files;
 use crate::review::gate::State;
-use crate::site::output::{self, Changes};
+use crate::site::output::{self, OutputChanges};
 
 /// Write the site, with only the entries that pass the review gate
 #[derive(clap::Args)]
@@ -39,10 +39,10 @@ pub struct Args {
 pub fn run(args: Args, files: &Files) -> CommandResult {
     let default_folder = if args.drafts { "preview" } else { "public" };
     let out = args.out.unwrap_or_else(|| files.root().join(default_folder));
-    let folder = output::locate(&out, files.root(), args.drafts)
+    let folder = output::resolve_output_folder(&out, files.root(), args.drafts)
         .map_err(|error| Exit::Usage.because(error))?;
 
-    let bar = Bar::new();
+    let bar = DelayedBar::new();
     let options =
         Options { preview: args.drafts, base_url: args.base_url, ..args.strictness.options() };
     // Skip the destructor: freeing a large book is slow, and the process is about to exit.
@@ -50,28 +50,28 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     let written = publish::write_site(&mut assessment, &folder, args.offline, &bar);
     drop(bar);
 
-    terminal::note(&report::diagnostics(&assessment.diagnostics, files));
+    terminal::print_stderr(&report::diagnostics(&assessment.diagnostics, files));
     let path = short_path(&folder);
     let Some(changes) = written.map_err(|error| Exit::Errors.because(error))? else {
-        terminal::say(&report::outlook(&assessment));
-        terminal::note(&format!(
+        terminal::print_status(&report::outlook(&assessment));
+        terminal::print_stderr(&format!(
             "{BAD}Not built{BAD:#}: {}. {path} is unchanged.\n",
             report::tally(&assessment.diagnostics)
         ));
         return Ok(Exit::Errors);
     };
-    terminal::say(&summary(&assessment, &changes, &path, args.drafts, args.offline));
-    Ok(Exit::Done)
+    terminal::print_status(&summary(&assessment, &changes, &path, args.drafts, args.offline));
+    Ok(Exit::Success)
 }
 
 fn summary(
     assessment: &Assessment,
-    changes: &Changes,
+    changes: &OutputChanges,
     path: &str,
     preview: bool,
     offline: bool,
 ) -> String {
-    let Changes { written, unchanged, removed } = changes;
+    let OutputChanges { written, unchanged, removed } = changes;
     let files = format!(
         "{} written, {unchanged} unchanged, {removed} removed",
         count(*written, "file", "files")

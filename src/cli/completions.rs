@@ -20,5 +20,5 @@ pub struct Args {
 pub fn run(args: Args) -> CommandResult {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "glossgen", &mut script);
-    terminal::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+    terminal::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Success)
 }

@@ -2,17 +2,19 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::progress::Bar;
-use super::terminal::{self, harmless};
+use super::progress::DelayedBar;
+use super::terminal::{self, sanitize};
 use super::{CommandError, CommandResult, Exit};
 use crate::assessment::PartialAssessment;
 use crate::book::{Book, LazyEntry};
-use crate::history::Missing;
+use crate::history::MissingVersion;
 use crate::input::Files;
-use crate::review::diff::{self, Certainty, Difference, Edit, Part, Reviewed, Span, Version};
+use crate::review::diff::{
+    self, Certainty, Difference, Edit, Part, ReviewedVersion, Span, Version,
+};
 use crate::review::gate;
 use crate::review::seal::{self, Seal, Subject};
-use crate::review::typed::Standing;
+use crate::review::typed::TypedReviewStatus;
 
 const REMOVED: Style = AnsiColor::Red.on_default();
 const ADDED: Style = AnsiColor::Green.on_default();
@@ -30,25 +32,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args, files: &Files) -> CommandResult {
-    let book = Book::<LazyEntry>::load(files, &Bar::new());
-    let index =
-        book.named(&args.slug).map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
+    let book = Book::<LazyEntry>::load(files, &DelayedBar::new());
+    let index = book
+        .find_by_argument(&args.slug)
+        .map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
     let assessment = PartialAssessment::new(book, vec![index]);
     let subject = assessment.subject(0);
     if !subject.entry.is_readable {
-        terminal::note(&super::report::diagnostics(&subject.entry.diagnostics, files));
+        terminal::print_stderr(&super::report::diagnostics(&subject.entry.diagnostics, files));
         return Ok(Exit::Errors);
     }
     let front = &subject.entry.front;
     if front.reviewers.is_empty() && front.seal.is_none() {
-        let slug = harmless(&subject.entry.slug);
+        let slug = sanitize(&subject.entry.slug);
         terminal::print(&format!(
             "`{slug}` has not been reviewed, so there is no version to compare with.\n"
         ))?;
-        return Ok(Exit::Done);
+        return Ok(Exit::Success);
     }
     let standing = front.seal.is_none().then(|| assessment.typed_standing(0));
-    let baseline = standing.as_ref().and_then(Standing::baseline);
+    let baseline = standing.as_ref().and_then(TypedReviewStatus::baseline);
     let verdict = match &standing {
         Some(standing) => history_verdict(subject, standing),
         None => seal_verdict(subject),
@@ -64,8 +67,12 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
             Err(missing) => missing_history_message(missing).to_owned(),
         }
     };
-    terminal::print(&format!("{}{comparison}", harmless(&verdict)))?;
-    Ok(if matches!(standing, Some(Standing::Unknown(_))) { Exit::Errors } else { Exit::Done })
+    terminal::print(&format!("{}{comparison}", sanitize(&verdict)))?;
+    Ok(if matches!(standing, Some(TypedReviewStatus::Unknown(_))) {
+        Exit::Errors
+    } else {
+        Exit::Success
+    })
 }
 
 fn seal_verdict(subject: Subject) -> String {
@@ -79,18 +86,18 @@ fn seal_verdict(subject: Subject) -> String {
     }
 }
 
-fn history_verdict(subject: Subject, standing: &Standing) -> String {
+fn history_verdict(subject: Subject, standing: &TypedReviewStatus) -> String {
     let slug = &subject.entry.slug;
     match standing {
-        Standing::Untracked => format!(
+        TypedReviewStatus::Untracked => format!(
             "The review of `{slug}` has no seal and is in no commit, so there is nothing to compare with.\n"
         ),
-        Standing::Holds(_) => format!("The review of `{slug}` holds. It has no seal.\n"),
-        Standing::Changed { changes, .. } => {
+        TypedReviewStatus::Valid(_) => format!("The review of `{slug}` holds. It has no seal.\n"),
+        TypedReviewStatus::Changed { changes, .. } => {
             lapse_message(subject, &format!("{} changed", seal::describe_changes(changes)))
         }
-        Standing::SealRemoved(_) => lapse_message(subject, "the seal was removed"),
-        Standing::Unknown(cause) => {
+        TypedReviewStatus::SealRemoved(_) => lapse_message(subject, "the seal was removed"),
+        TypedReviewStatus::Unknown(cause) => {
             format!(
                 "The review of `{slug}` has no seal, and {}.\n  help: {}\n",
                 cause.message, cause.help
@@ -106,11 +113,15 @@ fn lapse_message(subject: Subject, cause: &str) -> String {
     )
 }
 
-fn compared_with(reviewed: &Reviewed, subject: Subject, standing: Option<&Standing>) -> String {
+fn compared_with(
+    reviewed: &ReviewedVersion,
+    subject: Subject,
+    standing: Option<&TypedReviewStatus>,
+) -> String {
     let commit = &reviewed.commit;
     let which = match reviewed.certainty {
         Certainty::Sealed => format!("the reviewed version, in commit {commit}"),
-        Certainty::Unsealed if matches!(standing, Some(Standing::SealRemoved(_))) => {
+        Certainty::Unsealed if matches!(standing, Some(TypedReviewStatus::SealRemoved(_))) => {
             format!("commit {commit}, the last to change the entry while it had the seal")
         }
         Certainty::Unsealed => format!("commit {commit}, which named the reviewer"),
@@ -132,16 +143,16 @@ fn compared_with(reviewed: &Reviewed, subject: Subject, standing: Option<&Standi
         + "Some quoted values are missing, and were not compared; `glossgen check` shows the cause.\n"
 }
 
-fn missing_history_message(missing: Missing) -> &'static str {
+fn missing_history_message(missing: MissingVersion) -> &'static str {
     match missing {
-        Missing::Git => "The seal has no further detail. Install git to see each change.\n",
-        Missing::Repository => {
+        MissingVersion::Git => "The seal has no further detail. Install git to see each change.\n",
+        MissingVersion::Repository => {
             "The seal has no further detail, and the book is not in a git repository.\n"
         }
-        Missing::Commit => {
+        MissingVersion::Commit => {
             "The seal has no further detail, and no commit has the reviewed version.\n"
         }
-        Missing::OlderCommits => {
+        MissingVersion::ShallowClone => {
             "The seal has no further detail, and this shallow clone lacks the reviewed version. \
             Run `git fetch --unshallow` to fetch it.\n"
         }
@@ -153,7 +164,7 @@ pub fn lines(differences: &[Difference], indentation: &str) -> String {
     let mut out = String::new();
     let mut last_heading = String::new();
     for difference in differences {
-        let heading = harmless(&heading(difference));
+        let heading = sanitize(&heading(difference));
         if heading == last_heading {
             out.push('\n');
         } else {
@@ -184,7 +195,7 @@ pub fn heading(difference: &Difference) -> String {
 /// Formats a span with the brackets of `git diff --word-diff`, so that it is readable without
 /// colour.
 fn span(span: &Span) -> String {
-    let text = harmless(&span.text);
+    let text = sanitize(&span.text);
     let (style, open, close) = match span.edit {
         Edit::Same => return text,
         Edit::Remark => return format!(" ({text})"),

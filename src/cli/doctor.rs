@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::terminal::{self, GOOD, WARN, harmless, padded};
+use super::terminal::{self, GOOD, WARN, padded, sanitize};
 use super::{CommandResult, Exit};
 use crate::measure::doctor::{self, Findings};
 
@@ -25,9 +25,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, root: Option<&Path>) -> CommandResult {
-    let launcher = super::measure::launcher(!super::measure::is_sandbox_off(), root)?;
+    let launcher = super::measure::launcher(!super::measure::is_sandbox_disabled(), root)?;
     let findings = doctor::run_checks(&launcher, args.device);
-    terminal::print(&format_findings(&findings)).map(|()| Exit::Done)
+    terminal::print(&format_findings(&findings)).map(|()| Exit::Success)
 }
 
 fn format_findings(findings: &Findings) -> String {
@@ -55,7 +55,7 @@ fn format_findings(findings: &Findings) -> String {
 fn format_row(is_good: bool, state: &str, name: &str, details: &str) -> String {
     let style = if is_good { GOOD } else { WARN };
     let details =
-        harmless(details).replace('\n', &format!("\n  {}", " ".repeat(STATE_WIDTH + NAME_WIDTH)));
+        sanitize(details).replace('\n', &format!("\n  {}", " ".repeat(STATE_WIDTH + NAME_WIDTH)));
     let (state, name) = (padded(state, STATE_WIDTH), padded(name, NAME_WIDTH));
     format!("  {style}{state}{style:#}{name}{details}").trim_end().to_owned() + "\n"
 }

@@ -67,21 +67,21 @@ pub fn run(args: Args, root: Option<&Path>) -> CommandResult {
         .map_err(|error| unwritable(atomic::failed_path(&error).unwrap_or(&folder), &error))?;
     for (file, is_created) in files.iter().zip(created) {
         let path = display_path(&folder.join(&file.path));
-        terminal::say(&if is_created {
+        terminal::print_status(&if is_created {
             format!("{GOOD}Created{GOOD:#} {path}\n")
         } else {
             format!("{WARN}Kept{WARN:#}    {path}, which already exists\n")
         });
     }
     if is_new && folder == Path::new(".") {
-        terminal::say(&format!("\nNext:\n{FIRST_STEPS}"));
+        terminal::print_status(&format!("\nNext:\n{FIRST_STEPS}"));
     } else if is_new {
-        terminal::say(&format!("\nNext, in {}:\n{FIRST_STEPS}", folder.display()));
+        terminal::print_status(&format!("\nNext, in {}:\n{FIRST_STEPS}", folder.display()));
     }
     if args.github {
-        terminal::say(GITHUB_STEPS);
+        terminal::print_status(GITHUB_STEPS);
     }
-    Ok(Exit::Done)
+    Ok(Exit::Success)
 }
 
 fn display_path(path: &Path) -> String {

@@ -1,7 +1,7 @@
 //! `glossgen migrate`: upgrades stored records and seals from older releases.
 
-use super::progress::Bar;
-use super::terminal::{self, count, harmless};
+use super::progress::DelayedBar;
+use super::terminal::{self, count, sanitize};
 use super::{CommandResult, Exit, report};
 use crate::assessment::{Assessment, Options};
 use crate::authoring::unsigned_seals;
@@ -21,23 +21,23 @@ pub struct Args {}
 
 pub fn run(Args {}: Args, files: &Files) -> CommandResult {
     let _lock = FolderLock::acquire(files.root());
-    let book = Book::<ParsedEntry>::load(files, &Bar::new());
+    let book = Book::<ParsedEntry>::load(files, &DelayedBar::new());
     let mut migration = migrate::run(&book);
     let mut text = records_summary(&migration);
     if book.config.people.iter().flatten().any(|member| !member.keys.is_empty()) {
         drop(book);
-        let assessment = Assessment::new(files, Options::default(), &Bar::new());
+        let assessment = Assessment::new(files, Options::default(), &DelayedBar::new());
         match unsigned_seals::list_in_config(&assessment) {
             Ok(slugs) => text += &seals_summary(&slugs),
             Err(problem) => migration.problems.push(problem),
         }
     }
-    terminal::note(&report::diagnostics(&migration.problems, files));
+    terminal::print_stderr(&report::diagnostics(&migration.problems, files));
     if text.is_empty() && migration.problems.is_empty() {
         text += "Nothing needs migrating.\n";
     }
     terminal::print(&text)?;
-    Ok(if migration.problems.is_empty() { Exit::Done } else { Exit::Errors })
+    Ok(if migration.problems.is_empty() { Exit::Success } else { Exit::Errors })
 }
 
 fn records_summary(migration: &Migration) -> String {
@@ -71,5 +71,5 @@ fn seals_summary(slugs: &[String]) -> String {
 }
 
 fn indented(lines: &[String]) -> String {
-    lines.iter().map(|line| format!("  {}\n", harmless(line))).collect()
+    lines.iter().map(|line| format!("  {}\n", sanitize(line))).collect()
 }

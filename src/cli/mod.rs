@@ -63,7 +63,7 @@ enum Command {
 /// The process's exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
-    Done = 0,
+    Success = 0,
     /// The book has errors.
     Errors = 1,
     /// The command line is invalid, or names something that does not exist.
@@ -113,7 +113,7 @@ pub fn run() -> ExitCode {
         Command::Measure(args) => book().and_then(|files| measure::run(args, &files)),
     };
     let exit = outcome.unwrap_or_else(|CommandError { exit, error }| {
-        terminal::note(&report::failure(&error.message, &error.help));
+        terminal::print_stderr(&report::failure(&error.message, &error.help));
         exit
     });
     ExitCode::from(exit as u8)

@@ -45,8 +45,8 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
             "choose another slug",
         ));
     }
-    terminal::say(&format!(
+    terminal::print_status(&format!(
         "{GOOD}Created{GOOD:#} {path}\nWrite it with `glossgen serve` running, then run `glossgen sign {slug} --author NAME`.\n"
     ));
-    Ok(Exit::Done)
+    Ok(Exit::Success)
 }

@@ -11,13 +11,13 @@ use crate::support::progress::Progress;
 const DELAY: Duration = Duration::from_millis(300);
 
 /// A progress bar on standard error, cleared on drop.
-pub struct Bar {
+pub struct DelayedBar {
     bar: Option<ProgressBar>,
     started: Instant,
     revealed: std::sync::Once,
 }
 
-impl Bar {
+impl DelayedBar {
     pub fn new() -> Self {
         let is_terminal = std::io::stderr().is_terminal();
         let bar = match ProgressStyle::with_template("{msg:>9} [{bar:30}] {pos}/{len}") {
@@ -52,7 +52,7 @@ impl Bar {
     }
 }
 
-impl Progress for Bar {
+impl Progress for DelayedBar {
     fn begin(&self, stage: &'static str, steps: usize) {
         if let Some(bar) = &self.bar {
             bar.set_position(0);
@@ -69,7 +69,7 @@ impl Progress for Bar {
     }
 }
 
-impl Drop for Bar {
+impl Drop for DelayedBar {
     fn drop(&mut self) {
         if let Some(bar) = &self.bar {
             bar.finish_and_clear();

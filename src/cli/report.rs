@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::terminal::{BAD, GOOD, WARN, count, harmless, padded, slug_column_width};
+use super::terminal::{BAD, GOOD, WARN, count, padded, sanitize, slug_column_width};
 use crate::assessment::Assessment;
 use crate::input::files::MAX_TEXT_BYTES;
 use crate::input::{Files, text};
@@ -27,7 +27,7 @@ pub fn diagnostics(diagnostics: &[Diagnostic], files: &Files) -> String {
                 .checked_sub(1)
                 .and_then(|index| lines.get(index))
                 .filter(|line| line.len() <= MAX_LINE_BYTES);
-            let _ = writeln!(out, "{}\n", render(diagnostic, line.map(|line| harmless(line))));
+            let _ = writeln!(out, "{}\n", render(diagnostic, line.map(|line| sanitize(line))));
         }
     }
     out
@@ -42,9 +42,9 @@ fn source_of(diagnostic: &Diagnostic, files: &Files) -> Option<String> {
 
 fn render(diagnostic: &Diagnostic, line: Option<String>) -> String {
     let Location { file, line: number, column } = &diagnostic.at;
-    let (file, number, column) = (harmless(file), *number as usize, *column as usize);
+    let (file, number, column) = (sanitize(file), *number as usize, *column as usize);
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let title = level.primary_title(harmless(&diagnostic.message)).id(diagnostic.code.name());
+    let title = level.primary_title(sanitize(&diagnostic.message)).id(diagnostic.code.name());
     let group = match line {
         Some(line) => {
             let underline = AnnotationKind::Primary.span(word_at(&line, column));
@@ -55,7 +55,7 @@ fn render(diagnostic: &Diagnostic, line: Option<String>) -> String {
             Group::with_title(title).element(Origin::path(file).line(number).char_column(column))
         }
     };
-    Renderer::styled().render(&[group.element(Level::HELP.message(harmless(&diagnostic.help)))])
+    Renderer::styled().render(&[group.element(Level::HELP.message(sanitize(&diagnostic.help)))])
 }
 
 /// The byte range of `line` from `column` to the next whitespace.
@@ -70,8 +70,8 @@ fn word_at(line: &str, column: usize) -> Range<usize> {
 /// Formats an error that has no source location.
 pub fn failure(message: &str, help: &str) -> String {
     let help =
-        if help.is_empty() { String::new() } else { format!("  help: {}\n", harmless(help)) };
-    format!("{BAD}error{BAD:#}: {}\n{help}", harmless(message))
+        if help.is_empty() { String::new() } else { format!("  help: {}\n", sanitize(help)) };
+    format!("{BAD}error{BAD:#}: {}\n{help}", sanitize(message))
 }
 
 /// Counts diagnostics, such as "2 errors and 1 warning".
@@ -96,18 +96,18 @@ pub fn decisions(assessment: &Assessment, verb: &str) -> String {
     let mut out = format!("{GOOD}{verb}{GOOD:#} {}", count(passed.len(), "entry", "entries"));
     if (1..=MAX_NAMES_SHOWN).contains(&passed.len()) {
         let slugs: Vec<&str> = passed.iter().map(|(entry, _)| entry.slug.as_str()).collect();
-        let _ = write!(out, ": {}", harmless(&slugs.join(", ")));
+        let _ = write!(out, ": {}", sanitize(&slugs.join(", ")));
     }
     out.push('\n');
-    out += &passed_over(&assessment.book.passed_over);
+    out += &passed_over(&assessment.book.skipped_readmes);
     if held.is_empty() {
         return out;
     }
     let _ = writeln!(out, "{WARN}Held back{WARN:#} {}:", count(held.len(), "entry", "entries"));
     let width = slug_column_width(held.iter().map(|(entry, _)| entry.slug.as_str()));
     for (entry, decision) in held {
-        let (slug, state) = (padded(&harmless(&entry.slug), width), decision.state.name());
-        let _ = writeln!(out, "  {slug}  {state}: {}", harmless(&first_reasons(&decision.reasons)));
+        let (slug, state) = (padded(&sanitize(&entry.slug), width), decision.state.name());
+        let _ = writeln!(out, "  {slug}  {state}: {}", sanitize(&first_reasons(&decision.reasons)));
     }
     out
 }
@@ -116,7 +116,7 @@ fn passed_over(readmes: &[String]) -> String {
     if readmes.is_empty() {
         return String::new();
     }
-    let mut names = harmless(&readmes[..readmes.len().min(MAX_NAMES_SHOWN)].join(", "));
+    let mut names = sanitize(&readmes[..readmes.len().min(MAX_NAMES_SHOWN)].join(", "));
     if readmes.len() > MAX_NAMES_SHOWN {
         names += &format!(", and {} more", readmes.len() - MAX_NAMES_SHOWN);
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::progress::Bar;
+use super::progress::DelayedBar;
 use super::terminal::{self, BAD, GOOD, count};
 use super::{CommandError, CommandResult, Exit, report};
 use crate::authoring::serve::{self, Preview, Watch};
@@ -42,7 +42,7 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     let mut shown = Vec::new();
     refresh(&mut preview, files, || false, &mut shown);
     serve::start(listener, preview.snapshots()).map_err(no_port)?;
-    terminal::say(&format!(
+    terminal::print_status(&format!(
         "{GOOD}Serving{GOOD:#} a preview at http://{address}{}\nPress Ctrl-C to stop.\n",
         preview.base_path()
     ));
@@ -59,7 +59,7 @@ fn refresh(
     has_new_change: impl Fn() -> bool + Sync,
     shown: &mut Vec<Diagnostic>,
 ) {
-    let Some(snapshot) = preview.refresh(&Bar::new(), has_new_change) else { return };
+    let Some(snapshot) = preview.refresh(&DelayedBar::new(), has_new_change) else { return };
     let key = |problem: &Diagnostic| (problem.at.file.clone(), problem.message.clone());
     let known: rustc_hash::FxHashSet<_> = shown.iter().map(key).collect();
     let new: Vec<Diagnostic> = snapshot
@@ -68,13 +68,13 @@ fn refresh(
         .filter(|problem| !known.contains(&key(problem)))
         .cloned()
         .collect();
-    terminal::note(&report::diagnostics(&new, files));
+    terminal::print_stderr(&report::diagnostics(&new, files));
     let tally = report::tally(&snapshot.diagnostics);
     if snapshot.diagnostics.iter().any(Diagnostic::is_error) {
-        terminal::say(&format!("{BAD}Not built{BAD:#}: {tally}. Waiting for a change.\n"));
+        terminal::print_status(&format!("{BAD}Not built{BAD:#}: {tally}. Waiting for a change.\n"));
     } else {
         let entries = count(snapshot.entry_count, "entry", "entries");
-        terminal::say(&format!("{GOOD}Built{GOOD:#} {entries}, with {tally}.\n"));
+        terminal::print_status(&format!("{GOOD}Built{GOOD:#} {entries}, with {tally}.\n"));
     }
     *shown = snapshot.diagnostics.clone();
 }

@@ -3,8 +3,8 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use super::progress::Bar;
-use super::terminal::{self, BAD, GOOD, WARN, harmless};
+use super::progress::DelayedBar;
+use super::terminal::{self, BAD, GOOD, WARN, sanitize};
 use super::{CommandError, CommandResult, Exit, report};
 use crate::assessment::PartialAssessment;
 use crate::authoring::needs;
@@ -54,9 +54,9 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     };
     // Hold the lock from read to write, or concurrent runs could overwrite each other's names.
     let _lock = FolderLock::acquire(files.root());
-    let book = Book::<LazyEntry>::load(files, &Bar::new());
+    let book = Book::<LazyEntry>::load(files, &DelayedBar::new());
     let indices: Result<IndexSet<usize>, _> =
-        args.slugs.iter().map(|slug| book.named(slug)).collect();
+        args.slugs.iter().map(|slug| book.find_by_argument(slug)).collect();
     let indices = indices.map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
     // Skip the destructor: freeing a large book is slow, and the process is about to exit.
     let mut assessment = ManuallyDrop::new(PartialAssessment::new(book, Vec::from_iter(indices)));
@@ -65,10 +65,10 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
             for ((subject, decision), signed) in
                 assessment.subjects().zip(assessment.judge()).zip(all)
             {
-                terminal::say(&signed_message(&subject.entry.path, &request, &signed));
-                terminal::say(&next_step(subject, &decision));
+                terminal::print_status(&signed_message(&subject.entry.path, &request, &signed));
+                terminal::print_status(&next_step(subject, &decision));
             }
-            return Ok(Exit::Done);
+            return Ok(Exit::Success);
         }
         Err(Refusal::InBook(problems)) => (Exit::Errors, report::diagnostics(&problems, files)),
         Err(Refusal::Key(error)) => (Exit::Errors, report::failure(&error.message, &error.help)),
@@ -77,16 +77,18 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
         }
     };
     let untouched = match Vec::from_iter(assessment.subjects())[..] {
-        [only] => harmless(&only.entry.path),
+        [only] => sanitize(&only.entry.path),
         _ => "every entry".to_owned(),
     };
-    terminal::note(&format!("{explanation}{BAD}Not signed{BAD:#}: {untouched} is unchanged.\n"));
+    terminal::print_stderr(&format!(
+        "{explanation}{BAD}Not signed{BAD:#}: {untouched} is unchanged.\n"
+    ));
     Ok(exit)
 }
 
 fn signed_message(path: &str, request: &Request, signed: &Signed) -> String {
-    let path = harmless(path);
-    let name = harmless(&request.name);
+    let path = sanitize(path);
+    let name = sanitize(&request.name);
     let (verb, role) = match request.role {
         Role::Author => ("Signed", "author"),
         Role::Reviewer => ("Signed and sealed", "reviewer"),
@@ -94,7 +96,7 @@ fn signed_message(path: &str, request: &Request, signed: &Signed) -> String {
     if !signed.is_changed {
         return format!("{name} has already signed {path} as {role}.\n");
     }
-    let list = |names: &[String]| harmless(&names.join(" and "));
+    let list = |names: &[String]| sanitize(&names.join(" and "));
     let mut out = format!("{GOOD}{verb}{GOOD:#} {path}: {name} as {role}");
     if request.key.is_some() {
         out += ", with an SSH signature";
@@ -123,9 +125,9 @@ fn signed_message(path: &str, request: &Request, signed: &Signed) -> String {
 fn next_step(subject: Subject, decision: &Decision) -> String {
     let entry = subject.entry;
     if decision.state == State::Published
-        && !decision.all_problems(subject).any(|problem| problem.is_error())
+        && !decision.all_diagnostics(subject).any(|problem| problem.is_error())
     {
-        return format!("The next build publishes `{}`.\n", harmless(&entry.slug));
+        return format!("The next build publishes `{}`.\n", sanitize(&entry.slug));
     }
     let mut lines =
         Vec::from_iter(needs::blockers(subject, decision).iter().map(|need| format!("  {need}\n")));
@@ -135,5 +137,5 @@ fn next_step(subject: Subject, decision: &Decision) -> String {
         let command = gate::sign_command(subject);
         lines.push(format!("The last step is a second person's `{command}`.\n"));
     }
-    format!("{WARN}Not ready to publish{WARN:#}. It still needs:\n{}", harmless(&lines.concat()))
+    format!("{WARN}Not ready to publish{WARN:#}. It still needs:\n{}", sanitize(&lines.concat()))
 }

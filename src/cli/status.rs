@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::progress::Bar;
-use super::terminal::{self, BAD, GOOD, WARN, count, harmless, padded};
+use super::progress::DelayedBar;
+use super::terminal::{self, BAD, GOOD, WARN, count, padded, sanitize};
 use super::{CommandResult, Exit, report};
 use crate::assessment::{Assessment, Options};
 use crate::authoring::needs;
@@ -24,7 +24,7 @@ Example:
 pub struct Args {}
 
 pub fn run(Args {}: Args, files: &Files) -> CommandResult {
-    let assessment = Assessment::new(files, Options::default(), &Bar::new());
+    let assessment = Assessment::new(files, Options::default(), &DelayedBar::new());
     // The table shows the gate's diagnostics. Print fatal errors separately, because they make the
     // table unreliable.
     let fatal: Vec<Diagnostic> = assessment
@@ -33,9 +33,9 @@ pub fn run(Args {}: Args, files: &Files) -> CommandResult {
         .filter(|problem| problem.code.is_fatal() && problem.is_error())
         .cloned()
         .collect();
-    terminal::note(&report::diagnostics(&fatal, files));
+    terminal::print_stderr(&report::diagnostics(&fatal, files));
     terminal::print(&table(&assessment))?;
-    Ok(if fatal.is_empty() { Exit::Done } else { Exit::Errors })
+    Ok(if fatal.is_empty() { Exit::Success } else { Exit::Errors })
 }
 
 fn table(assessment: &Assessment) -> String {
@@ -55,9 +55,9 @@ fn table(assessment: &Assessment) -> String {
         };
         let needs = match &needs::of(assessment, index, today)[..] {
             [] => "nothing".to_owned(),
-            needs => harmless(&needs.join(&next_line)),
+            needs => sanitize(&needs.join(&next_line)),
         };
-        let (slug, state) = (padded(&harmless(&entry.slug), width), decision.state.name());
+        let (slug, state) = (padded(&sanitize(&entry.slug), width), decision.state.name());
         let _ = writeln!(out, "{slug}  {style}{state:STATE_WIDTH$}{style:#}  {needs}");
     }
     let number_in =

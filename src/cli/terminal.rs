@@ -28,18 +28,18 @@ pub fn print(text: &str) -> Result<(), CommandError> {
 
 /// Prints a status message to standard output. A failed write is ignored, because the work is
 /// already done.
-pub fn say(text: &str) {
+pub fn print_status(text: &str) {
     let _ = print(text);
 }
 
 /// Prints to standard error.
-pub fn note(text: &str) {
+pub fn print_stderr(text: &str) {
     let _ = anstream::stderr().lock().write_all(text.as_bytes());
 }
 
 /// Replaces characters in untrusted text that could control the terminal, hide text or reorder a
 /// line.
-pub fn harmless(text: &str) -> String {
+pub fn sanitize(text: &str) -> String {
     let is_harmful =
         |c: char| (c.is_control() && c != '\n' && c != '\t') || is_bidi_control(c) || is_tag(c);
     text.replace(is_harmful, "\u{FFFD}")

@@ -52,7 +52,7 @@ impl Search<'_> {
                     self.stack.join(" -> ")
                 );
                 let help = "move the shared declarations into a separate header";
-                return Err(Diagnostic::error(Code::Limit, &name.at, message, help));
+                return Err(Diagnostic::error(Code::LimitExceeded, &name.at, message, help));
             }
             if self.found.iter().any(|header| *header.at.file == path) {
                 continue;
@@ -60,14 +60,14 @@ impl Search<'_> {
             if self.found.len() + self.stack.len() > MAX_HEADERS {
                 let message = format!("this code includes over {MAX_HEADERS} files of the book");
                 return Err(Diagnostic::error(
-                    Code::Limit,
+                    Code::LimitExceeded,
                     &name.at,
                     message,
                     "keep an example small enough to read",
                 ));
             }
             let header = super::read_source(&path, &name.at, self.files).map_err(|mut error| {
-                if error.code == Code::Include {
+                if error.code == Code::BrokenInclude {
                     error.help += &format!(
                         " (for a header of the toolkit or of an `include:` folder, write <{}>)",
                         name.text
@@ -79,7 +79,7 @@ impl Search<'_> {
             if self.bytes > MAX_HEADER_BYTES {
                 let message = "the headers of this code add up to over 16 MiB";
                 let help = "keep an example small enough to read";
-                return Err(Diagnostic::error(Code::Limit, &name.at, message, help));
+                return Err(Diagnostic::error(Code::LimitExceeded, &name.at, message, help));
             }
             self.stack.push(path);
             self.follow(&header)?;

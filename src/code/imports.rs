@@ -26,7 +26,7 @@ pub fn collect(
                 if found.len() >= MAX_MODULES {
                     let message = format!("this code imports over {MAX_MODULES} files of the book");
                     return Err(Diagnostic::error(
-                        Code::Limit,
+                        Code::LimitExceeded,
                         &script.at,
                         message,
                         "keep an example small enough to read",

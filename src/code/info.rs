@@ -42,7 +42,12 @@ impl Info {
             }
         } else if !info.regions.is_empty() {
             let message = "`region=` needs a file to take the region from";
-            diagnostics.push(Diagnostic::error(Code::Include, &line.at, message, "add `file=...`"));
+            diagnostics.push(Diagnostic::error(
+                Code::BrokenInclude,
+                &line.at,
+                message,
+                "add `file=...`",
+            ));
         }
         info
     }

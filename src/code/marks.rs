@@ -45,7 +45,7 @@ pub fn find(
         return marked;
     }
     let mut warn = |message: String, help: &str| {
-        diagnostics.push(Diagnostic::warning(Code::Value, at, message, help));
+        diagnostics.push(Diagnostic::warning(Code::InvalidValue, at, message, help));
     };
     if marks.len() > MAX_MARKS {
         warn(format!("only the first {MAX_MARKS} marks are shown"), "use ranges, such as `4-9`");

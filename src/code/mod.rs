@@ -112,7 +112,7 @@ impl Snippet {
         if !self.source.text.trim().is_empty() {
             let help = "leave the fence empty, or remove `file=`";
             return Err(Diagnostic::error(
-                Code::Include,
+                Code::BrokenInclude,
                 &self.at,
                 "this fence has both a `file=` and code of its own",
                 help,
@@ -144,5 +144,5 @@ pub fn resolve(path: &str, at: &Location, files: &Files) -> Result<String, Diagn
 /// Reads a source file for display on a page. Files that must not be published are rejected.
 pub fn read_source(path: &str, at: &Location, files: &Files) -> Result<SpannedText, Diagnostic> {
     files::ensure_publishable(path, at)?;
-    Ok(SpannedText::new(files.read_text(path, at, Code::Include)?, Location::start_of(path)))
+    Ok(SpannedText::new(files.read_text(path, at, Code::BrokenInclude)?, Location::start_of(path)))
 }

@@ -54,7 +54,12 @@ pub fn extract(
         }
         if bytes > MAX_TEXT_BYTES {
             let message = "these regions add up to over 4 MiB";
-            return Err(Diagnostic::error(Code::Limit, at, message, "show less of the file"));
+            return Err(Diagnostic::error(
+                Code::LimitExceeded,
+                at,
+                message,
+                "show less of the file",
+            ));
         }
     }
     Ok(slices)
@@ -102,7 +107,7 @@ fn slice(lines: &[&str]) -> Option<String> {
 
 fn empty_error(subject: &str, at: &Location) -> Diagnostic {
     Diagnostic::error(
-        Code::Include,
+        Code::BrokenInclude,
         at,
         format!("{subject} is empty"),
         "add the missing code, or remove this block",
@@ -112,14 +117,19 @@ fn empty_error(subject: &str, at: &Location) -> Diagnostic {
 fn missing_error(name: &str, regions: &[Region], file: &SpannedText, at: &Location) -> Diagnostic {
     let fallback = format!("put `// region: {name}` and `// endregion` around the lines");
     let help = diagnostic::suggest(name, regions.iter().map(|region| region.name), &fallback);
-    Diagnostic::error(Code::Include, at, format!("`{}` has no region `{name}`", file.at.file), help)
+    Diagnostic::error(
+        Code::BrokenInclude,
+        at,
+        format!("`{}` has no region `{name}`", file.at.file),
+        help,
+    )
 }
 
 fn unterminated_error(region: &Region, file: &SpannedText) -> Diagnostic {
     let marker_line = Location { line: region.start as u32, ..file.at.clone() };
     let message = format!("the region `{}` never ends", region.name);
     Diagnostic::error(
-        Code::Include,
+        Code::BrokenInclude,
         &marker_line,
         message,
         "add `// endregion` after its last line",

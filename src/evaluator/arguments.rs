@@ -198,7 +198,7 @@ impl<'a> CellScope<'_, 'a> {
         plan.type_checks.entry(test).or_insert_with(|| {
             let message = format!("`{}` is a {what}, and {receiver} has another type", given.term);
             let help = "give it that type in `args`; a struct takes a `value` with its members";
-            Diagnostic::error(Code::Arguments, at, message, help)
+            Diagnostic::error(Code::MismatchedArguments, at, message, help)
         });
     }
 

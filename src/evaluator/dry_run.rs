@@ -23,14 +23,14 @@ pub fn dry_run(
 }
 
 /// The errors of a step-limited dry run or, if there are no errors, its warnings.
-pub fn mistakes(experiment: &Experiment) -> Vec<Diagnostic> {
+pub fn quick_check(experiment: &Experiment) -> Vec<Diagnostic> {
     dry_run_within(experiment, None, MAX_QUICK_STEPS)
         .map_or_else(|errors| errors, |plan| plan.warnings)
 }
 
 /// Warns of each column whose format shows a fraction that integer division has dropped from
 /// `results`.
-pub fn lost_fractions(experiment: &Experiment, results: &Results) -> Vec<Diagnostic> {
+pub fn truncation_warnings(experiment: &Experiment, results: &Results) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     let mut has_zero = false;
     for (id, column) in
@@ -46,7 +46,7 @@ pub fn lost_fractions(experiment: &Experiment, results: &Results) -> Vec<Diagnos
     }
     // A zero may come from `a / b * 100.0`. Only evaluation can distinguish that from a true zero.
     if has_zero {
-        warnings.extend(mistakes(experiment).into_iter().filter(|problem| !problem.is_error()));
+        warnings.extend(quick_check(experiment).into_iter().filter(|problem| !problem.is_error()));
     }
     warnings
 }

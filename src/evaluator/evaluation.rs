@@ -58,7 +58,7 @@ impl Table<'_> {
         if shown_bytes > MAX_PRINTED_BYTES {
             let message = format!("`{}` shows more than 1 MiB of text", experiment.id);
             return Err(Diagnostic::error(
-                Code::Limit,
+                Code::LimitExceeded,
                 &experiment.at,
                 message,
                 "show the text for fewer rows, or for smaller kernels",

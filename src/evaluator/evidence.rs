@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::gpu::{Gpu, RunError, Setup, Timing};
 use crate::expr::value::Value;
 use crate::results::Results;
-use crate::spec::{Check, Options};
+use crate::spec::{Options, SanitizerTool};
 use crate::support::maps::IndexMap;
 
 /// The tools that a runner provides, with one variant for each [`crate::spec::Execution`].
@@ -32,7 +32,7 @@ pub trait Observers {
     fn sanitize(
         &mut self,
         workload: &Workload,
-        check: Check,
+        check: SanitizerTool,
         padding: u64,
     ) -> Result<Findings, RunError>;
 }
@@ -139,7 +139,7 @@ pub struct Finding {
     /// Such as `Invalid __global__ write of size 4 bytes`.
     pub kind: String,
     /// The `file:line` in the book.
-    pub place: Option<String>,
+    pub location: Option<String>,
     pub thread: Option<[u32; 3]>,
     pub block: Option<[u32; 3]>,
 }
@@ -163,7 +163,7 @@ pub struct CompilerMessage {
     pub is_error: bool,
     pub text: String,
     /// The `file:line` in the book.
-    pub place: Option<String>,
+    pub location: Option<String>,
 }
 
 /// A kernel's resource usage and listings. In a listing, a `// file:line` line precedes the

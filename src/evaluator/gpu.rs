@@ -245,41 +245,41 @@ impl RunError {
             Diagnostic::error(code, at, format!("{subject} {}", error.message), error.help)
         };
         let (code, cause, help) = match self {
-            Self::Program(error) => return hinted(Code::Program, error),
+            Self::Program(error) => return hinted(Code::ProgramFailed, error),
             Self::Unavailable(error) => return hinted(Code::MissingTool, error),
             Self::Unfit => (
-                Code::Arguments,
+                Code::MismatchedArguments,
                 "gives a struct's member a value that its type cannot hold".to_owned(),
                 "check the members' types",
             ),
             Self::Arguments(cause) => {
-                (Code::Arguments, cause, "make `args` match the kernel's parameters")
+                (Code::MismatchedArguments, cause, "make `args` match the kernel's parameters")
             }
             Self::OutOfMemory(cause) => {
-                (Code::OutOfMemory, cause, "use smaller buffers, or a GPU with more free memory")
+                (Code::OutOfGpuMemory, cause, "use smaller buffers, or a GPU with more free memory")
             }
             Self::Fault(error) => (
-                Code::Fault,
+                Code::GpuFault,
                 format!("faulted with {error}"),
                 "check the kernel's indices; to show a fault, add `may_fault: true` and a `status` column",
             ),
             Self::OutOfRange => (
-                Code::Experiment,
+                Code::InvalidExperiment,
                 "has a reference that reads outside a buffer".to_owned(),
                 "guard the index, as in `'i + 1 < n ? a[i + 1] : 0'`",
             ),
             Self::EmptyRange => (
-                Code::Experiment,
+                Code::InvalidExperiment,
                 "has a `random` with no number to choose from".to_owned(),
                 "in `random(seed, low, high)`, keep `low` under `high` for every `i`",
             ),
             Self::Overrun(buffer) => (
-                Code::Fault,
+                Code::GpuFault,
                 format!("wrote past the end of `{buffer}`"),
                 "check the kernel's indices and the buffer's `len`; if the overrun is intended, add `may_fault: true`",
             ),
             Self::Overflow(buffer) => (
-                Code::Experiment,
+                Code::InvalidExperiment,
                 format!("has a `sum({buffer})` that overflows 64 bits"),
                 "use smaller values, or compare them with `wrong` or `verdict`",
             ),
@@ -288,16 +288,18 @@ impl RunError {
                 format!("was stopped after {seconds} s"),
                 "look for an endless loop, or allow more time with `timeout:` or `--timeout`",
             ),
-            Self::TooMuchOutput => {
-                (Code::Limit, "printed more than 1 MiB".to_owned(), "print from fewer threads")
-            }
+            Self::TooMuchOutput => (
+                Code::LimitExceeded,
+                "printed more than 1 MiB".to_owned(),
+                "print from fewer threads",
+            ),
             Self::TooMuchProgramOutput => (
-                Code::Limit,
+                Code::LimitExceeded,
                 "printed more than 1 MiB".to_owned(),
                 "print less, and look for an endless loop",
             ),
             Self::Broken(cause) => (
-                Code::Fault,
+                Code::GpuFault,
                 format!("could not run: {cause}"),
                 "try again, and check the GPU with `nvidia-smi`",
             ),

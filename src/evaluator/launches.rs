@@ -253,7 +253,7 @@ impl<'a> CellScope<'_, 'a> {
             self.table.output.printed += &result.printed;
             self.log_launches(&setup, &result);
         }
-        let last_words = printed::last_words(&result.printed);
+        let last_words = printed::last_line_suffix(&result.printed);
         self.table.state(case).result = Some(result);
         let failure = match &status {
             LaunchStatus::Fault(error) if !setup.may_fault => {

@@ -23,9 +23,9 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use dry_run::{dry_run, lost_fractions, mistakes};
+pub use dry_run::{dry_run, quick_check, truncation_warnings};
 pub use helpers::HelperCounters;
-pub use plan::{CHECKSUM, HOLD, HOLD_SOURCE, Plan, TYPE_CHECKS, TablePlan};
+pub use plan::{BuildPlan, CHECKSUM_KERNEL, HOLD_KERNEL, HOLD_SOURCE, TYPE_CHECKS_FILE, TablePlan};
 
 use self::evidence::{CompilerOutput, Findings, Instruments, Invocation, KernelCounters};
 use self::gpu::{LaunchResult, Timing};
@@ -33,7 +33,7 @@ use crate::device::Device;
 use crate::expr::Truncation;
 use crate::expr::value::CellValue;
 use crate::results::Results;
-use crate::spec::{Check, Execution, Experiment, Layer, fingerprint};
+use crate::spec::{Execution, Experiment, Layer, SanitizerTool, fingerprint};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::maps::IndexMap;
 
@@ -47,7 +47,7 @@ pub struct RunOutput {
 }
 
 /// The resources that a real run has and a dry run lacks.
-pub struct Equipment<'a> {
+pub struct RunContext<'a> {
     /// `None` for code that is only compiled.
     pub device: Option<&'a Device>,
     /// The compiler's output for each build of the plan.
@@ -60,13 +60,13 @@ pub struct Equipment<'a> {
 pub fn fill(
     experiment: &Experiment,
     plan: &TablePlan,
-    equipment: Equipment,
+    equipment: RunContext,
 ) -> Evaluated<RunOutput> {
     match &experiment.execution {
         Execution::Process(program) => program::fill(experiment, program, plan, equipment),
         Execution::Launches | Execution::CompileOnly => {
-            let Equipment { device, compiled, mut instruments } = equipment;
-            let equipment = Equipment { device, compiled, instruments: instruments.reborrow() };
+            let RunContext { device, compiled, mut instruments } = equipment;
+            let equipment = RunContext { device, compiled, instruments: instruments.reborrow() };
             Table::new(experiment, plan.clone()).with_equipment(equipment).fill()
         }
     }
@@ -138,7 +138,7 @@ struct Cache {
     states: FxHashMap<Case, CaseState>,
     counters: FxHashMap<WorkloadKey, Rc<[KernelCounters]>>,
     /// Sanitizer results by workload, tool, and bytes of padding.
-    findings: FxHashMap<(WorkloadKey, Check, u64), Findings>,
+    findings: FxHashMap<(WorkloadKey, SanitizerTool, u64), Findings>,
     /// The case whose buffers are on the GPU, in their state after exactly one run.
     case_on_gpu: Option<Case>,
 }
@@ -194,7 +194,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn with_equipment(self, Equipment { device, compiled, instruments }: Equipment<'a>) -> Self {
+    fn with_equipment(self, RunContext { device, compiled, instruments }: RunContext<'a>) -> Self {
         Self { device, compiled, instruments: Some(instruments), ..self }
     }
 

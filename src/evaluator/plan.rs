@@ -3,28 +3,28 @@
 use std::collections::BTreeSet;
 
 use super::Case;
-use crate::spec::{Build, Check};
+use crate::spec::{Build, SanitizerTool};
 use crate::support::diagnostic::{Diagnostic, Location};
 use crate::support::maps::IndexMap;
 
 /// The kernel that keeps the GPU waiting while the launches of a timing are queued.
-pub const HOLD: &str = "gg_hold";
+pub const HOLD_KERNEL: &str = "gg_hold";
 pub const HOLD_SOURCE: &str = include_str!("hold.cuh");
 /// The kernel that detects whether a buffer has changed.
-pub const CHECKSUM: &str = "gg_checksum";
+pub const CHECKSUM_KERNEL: &str = "gg_checksum";
 
 /// The file name that `#line` gives to [`BuildPlan::type_checks`], which have one line each.
-pub const TYPE_CHECKS: &str = "gg_type_checks";
+pub const TYPE_CHECKS_FILE: &str = "gg_type_checks";
 
 /// The builds and tools that one experiment needs.
 #[derive(Clone, Debug, Default)]
 pub struct TablePlan {
-    pub builds: IndexMap<Build, Plan>,
+    pub builds: IndexMap<Build, BuildPlan>,
     pub is_timed: bool,
     /// The profiler metrics to collect.
     pub metrics: BTreeSet<String>,
     /// The sanitizer tools to run.
-    pub checks: BTreeSet<Check>,
+    pub checks: BTreeSet<SanitizerTool>,
     /// Whether PTX or ptxas' report is read.
     pub inspects_code: bool,
     /// Whether SASS is read.
@@ -36,7 +36,7 @@ pub struct TablePlan {
 
 /// The code to compile in one build.
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub struct BuildPlan {
     /// The kernels and device variable addresses that the table names, with the location of each
     /// first use.
     pub kernels: IndexMap<String, Location>,
@@ -57,7 +57,7 @@ impl TablePlan {
     }
 }
 
-impl Plan {
+impl BuildPlan {
     /// The generated code to append to the experiment's code. `mark` returns the `#line` directive
     /// for a location.
     pub fn source(&self, mark: fn(&Location) -> String) -> String {
@@ -76,7 +76,7 @@ impl Plan {
             source +=
                 &format!("{}extern \"C\" __global__ void {}{text}\n", mark(at), helper_name(index));
         }
-        source += &mark(&Location::new(TYPE_CHECKS, 1, 1));
+        source += &mark(&Location::new(TYPE_CHECKS_FILE, 1, 1));
         source.extend(
             self.type_checks.keys().map(|test| format!("static_assert({test}::gg_value, \"\");\n")),
         );

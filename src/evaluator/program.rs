@@ -2,7 +2,7 @@
 //! the rows and columns.
 
 use super::evidence::ProgramRun;
-use super::{Equipment, Evaluated, RunOutput, Table, TablePlan};
+use super::{Evaluated, RunContext, RunOutput, Table, TablePlan};
 use crate::expr::{Expr, invalid};
 use crate::results::{Names, ONLY_ROW, printed};
 use crate::spec::{Column, Experiment, Layer, Program, Row, built_ins};
@@ -33,15 +33,15 @@ pub fn fill(
     experiment: &Experiment,
     program: &Program,
     plan: &TablePlan,
-    equipment: Equipment,
+    equipment: RunContext,
 ) -> Evaluated<RunOutput> {
-    let Equipment { device, compiled, mut instruments } = equipment;
+    let RunContext { device, compiled, mut instruments } = equipment;
     let mut bare = with_placeholder_row(experiment, program);
     bare.columns.clear();
     if !program.runs_each_row {
         bare.rows = FromIterator::from_iter([(ONLY_ROW.to_owned(), undeclared_row(experiment))]);
     }
-    let mut table = Table::new(&bare, plan.clone()).with_equipment(Equipment {
+    let mut table = Table::new(&bare, plan.clone()).with_equipment(RunContext {
         device,
         compiled,
         instruments: instruments.reborrow(),
@@ -78,7 +78,7 @@ pub fn fill(
         };
     }
     let mut run_output = Table::new(&shaped, plan.clone())
-        .with_equipment(Equipment { device, compiled, instruments: instruments.reborrow() })
+        .with_equipment(RunContext { device, compiled, instruments: instruments.reborrow() })
         .fill()?;
     if !program.runs_each_row {
         run_output.results.output = output;

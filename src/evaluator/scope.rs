@@ -9,7 +9,7 @@ use crate::expr::scalar::Scalar;
 use crate::expr::value::Value;
 use crate::expr::{Name, Scope, Term, Truncation, invalid};
 use crate::results::printed::OutputFormat;
-use crate::spec::built_ins::{BuiltIn, Need};
+use crate::spec::built_ins::{BuiltIn, Requirement};
 use crate::spec::{Arg, Content, Execution, built_ins};
 use crate::support::diagnostic::{Diagnostic, Location, suggest};
 
@@ -192,12 +192,12 @@ impl CellScope<'_, '_> {
     }
 
     /// Records in the plan that the table needs the work `need`.
-    pub(super) fn plan_for(&mut self, need: Need) -> Evaluated<()> {
+    pub(super) fn plan_for(&mut self, need: Requirement) -> Evaluated<()> {
         let plan = &mut self.table.plan;
-        plan.inspects_code |= matches!(need, Need::Assembly | Need::Disassembly);
-        plan.disassembles |= need == Need::Disassembly;
-        plan.is_timed |= need == Need::Timing;
-        if need == Need::Timing {
+        plan.inspects_code |= matches!(need, Requirement::Assembly | Requirement::Disassembly);
+        plan.disassembles |= need == Requirement::Disassembly;
+        plan.is_timed |= need == Requirement::Timing;
+        if need == Requirement::Timing {
             self.plan()?.is_timed = true;
         }
         Ok(())

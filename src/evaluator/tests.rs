@@ -7,9 +7,9 @@ use super::gpu::{
     BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, Resources, RunError, Setup, Timing,
     TimingMethod,
 };
-use super::{Equipment, RunOutput};
+use super::{RunContext, RunOutput};
 use crate::expr::value::{CellValue, Value};
-use crate::spec::Check;
+use crate::spec::SanitizerTool;
 use crate::spec::examples::{device, experiment};
 use crate::support::diagnostic::{Code, Diagnostic};
 
@@ -27,7 +27,7 @@ impl LaunchInstruments for MockGpu {
 }
 
 impl Observers for MockGpu {
-    fn sanitize(&mut self, _: &Workload, _: Check, _: u64) -> Result<Findings, RunError> {
+    fn sanitize(&mut self, _: &Workload, _: SanitizerTool, _: u64) -> Result<Findings, RunError> {
         Ok(Findings::default())
     }
 
@@ -88,7 +88,7 @@ fn fill(block: &str) -> (Result<RunOutput, Diagnostic>, Vec<String>) {
         super::fill(
             &experiment,
             &plan,
-            Equipment {
+            RunContext {
                 device: Some(&device),
                 compiled: &[],
                 instruments: Instruments::Launches(&mut gpu),
@@ -168,7 +168,7 @@ fn a_refusal_or_a_fault_is_a_result_only_where_the_table_expects_it() {
         table("grid: 0", "sum: sum(out)").err().unwrap().message,
         "`t` had its launch refused with REFUSAL"
     );
-    assert_eq!(table("grid: 13", all).err().unwrap().code, Code::Fault);
+    assert_eq!(table("grid: 13", all).err().unwrap().code, Code::GpuFault);
 }
 
 #[test]

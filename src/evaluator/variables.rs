@@ -1,6 +1,6 @@
 //! Looks up a case's variables and options in the layers of its launch, column, row and table.
 
-use super::plan::Plan;
+use super::plan::BuildPlan;
 use super::{CellScope, Evaluated, Pending};
 use crate::expr::format::literal;
 use crate::expr::value::{CellValue, Value};
@@ -128,7 +128,7 @@ impl<'a> CellScope<'_, 'a> {
         if index >= MAX_BUILDS {
             let message = format!("this experiment is compiled in over {MAX_BUILDS} ways");
             return Err(Diagnostic::error(
-                Code::Limit,
+                Code::LimitExceeded,
                 self.row_at(),
                 message,
                 "use fewer combinations of `flags` and `target`",
@@ -140,7 +140,7 @@ impl<'a> CellScope<'_, 'a> {
     }
 
     /// The plan of this case's build.
-    pub fn plan(&mut self) -> Evaluated<&mut Plan> {
+    pub fn plan(&mut self) -> Evaluated<&mut BuildPlan> {
         let build = self.build()?;
         Ok(&mut self.table.plan.builds[build])
     }

@@ -163,7 +163,7 @@ impl fmt::Display for Term {
 
 /// Creates an error with the code [`Code::Experiment`].
 pub fn invalid(at: &Location, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Code::Experiment, at, message, help)
+    Diagnostic::error(Code::InvalidExperiment, at, message, help)
 }
 
 /// Creates the warning for an integer division that drops a fraction which the format would show.
@@ -172,7 +172,7 @@ pub fn integer_division_warning(subject: &str, at: &Location) -> Diagnostic {
     let message =
         format!("{subject} divides whole numbers, which drops the fraction that its format shows");
     let help = "make one side real, as in `2.0 * n` or `(double)n`, or use `format: 0`";
-    Diagnostic::warning(Code::Division, at, message, help)
+    Diagnostic::warning(Code::LostFraction, at, message, help)
 }
 
 #[cfg(test)]

@@ -272,7 +272,7 @@ impl<'a> Parser<'a> {
             "this expression has over {MAX_LENGTH} characters, or nests over {MAX_DEPTH} deep"
         );
         Diagnostic::error(
-            Code::Limit,
+            Code::LimitExceeded,
             self.at,
             message,
             "move parts of the expression into variables",

@@ -13,7 +13,7 @@ pub const TABLE_KEYS: &[&str] = &[key::TABLE];
 
 /// A figure's reference to the tables of another entry.
 #[derive(Clone, Debug)]
-pub struct Borrowing {
+pub struct BorrowedTables {
     /// The other entry's slug, as written in the block.
     pub slug: String,
     pub experiment_ids: Vec<String>,
@@ -32,7 +32,7 @@ pub struct ShownResults {
 /// Strips the `slug#` prefix from each of `tables`, and returns the reference to that entry.
 ///
 /// Returns `None` if no table has a prefix, or after reporting that the prefixes differ.
-pub fn strip_slug(reader: &mut Reader, tables: &mut [SpannedText]) -> Option<Borrowing> {
+pub fn strip_slug(reader: &mut Reader, tables: &mut [SpannedText]) -> Option<BorrowedTables> {
     let first = tables.iter().find(|table| table.text.contains('#'))?.clone();
     let slug = first.text.rsplit_once('#')?.0.trim();
     for table in tables.iter_mut() {
@@ -52,11 +52,11 @@ pub fn strip_slug(reader: &mut Reader, tables: &mut [SpannedText]) -> Option<Bor
         }
     }
     let experiment_ids = tables.iter().map(|table| table.text.clone()).collect();
-    Some(Borrowing { slug: slug.to_owned(), experiment_ids, at: first.at })
+    Some(BorrowedTables { slug: slug.to_owned(), experiment_ids, at: first.at })
 }
 
 /// Parses a figure of `type: table`.
-pub fn read_table(reader: &mut Reader, map: &Node) -> Option<Borrowing> {
+pub fn read_table(reader: &mut Reader, map: &Node) -> Option<BorrowedTables> {
     let help = "name the other entry and its experiment, as in `table: grid#coverage`";
     let field = reader.required(map, key::TABLE, help);
     let table = reader.spanned_text(field)?;

@@ -13,7 +13,7 @@ mod svg;
 mod tracer;
 mod variants;
 
-pub use borrowing::{Borrowing, ShownResults};
+pub use borrowing::{BorrowedTables, ShownResults};
 pub use chart::RunFilter;
 pub use svg::sanitize_svg;
 pub use variants::{gpu_names, variant_names};
@@ -68,7 +68,7 @@ pub struct Figure {
     pub alt: SpannedText,
     pub caption: Option<SpannedText>,
     /// Set if the figure shows another entry's results.
-    pub borrowing: Option<Borrowing>,
+    pub borrowing: Option<BorrowedTables>,
     drawing: Drawing,
 }
 
@@ -85,8 +85,8 @@ enum Drawing {
 impl Figure {
     /// Parses the block. [`Self::check`] later validates the tables that a chart names.
     pub fn parse(block: &SpannedText, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
-        let node = yaml::parse(&block.text, &block.at, Code::Figure, diagnostics)?;
-        let reader = &mut Reader::new(Code::Figure, diagnostics);
+        let node = yaml::parse(&block.text, &block.at, Code::InvalidFigure, diagnostics)?;
+        let reader = &mut Reader::new(Code::InvalidFigure, diagnostics);
         if node.pairs().is_none() {
             return reader.fail(
                 &node.at,
@@ -102,7 +102,7 @@ impl Figure {
         if alt.is_none() {
             let message = "this figure has no alt text";
             let help = "add `alt:` with what the figure shows, for a reader who cannot see it";
-            reader.report(Diagnostic::error(Code::AltText, &block.at, message, help));
+            reader.report(Diagnostic::error(Code::MissingAltText, &block.at, message, help));
         }
         let caption = reader.spanned_text(node.filled(key::CAPTION));
         let names: Vec<&str> = TYPES.iter().map(|&(name, _)| name).collect();
@@ -142,7 +142,7 @@ impl Figure {
     /// valid.
     pub fn check_against(&self, records: &EntryRecords, diagnostics: &mut Vec<Diagnostic>) -> bool {
         let Drawing::Chart(chart) = &self.drawing else { return true };
-        let reader = &mut Reader::new(Code::Figure, diagnostics);
+        let reader = &mut Reader::new(Code::InvalidFigure, diagnostics);
         chart.check(reader, records);
         !reader.has_failed()
     }

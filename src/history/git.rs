@@ -15,7 +15,7 @@ const MIN_HASH_DIGITS: usize = 40;
 /// A failure to read the repository.
 pub enum Error {
     /// Git is not installed, or could not be started.
-    NoGit,
+    GitUnavailable,
     /// Git cannot open the repository. Holds the cause, which is git's message if there was one.
     NoRepository(String),
     /// The revision does not name a commit.
@@ -96,7 +96,7 @@ impl Repository {
     }
 
     /// The full hash of the commit that `revision` names.
-    pub fn commit_of(&self, revision: &str) -> Result<String, Error> {
+    pub fn resolve_commit(&self, revision: &str) -> Result<String, Error> {
         self.head()?;
         let name = format!("{revision}^{{commit}}");
         let output = self.output(&["rev-parse", "--verify", "--end-of-options", &name], "")?;
@@ -109,7 +109,7 @@ impl Repository {
     /// The common ancestor of `HEAD` and `revision`. Comparing with this commit, as a pull request
     /// does, excludes later changes on `revision`.
     pub fn merge_base(&self, revision: &str) -> Result<String, Error> {
-        let named = self.commit_of(revision)?;
+        let named = self.resolve_commit(revision)?;
         self.read(&["merge-base", &named, "HEAD"], "")
             .map_err(|_| Error::NoMergeBase)
             .map(|hash| text(&hash))
@@ -196,7 +196,8 @@ impl Repository {
 
     /// Starts a git process for reading objects.
     pub fn objects(&self) -> Result<ObjectReader, Error> {
-        ObjectReader::start(self.command(&["cat-file", "--batch"])?).map_err(|_| Error::NoGit)
+        ObjectReader::start(self.command(&["cat-file", "--batch"])?)
+            .map_err(|_| Error::GitUnavailable)
     }
 
     /// Runs git and returns its standard output. On failure, the error has git's standard error.
@@ -209,8 +210,11 @@ impl Repository {
     }
 
     fn output(&self, args: &[&str], input: &str) -> Result<Output, Error> {
-        let mut child =
-            self.command(args)?.stderr(Stdio::piped()).spawn().map_err(|_| Error::NoGit)?;
+        let mut child = self
+            .command(args)?
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(|_| Error::GitUnavailable)?;
         let stdin = child.stdin.take();
         std::thread::scope(|scope| {
             scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
@@ -219,7 +223,7 @@ impl Repository {
     }
 
     fn command(&self, args: &[&str]) -> Result<Command, Error> {
-        let mut command = Command::new(git_program().ok_or(Error::NoGit)?);
+        let mut command = Command::new(git_program().ok_or(Error::GitUnavailable)?);
         // Run in the repository's root, so that git cannot mistake a book folder for a bare
         // repository.
         command.current_dir(&self.top);

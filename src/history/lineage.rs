@@ -82,7 +82,7 @@ impl<'a> LineageTracer<'a> {
             return Ok(None);
         };
         let bytes =
-            self.book.files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::Unreadable);
+            self.book.files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::UnreadableFile);
         Ok(deleted.source_of(&EntryFeatures::of(&entry.path, bytes.unwrap_or_default())).copied())
     }
 

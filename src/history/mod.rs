@@ -19,10 +19,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use checkout::Checkout;
-pub use reviewed::Missing;
+pub use reviewed::MissingVersion;
 
 use crate::book::Catalog;
-use crate::review::diff::Reviewed;
+use crate::review::diff::ReviewedVersion;
 use crate::review::seal::Subject;
 use crate::review::typed::{Baseline, ReviewerHistory};
 use crate::support::hinted::HintedError;
@@ -45,7 +45,7 @@ impl History {
 
     /// For each entry at `indices`, the history of each of its reviewers. The lists are empty if
     /// there is no repository or no commit.
-    pub fn of_typed_reviews(
+    pub fn reviewer_histories(
         &mut self,
         book: Catalog,
         indices: &[usize],
@@ -74,15 +74,15 @@ impl History {
         &mut self,
         entries: &[(Subject, Option<&Baseline>)],
         base_urls: &[String],
-    ) -> Vec<Result<Arc<Reviewed>, Missing>> {
+    ) -> Vec<Result<Arc<ReviewedVersion>, MissingVersion>> {
         let Some((first, _)) = entries.first() else { return Vec::new() };
         let missing = match self.tip(first.book.files.root()) {
             Ok(Some((repository, Some(tip)))) => {
                 return self.reviewed.find(&repository, &tip, entries, base_urls);
             }
-            Ok(None) | Err(git::Error::NoRepository(_)) => Missing::Repository,
-            Err(git::Error::NoGit) => Missing::Git,
-            Ok(Some((_, None))) | Err(_) => Missing::Commit,
+            Ok(None) | Err(git::Error::NoRepository(_)) => MissingVersion::Repository,
+            Err(git::Error::GitUnavailable) => MissingVersion::Git,
+            Ok(Some((_, None))) | Err(_) => MissingVersion::Commit,
         };
         vec![Err(missing); entries.len()]
     }
@@ -101,7 +101,7 @@ impl History {
 fn describe_error(error: git::Error) -> HintedError {
     const REPAIR: &str = "repair the clone, or clone again without `--filter`, and free disk space for temporary files";
     match error {
-        git::Error::NoGit => HintedError::new(
+        git::Error::GitUnavailable => HintedError::new(
             "the book is in a git repository, and git could not be run",
             "install git",
         ),

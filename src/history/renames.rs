@@ -33,11 +33,11 @@ impl EntryFeatures {
         let words: Vec<&str> = body.split_whitespace().collect();
         let phrases = words.windows(PHRASE_WORDS.min(words.len()).max(1));
         Self {
-            slug: slug::of_page(path.strip_prefix(ENTRIES).unwrap_or(path)),
+            slug: slug::from_page_path(path.strip_prefix(ENTRIES).unwrap_or(path)),
             former_slugs: entry
                 .former_slugs
                 .iter()
-                .map(|former| slug::of_page(&former.text))
+                .map(|former| slug::from_page_path(&former.text))
                 .collect(),
             title: entry.front.title,
             phrases: phrases.map(|phrase| FxBuildHasher.hash_one(phrase)).collect(),

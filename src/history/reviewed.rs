@@ -11,7 +11,7 @@ use super::snapshot::Snapshot;
 use crate::book::{CONFIG_FILE, ENTRIES, Entry, EntryHead};
 use crate::record::FOLDER as RECORDS;
 use crate::resolve::Target;
-use crate::review::diff::{Certainty, Reviewed, Version};
+use crate::review::diff::{Certainty, ReviewedVersion, Version};
 use crate::review::seal::{Change, Seal, Subject, v2};
 use crate::review::typed::{Baseline, short_hash};
 use crate::support::maps::IndexSet;
@@ -25,7 +25,7 @@ const MAX_PATHS: usize = 300;
 
 /// The reason why the reviewed version could not be found.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Missing {
+pub enum MissingVersion {
     /// Git could not be run.
     Git,
     /// The book is not in a usable repository.
@@ -33,10 +33,10 @@ pub enum Missing {
     /// No commit has the reviewed version.
     Commit,
     /// The clone is shallow, and may lack the commit.
-    OlderCommits,
+    ShallowClone,
 }
 
-type SearchResult = Result<Arc<Reviewed>, Missing>;
+type SearchResult = Result<Arc<ReviewedVersion>, MissingVersion>;
 
 /// A cache of reviewed versions, so that the preview server queries git once for each review.
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl ReviewedVersions {
             let seal = subject.entry.front.seal.as_ref().map(|seal| &seal.text);
             let review = seal
                 .or(baseline.map(|baseline| &baseline.revision.commit))
-                .ok_or(Missing::Commit)?;
+                .ok_or(MissingVersion::Commit)?;
             let found = self
                 .found
                 .entry((subject.entry.path.clone(), review.clone()))
@@ -75,9 +75,9 @@ impl ReviewedVersions {
                     };
                     let missing = || {
                         if repository.is_shallow() {
-                            Missing::OlderCommits
+                            MissingVersion::ShallowClone
                         } else {
-                            Missing::Commit
+                            MissingVersion::Commit
                         }
                     };
                     reviewed.map(Arc::new).ok_or_else(missing)
@@ -97,7 +97,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn at_baseline(&mut self, subject: Subject, baseline: &Baseline) -> Option<Reviewed> {
+    fn at_baseline(&mut self, subject: Subject, baseline: &Baseline) -> Option<ReviewedVersion> {
         let revision = &baseline.revision;
         let version_in = |snapshot: &mut Snapshot| {
             let index =
@@ -116,7 +116,7 @@ impl Search<'_> {
         Some(reviewed(&revision.commit, Certainty::Unsealed, version))
     }
 
-    fn by_seal(&mut self, subject: Subject, seal_text: &str) -> Option<Reviewed> {
+    fn by_seal(&mut self, subject: Subject, seal_text: &str) -> Option<ReviewedVersion> {
         let Self { repository, tip, .. } = *self;
         let changing = |path: &str| {
             let path = format!("{}{path}", repository.folder);
@@ -155,12 +155,12 @@ impl Search<'_> {
         subject: Subject,
         commits: &[String],
         seal: &Seal,
-    ) -> Option<Reviewed> {
+    ) -> Option<ReviewedVersion> {
         let repository = self.repository;
         let mut candidates: IndexSet<String> = commits.iter().cloned().collect();
         candidates.insert(self.tip.to_owned());
         candidates.extend(
-            commits.last().and_then(|oldest| repository.commit_of(&format!("{oldest}^")).ok()),
+            commits.last().and_then(|oldest| repository.resolve_commit(&format!("{oldest}^")).ok()),
         );
         let sealed_in = |snapshot: &mut Snapshot, commit: &str| {
             Some(reviewed(
@@ -202,8 +202,8 @@ impl Search<'_> {
     }
 }
 
-fn reviewed(commit: &str, certainty: Certainty, version: Version) -> Reviewed {
-    Reviewed { commit: short_hash(commit).to_owned(), certainty, version }
+fn reviewed(commit: &str, certainty: Certainty, version: Version) -> ReviewedVersion {
+    ReviewedVersion { commit: short_hash(commit).to_owned(), certainty, version }
 }
 
 /// The version of `entry` in `snapshot`. If `seal` is given, the version must match it.

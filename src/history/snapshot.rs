@@ -35,7 +35,7 @@ impl Snapshot {
         let mut checkout = Checkout::empty(repository)?;
         checkout.apply(files, objects)?;
         let book = Book::load(&Files::new(checkout.path())?, &Silent);
-        let site_files = Theme::fixed_files_of(&book.files);
+        let site_files = Theme::reserved_paths_of(&book.files);
         Ok(Self { checkout, book, site_files, base_urls: base_urls.to_vec() })
     }
 
@@ -58,7 +58,7 @@ impl Snapshot {
             self.book.reread_config();
         }
         if paths().any(|path| path.starts_with("static/")) {
-            self.site_files = Theme::fixed_files_of(&self.book.files);
+            self.site_files = Theme::reserved_paths_of(&self.book.files);
         }
         Ok(())
     }

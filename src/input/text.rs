@@ -83,7 +83,7 @@ pub fn decode_keeping_line_endings(bytes: Vec<u8>, file: &str) -> Result<String,
     let not_text = |offset: usize, cause: &str| {
         let at = Locator::new(&text, &Location::start_of(file)).at(offset);
         let message = format!("this file is not text: {cause}");
-        Diagnostic::error(Code::Unreadable, &at, message, "save it as UTF-8")
+        Diagnostic::error(Code::UnreadableFile, &at, message, "save it as UTF-8")
     };
     if is_malformed {
         let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);

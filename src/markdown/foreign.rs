@@ -35,7 +35,12 @@ pub fn check(
         return;
     }
     let mut warn = |offset: usize, HintedError { message, help }| {
-        diagnostics.push(Diagnostic::warning(Code::Markdown, &locator.at(offset), message, help));
+        diagnostics.push(Diagnostic::warning(
+            Code::AmbiguousMarkdown,
+            &locator.at(offset),
+            message,
+            help,
+        ));
     };
     let mut comment_end = 0;
     let mut fence_is_open = false;

@@ -34,7 +34,7 @@ pub fn check(
                 diagnostics.extend(check_row(raw, split_element(rest).0, columns).map(|message| {
                     let help =
                         "escape a `|` inside a cell as `\\|`, between backticks and in `[[links]]` too";
-                    Diagnostic::error(Code::TableCell, &locator.at(range.start), message, help)
+                    Diagnostic::error(Code::LostTableCell, &locator.at(range.start), message, help)
                 }));
                 None
             }
@@ -68,7 +68,7 @@ pub fn check(
         };
         if let Some(HintedError { message, help }) = warning {
             let at = locator.at(range.start);
-            diagnostics.push(Diagnostic::warning(Code::Markdown, &at, message, help));
+            diagnostics.push(Diagnostic::warning(Code::AmbiguousMarkdown, &at, message, help));
         }
     }
 }

@@ -39,7 +39,12 @@ pub fn parse_events<'a>(
                 "this Markdown nests over {MAX_DEPTH} deep, or has over {MAX_EVENTS} pieces of markup"
             );
             let help = "use fewer levels, or split the entry";
-            diagnostics.push(Diagnostic::error(Code::Limit, &locator.at(offset), message, help));
+            diagnostics.push(Diagnostic::error(
+                Code::LimitExceeded,
+                &locator.at(offset),
+                message,
+                help,
+            ));
             return Vec::new();
         }
     };

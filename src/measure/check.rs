@@ -33,11 +33,11 @@ pub fn judge(
     let Some(differences) = persistent_differences(job, first, retries) else {
         let message =
             format!("`{}` has no fresh record on {platform} to check against", experiment.id);
-        problems.push(Diagnostic::error(Code::Unmeasured, &experiment.at, message, store));
+        problems.push(Diagnostic::error(Code::MissingMeasurement, &experiment.at, message, store));
         return Outcome::Differs;
     };
     if differences.is_empty() {
-        return Outcome::Agrees;
+        return Outcome::Matches;
     }
     let changes = truncate_changes(
         differences.into_iter().map(|difference| difference.description).collect(),
@@ -48,7 +48,7 @@ pub fn judge(
         changes.join("; ")
     );
     let help = format!("{store}, or declare a `tolerance`, `varies: true` or `order: any`");
-    problems.push(Diagnostic::error(Code::Drift, &experiment.at, message, help));
+    problems.push(Diagnostic::error(Code::ResultChanged, &experiment.at, message, help));
     Outcome::Differs
 }
 
@@ -76,7 +76,7 @@ fn persistent_differences(
 fn false_claims(job: &Job, first: &NewRun, retries: &[NewRun]) -> Vec<Diagnostic> {
     let claims = job.experiment.claims.iter().filter(|claim| claim.covers(&first.platform));
     let never_true = claims.filter(|claim| {
-        retries.iter().all(|retry| claim.judge(&retry.run.results, &retry.platform).is_err())
+        retries.iter().all(|retry| claim.check(&retry.run.results, &retry.platform).is_err())
     });
-    never_true.filter_map(|claim| claim.judge(&first.run.results, &first.platform).err()).collect()
+    never_true.filter_map(|claim| claim.check(&first.run.results, &first.platform).err()).collect()
 }

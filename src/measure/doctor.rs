@@ -8,7 +8,7 @@ use super::tools::profiler::{self, ProfileOptions};
 use super::tools::target::{self, Builder, TargetMismatch};
 use super::tools::{Tool, toolkit};
 use super::worker::client::Worker;
-use super::worker::gpu::{StartingGpu, run_under_tool};
+use super::worker::gpu::{PendingGpuWorker, run_under_tool};
 use super::worker::protocol::{AttachedTool, Compilation, Compiler, Image, OpenedDevice, Request};
 use crate::evaluator::gpu::{Call, Launch, RunError, Setup};
 use crate::support::diagnostic::Location;
@@ -125,7 +125,7 @@ pub fn run_checks(launcher: &Launcher, device: u32) -> Findings {
 }
 
 fn open(launcher: &Launcher, index: u32) -> Result<OpenedDevice, HintedError> {
-    Ok(StartingGpu::start(launcher, index, false, false)?.wait()?.0)
+    Ok(PendingGpuWorker::start(launcher, index, false, false)?.wait()?.0)
 }
 
 /// One line for the driver, and one for each GPU.

@@ -69,7 +69,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Stops the NVRTC workers, if any were started.
-    pub fn end_compilers(&self) {
+    pub fn stop_compilers(&self) {
         if let Some(Ok(pool)) = self.nvrtc.get() {
             pool.stop_workers();
         }

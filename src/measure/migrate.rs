@@ -86,5 +86,5 @@ impl Migration {
 fn both_in_use(old: &Record, path: &str, new_path: &str) -> Diagnostic {
     let message = format!("the run `{}` cannot move to `{new_path}`, which is in use", old.id);
     let help = "delete this file, and run `glossgen measure --stale` on its GPU";
-    Diagnostic::error(Code::Record, &Location::start_of(path), message, help)
+    Diagnostic::error(Code::InvalidRecord, &Location::start_of(path), message, help)
 }

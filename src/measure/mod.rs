@@ -66,7 +66,7 @@ pub enum Action {
     /// Compiles the experiment without running it.
     CompileOnly,
     /// Runs no experiment. Used when only pruning.
-    Nothing,
+    PruneOnly,
 }
 
 /// An entry and its most recently loaded records.
@@ -121,16 +121,16 @@ pub fn run(
     known.retain(|problem| problem.code != Code::FalseClaim);
     reporter.problems(known);
 
-    if options.action != Action::Nothing {
+    if options.action != Action::PruneOnly {
         session::run(book, &jobs(&entries), options, &mut reporter);
     }
     if reporter.summary.has_written() {
         entries = read_records(book, selected);
     }
-    let lacks_nothing = reporter.summary.lacks_nothing();
+    let lacks_nothing = reporter.summary.has_all_requirements();
     if options.prune && lacks_nothing {
         prune::run(book, selected, &mut reporter);
-    } else if matches!(options.action, Action::Save | Action::Check | Action::Nothing)
+    } else if matches!(options.action, Action::Save | Action::Check | Action::PruneOnly)
         && (lacks_nothing || reporter.summary.has_run())
     {
         reporter.problems(problems(&entries));
@@ -165,8 +165,8 @@ fn problems(entries: &[MeasuredEntry]) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for MeasuredEntry { entry, record_problems, .. } in entries {
         let affects_measuring = |problem: &&Diagnostic| match problem.code {
-            Code::Experiment | Code::FalseClaim | Code::Division => true,
-            Code::Include | Code::UnknownKey => !entry.experiments.is_empty(),
+            Code::InvalidExperiment | Code::FalseClaim | Code::LostFraction => true,
+            Code::BrokenInclude | Code::UnknownKey => !entry.experiments.is_empty(),
             code => code.is_fatal(),
         };
         let all = entry.head.diagnostics.iter().chain(record_problems);

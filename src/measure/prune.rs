@@ -38,7 +38,7 @@ pub fn run(book: &Book<ParsedEntry>, selected: &[usize], reporter: &mut Reporter
             continue;
         }
         let is_used = |id: &str| used.contains(&(file.path.clone(), id.to_owned()));
-        let _guard = process::delay_interrupt();
+        let _guard = process::defer_interrupt();
         match Store::open(&book.files).and_then(|store| store.retain(&file.path, is_used)) {
             Ok(ids) => {
                 dropped += ids.len();
@@ -59,7 +59,7 @@ fn check_no_block_is_hidden(
 ) -> Result<(), Vec<Diagnostic>> {
     let all = entries.iter().flat_map(|entry| &entry.head.diagnostics).chain(&book.diagnostics);
     let may_hide_block =
-        |problem: &&Diagnostic| matches!(problem.code, Code::UnknownKey | Code::Markdown);
+        |problem: &&Diagnostic| matches!(problem.code, Code::UnknownKey | Code::AmbiguousMarkdown);
     let mut problems: Vec<Diagnostic> = all.filter(may_hide_block).cloned().collect();
     let cause = match (problems.is_empty(), book.entries.is_empty()) {
         (true, false) => return Ok(()),
@@ -67,7 +67,7 @@ fn check_no_block_is_hidden(
         (false, _) => "there are warnings",
     };
     problems.push(Diagnostic::error(
-        Code::Record,
+        Code::InvalidRecord,
         &Location::start_of(record::FOLDER),
         format!("nothing is pruned while {cause}"),
         "fix that first, since the records of a mistyped `measure` block or a missing entry would look unused",

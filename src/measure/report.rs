@@ -28,12 +28,12 @@ pub enum Outcome {
     Saved,
     Unchanged,
     /// `--check` found that the results match the record.
-    Agrees,
+    Matches,
     Compared,
     /// The experiment's `needs` exclude this machine.
     Skipped,
     /// The machine lacks a tool or a package that the experiment requires.
-    LeftOut,
+    Unavailable,
     /// `--check` found that the results differ from the record, or that there is no fresh record.
     Differs,
     Failed,
@@ -97,7 +97,7 @@ pub enum Pruning {
 pub enum Conclusion {
     Success,
     BookHasErrors,
-    MachineLacksSomething,
+    MissingRequirements,
 }
 
 impl Summary {
@@ -106,8 +106,8 @@ impl Summary {
         self.problems.iter().any(|problem| problem.is_error() && problem.code != Code::MissingTool)
     }
 
-    pub fn lacks_nothing(&self) -> bool {
-        self.missing.is_empty() && !self.outcomes.contains_key(&Outcome::LeftOut)
+    pub fn has_all_requirements(&self) -> bool {
+        self.missing.is_empty() && !self.outcomes.contains_key(&Outcome::Unavailable)
     }
 
     pub fn has_run(&self) -> bool {
@@ -119,12 +119,12 @@ impl Summary {
     }
 
     pub fn conclusion(&self) -> Conclusion {
-        if self.has_errors() && (self.lacks_nothing() || self.has_run()) {
+        if self.has_errors() && (self.has_all_requirements() || self.has_run()) {
             Conclusion::BookHasErrors
-        } else if self.lacks_nothing() {
+        } else if self.has_all_requirements() {
             Conclusion::Success
         } else {
-            Conclusion::MachineLacksSomething
+            Conclusion::MissingRequirements
         }
     }
 }

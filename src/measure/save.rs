@@ -16,7 +16,7 @@ pub fn save(
 ) -> Result<Outcome, Diagnostic> {
     let experiment = job.experiment;
     let siblings: Vec<_> = job.entry.jobs().map(|sibling| sibling.experiment).collect();
-    let _guard = process::delay_interrupt();
+    let _guard = process::defer_interrupt();
     if !Store::open(files)?.save(job.slug(), experiment, new, &siblings)? {
         return Ok(Outcome::Unchanged);
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use super::machine::{Machine, compiler_threads};
 use super::report::{Outcome, Report, Reporter};
-use super::runners::{CompileOrder, Compiled, Executed};
+use super::runners::{CompileJob, Compiled, ExecutionResult};
 use super::selection::{self, Candidate, Task};
-use super::worker::gpu::{GpuWorker, StartingGpu};
+use super::worker::gpu::{GpuWorker, PendingGpuWorker};
 use super::{Action, Job, Options, check, save};
 use crate::book::{Book, ParsedEntry};
 use crate::device::Platform;
@@ -81,13 +81,17 @@ fn open_machine<'a>(
         return (machine, Ok(None));
     }
     let is_timed = candidates.iter().any(|candidate| candidate.plan.is_timed);
-    let starting =
-        StartingGpu::start(&options.launcher, options.device, is_timed, kernel_experiments > 0);
+    let starting = PendingGpuWorker::start(
+        &options.launcher,
+        options.device,
+        is_timed,
+        kernel_experiments > 0,
+    );
     if kernel_experiments > 0 {
         // `select` reports any failure.
         let _ = machine.nvrtc();
     }
-    let gpu = starting.and_then(StartingGpu::wait).map(|(opened, gpu)| {
+    let gpu = starting.and_then(PendingGpuWorker::wait).map(|(opened, gpu)| {
         machine.opened = Some(opened);
         Some(gpu)
     });
@@ -141,13 +145,13 @@ impl<'a> Session<'a> {
                 });
             }
         });
-        self.machine.end_compilers();
+        self.machine.stop_compilers();
     }
 
     fn compile(&self, task: &Task<'a>) -> CompileResult<'a> {
         let Candidate { job, runner, .. } = task.candidate;
         let experiment = job.experiment;
-        runner.compile(CompileOrder {
+        runner.compile(CompileJob {
             experiment,
             plan: evaluator::dry_run(
                 experiment,
@@ -187,7 +191,7 @@ impl<'a> Session<'a> {
         let experiment = job.experiment;
         let timeout =
             self.options.timeout.or(experiment.timeout).or(self.book.config.measure.timeout);
-        let Executed { mut measurement, packages, cuda } =
+        let ExecutionResult { mut measurement, packages, cuda } =
             compiled.executable.run(gpu, timeout.unwrap_or(DEFAULT_TIMEOUT))?;
         let opened = self.machine.opened.as_ref().filter(|_| experiment.kind.uses_gpu());
         if let Some(percent) = opened.and_then(|opened| opened.busy).filter(|_| plan.is_timed) {
@@ -197,7 +201,7 @@ impl<'a> Session<'a> {
             );
             let help = "measure again when the GPU is idle, or choose another GPU with `--device`";
             measurement.warnings.push(Diagnostic::warning(
-                Code::Noise,
+                Code::NoisyTiming,
                 &experiment.at,
                 message,
                 help,
@@ -252,14 +256,15 @@ impl<'a> Session<'a> {
             TaskResult::Failed(problems)
                 if problems.iter().all(|problem| problem.code == Code::MissingTool) =>
             {
-                return (Report { outcome: Outcome::LeftOut, ..report }, problems);
+                return (Report { outcome: Outcome::Unavailable, ..report }, problems);
             }
             TaskResult::Failed(problems) => return (report, problems),
             TaskResult::Ran(new, retries, warnings) => (new, retries, warnings),
         };
         let (outline, results) = (&job.runs.outline, &retries.last().unwrap_or(&new).run.results);
         // Hidden columns are stored and published too, so they are shown when saving.
-        let body = if self.options.action == Action::Save { view::whole_body } else { view::body };
+        let body =
+            if self.options.action == Action::Save { view::body_with_hidden } else { view::body };
         report.table = Some((view::row_heading(outline, Some(results)), body(outline, results)));
         match self.options.action {
             Action::Check => {
@@ -278,7 +283,7 @@ impl<'a> Session<'a> {
                     })
                     .collect();
             }
-            Action::Save | Action::CompileOnly | Action::Nothing => {
+            Action::Save | Action::CompileOnly | Action::PruneOnly => {
                 match save::save(&self.book.files, job, &new, &mut report) {
                     Ok(outcome) => report.outcome = outcome,
                     Err(problem) => problems.push(problem),

@@ -39,7 +39,7 @@ impl ChecksummedFile {
                 Location::start_of(self.path()),
                 "this file changed while the site was being built",
             );
-            return Err(Diagnostic::error(Code::Unreadable, &at, message, "build again"));
+            return Err(Diagnostic::error(Code::UnreadableFile, &at, message, "build again"));
         }
         Ok(text)
     }

@@ -79,7 +79,7 @@ fn parse_any_format(
                 "this record has format {format}, and this glossgen reads up to format {}",
                 format3::FORMAT
             );
-            Err(Diagnostic::error(Code::Record, &start, message, "install a newer glossgen"))
+            Err(Diagnostic::error(Code::InvalidRecord, &start, message, "install a newer glossgen"))
         }
     }
 }

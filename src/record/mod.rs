@@ -100,7 +100,7 @@ impl StoredRun {
 
 impl Run {
     /// Whether the run was made from the current code and set-up of `experiment`.
-    pub fn is_of(&self, experiment: &Experiment) -> bool {
+    pub fn matches_experiment(&self, experiment: &Experiment) -> bool {
         // The first method stored no layout digest, so `corrections` checks its runs instead.
         self.fingerprint == experiment.fingerprint
             && (self.method == corrections::FIRST_METHOD

@@ -51,7 +51,7 @@ enum Validity {
 
 impl Validity {
     fn of(run: &Run, experiment: &Experiment) -> Self {
-        if !run.is_of(experiment) {
+        if !run.matches_experiment(experiment) {
             return Self::Stale;
         }
         corrections::find(run, experiment).map_or(Self::Fresh, Self::Outdated)
@@ -97,7 +97,8 @@ impl ExperimentRuns {
                 Validity::Outdated(_) | Validity::Stale => stale.push(one.clone()),
             }
         }
-        for incomplete in fresh.extract_if(.., |one| !experiment.is_filled_by(&one.run.results)) {
+        for incomplete in fresh.extract_if(.., |one| !experiment.has_all_cells_in(&one.run.results))
+        {
             let cause = format!("`{}` is missing cells", incomplete.id);
             diagnostics.push(damaged(&Location::start_of(incomplete.path()), &cause));
         }
@@ -120,7 +121,7 @@ impl ExperimentRuns {
         if let Some(reason) = self.outdated {
             let message = format!("the table `{id}` is stale: {reason}");
             let help = format!("run `glossgen measure {slug}` again");
-            return Some(Diagnostic::error(Code::Stale, at, message, help));
+            return Some(Diagnostic::error(Code::StaleMeasurement, at, message, help));
         }
         let stored = self.fresh.iter().find(|stored| !stored.run.has_digest())?;
         let message = format!(
@@ -130,7 +131,7 @@ impl ExperimentRuns {
         let help = format!(
             "run `glossgen measure {slug}` on that GPU or, if you trust the file, `glossgen migrate`"
         );
-        Some(Diagnostic::error(Code::DigestMissing, at, message, help))
+        Some(Diagnostic::error(Code::MissingDigest, at, message, help))
     }
 
     /// The fresh run on `platform`, if any.
@@ -154,7 +155,12 @@ impl ExperimentRuns {
             let help = format!(
                 "restore the `.txt` file beside the record, or run `glossgen measure {slug}` on that GPU"
             );
-            diagnostics.push(Diagnostic::warning(Code::Transcript, &experiment.at, message, help));
+            diagnostics.push(Diagnostic::warning(
+                Code::MissingTranscript,
+                &experiment.at,
+                message,
+                help,
+            ));
         }
     }
 
@@ -171,7 +177,7 @@ impl ExperimentRuns {
         for StoredRun { platform, run, .. } in
             self.fresh.iter().filter(|stored| claim.covers(&stored.platform))
         {
-            match claim.judge(&run.results, platform) {
+            match claim.check(&run.results, platform) {
                 Ok(()) => holds_on.push(platform),
                 Err(problem) => failures.push((platform, problem)),
             }
@@ -221,13 +227,13 @@ impl ExperimentRuns {
         };
         if self.stale.is_empty() {
             let message = format!("`{id}` has not been measured");
-            diagnostics.push(Diagnostic::error(Code::Unmeasured, at, message, help));
+            diagnostics.push(Diagnostic::error(Code::MissingMeasurement, at, message, help));
             return Freshness::Missing;
         }
         let message = format!(
             "the table `{id}` is stale: its code or its launches changed after it was measured"
         );
-        diagnostics.push(Diagnostic::error(Code::Stale, at, message, help));
+        diagnostics.push(Diagnostic::error(Code::StaleMeasurement, at, message, help));
         Freshness::Stale
     }
 }

@@ -170,7 +170,8 @@ impl<'a> Store<'a> {
         if !self.files.is_file(path) {
             return Ok(None);
         }
-        let bytes = self.files.read(path, MAX_FILE_BYTES, &Location::start_of(path), Code::Record);
+        let bytes =
+            self.files.read(path, MAX_FILE_BYTES, &Location::start_of(path), Code::InvalidRecord);
         text::decode(bytes?, path).map(Some)
     }
 
@@ -203,7 +204,7 @@ fn agrees(old: &Record, new: &NewRun, experiment: &Experiment) -> bool {
     let old = &old.run;
     if !has_transcript
         || !old.has_original_digest()
-        || !old.is_of(experiment)
+        || !old.matches_experiment(experiment)
         || corrections::find(old, experiment).is_some()
     {
         return false;
@@ -211,7 +212,7 @@ fn agrees(old: &Record, new: &NewRun, experiment: &Experiment) -> bool {
     let mut old_results = old.results.clone();
     places::restore(&mut old_results, experiment);
     let verdicts = |results| -> Vec<bool> {
-        experiment.claims.iter().map(|claim| claim.judge(results, platform).is_ok()).collect()
+        experiment.claims.iter().map(|claim| claim.check(results, platform).is_ok()).collect()
     };
     (&old.driver, &old.compiler, &old.tools, &old.flags)
         == (&new.driver, &new.compiler, &new.tools, &new.flags)
@@ -225,7 +226,7 @@ fn gpu_mismatch(path: &str, old: &Platform, new: &Platform) -> Diagnostic {
         old.sm_count, new.sm_count
     );
     let help = "measure on that GPU, or delete the record and measure here";
-    Diagnostic::error(Code::Record, &Location::start_of(path), message, help)
+    Diagnostic::error(Code::InvalidRecord, &Location::start_of(path), message, help)
 }
 
 /// Checks that no symbolic link makes `path`, which need not exist, resolve outside the book.
@@ -242,5 +243,5 @@ fn check_inside_book(files: &Files, path: &str) -> Result<(), Diagnostic> {
 fn unwritable(path: &str, error: &io::Error) -> Diagnostic {
     let message = format!("cannot write `{path}`: {}", error.kind());
     let help = "check the folder's permissions and the free disk space";
-    Diagnostic::error(Code::Output, &Location::start_of(path), message, help)
+    Diagnostic::error(Code::UnwritableFile, &Location::start_of(path), message, help)
 }

@@ -40,7 +40,7 @@ pub(super) fn check_size(json: &str, path: &str) -> Result<(), Diagnostic> {
         return Ok(());
     };
     let help = "split the experiment, or reduce its output";
-    Err(Diagnostic::error(Code::Limit, &Location::start_of(path), message, help))
+    Err(Diagnostic::error(Code::LimitExceeded, &Location::start_of(path), message, help))
 }
 
 fn commas_outside_strings(json: &str) -> usize {
@@ -59,7 +59,12 @@ fn commas_outside_strings(json: &str) -> usize {
 
 /// The error for a record that is malformed.
 pub fn damaged(at: &Location, cause: &str) -> Diagnostic {
-    Diagnostic::error(Code::Record, at, format!("this record is damaged: {cause}"), RESTORE_HELP)
+    Diagnostic::error(
+        Code::InvalidRecord,
+        at,
+        format!("this record is damaged: {cause}"),
+        RESTORE_HELP,
+    )
 }
 
 /// The error for a run whose digest does not match its contents.
@@ -67,5 +72,5 @@ pub(super) fn edited(id: &str, path: &str) -> Diagnostic {
     let message = format!(
         "`{id}` was changed after `glossgen measure` wrote it, or copied from another record"
     );
-    Diagnostic::error(Code::Record, &Location::start_of(path), message, RESTORE_HELP)
+    Diagnostic::error(Code::InvalidRecord, &Location::start_of(path), message, RESTORE_HELP)
 }

@@ -20,7 +20,7 @@ pub struct Asset {
     /// The path relative to the book's root.
     pub path: String,
     /// Whether the file is published with its own extension, rather than as plain text.
-    pub keeps_type: bool,
+    pub keeps_extension: bool,
     /// The bytes to publish, for a text file or an SVG. Other files are read again on output, so
     /// that a book's images are never all in memory.
     rewritten: Option<Vec<u8>>,
@@ -38,9 +38,9 @@ impl Asset {
     fn read(files: &Files, path: &str, at: &Location, missing: Code) -> Result<Self, Diagnostic> {
         let mut bytes = files.read(path, MAX_FILE_BYTES, at, missing)?;
         let is_svg = has_extension(path, &["svg"]);
-        let keeps_type =
+        let keeps_extension =
             is_image(path) || has_extension(path, DOWNLOADS) || is_binary_download(path, &bytes);
-        let is_text = is_svg || !keeps_type;
+        let is_text = is_svg || !keeps_extension;
         if is_text {
             bytes = text::decode(bytes, path)?.into();
         }
@@ -57,7 +57,7 @@ impl Asset {
         }
         let rewritten = is_text.then_some(bytes);
         let (path, dependencies) = (path.to_owned(), FileDependencies::default());
-        Ok(Self { path, keeps_type, rewritten, digest, size, warnings, dependencies })
+        Ok(Self { path, keeps_extension, rewritten, digest, size, warnings, dependencies })
     }
 
     /// The bytes to publish. An SVG is sanitised.
@@ -66,11 +66,11 @@ impl Asset {
             return Ok(Cow::Borrowed(bytes));
         }
         let at = Location::start_of(&*self.path);
-        let bytes = files.read(&self.path, MAX_FILE_BYTES, &at, Code::Unreadable)?;
+        let bytes = files.read(&self.path, MAX_FILE_BYTES, &at, Code::UnreadableFile)?;
         // Seals were checked against the digest, so no other bytes may be published.
         if Sha256::digest(&bytes)[..] != self.digest {
             let message = format!("`{}` changed while the site was being built", self.path);
-            return Err(Diagnostic::error(Code::Unreadable, &at, message, "build again"));
+            return Err(Diagnostic::error(Code::UnreadableFile, &at, message, "build again"));
         }
         Ok(Cow::Owned(bytes))
     }
@@ -160,7 +160,7 @@ mod tests {
         write("reviewed");
         let files = Files::new(folder.path()).unwrap();
         let at = Location::start_of("a.md");
-        let asset = Asset::read(&files, "a.png", &at, Code::Image).unwrap();
+        let asset = Asset::read(&files, "a.png", &at, Code::MissingImage).unwrap();
         assert_eq!(*asset.contents(&files).unwrap(), *b"reviewed");
         write("replaced");
         assert!(asset.contents(&files).unwrap_err().message.contains("changed while"));

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::Resolved;
 use super::links::LinkResolver;
 use crate::book::Entry;
-use crate::figure::{Borrowing, Figure};
+use crate::figure::{BorrowedTables, Figure};
 use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::view;
@@ -18,7 +18,7 @@ use crate::view::table::{CellOrigin, Quoted, Variation};
 const MAX_CELLS: usize = 1000;
 
 /// The results that one figure borrows from another entry.
-pub struct Borrowed {
+pub struct BorrowedResults {
     /// The index of the entry that has the results. `None` if an error was reported.
     pub source: Option<usize>,
     /// The figure's range in [`Resolved::quotes`].
@@ -36,7 +36,7 @@ pub fn resolve_figures(entry: &Entry, linker: &LinkResolver, resolved: &mut Reso
             let start = resolved.quotes.len();
             let mut borrower = Borrower { entry, linker, borrowing, resolved, cells: Vec::new() };
             let (source, cells) = (borrower.borrow(figure), borrower.cells);
-            Some(Borrowed { source, quotes: start..resolved.quotes.len(), cells })
+            Some(BorrowedResults { source, quotes: start..resolved.quotes.len(), cells })
         });
         resolved.borrowed.push(borrowed);
     }
@@ -45,14 +45,14 @@ pub fn resolve_figures(entry: &Entry, linker: &LinkResolver, resolved: &mut Reso
 struct Borrower<'a> {
     entry: &'a Entry,
     linker: &'a LinkResolver<'a>,
-    borrowing: &'a Borrowing,
+    borrowing: &'a BorrowedTables,
     resolved: &'a mut Resolved,
     cells: Vec<String>,
 }
 
 impl Borrower<'_> {
     fn borrow(&mut self, figure: &Figure) -> Option<usize> {
-        let Borrowing { slug, experiment_ids, at } = self.borrowing;
+        let BorrowedTables { slug, experiment_ids, at } = self.borrowing;
         // Every experiment has an `output`, so quoting that checks that the experiment is quotable.
         let mut outputs = Vec::new();
         for id in experiment_ids {
@@ -64,7 +64,7 @@ impl Borrower<'_> {
         let problems = outputs.iter().filter_map(|quoted| quoted.problem.as_deref().cloned());
         self.resolved.diagnostics.extend(problems);
         let source = self.linker.names.by_slug(slug.trim_start_matches('/'))?;
-        let measurements = &self.linker.consult(source)?.measurements;
+        let measurements = &self.linker.consult(source)?.records;
         if !figure.check_against(measurements, &mut self.resolved.diagnostics) {
             return None;
         }
@@ -73,7 +73,7 @@ impl Borrower<'_> {
         if shown.cells.len() > MAX_CELLS {
             let message = format!("this figure shows over {MAX_CELLS} cells of `{slug}`");
             let help = "link to that entry's table instead";
-            return self.fail(first_id, Diagnostic::error(Code::Limit, at, message, help));
+            return self.fail(first_id, Diagnostic::error(Code::LimitExceeded, at, message, help));
         }
         let output = outputs.into_iter().next()?;
         let exact =
@@ -93,7 +93,7 @@ impl Borrower<'_> {
                     self.cells.push(cell.clone());
                 }
                 // A table may show an empty cell as a dash, although prose may not quote that cell.
-                Err(problem) if problem.code == Code::Quote => {}
+                Err(problem) if problem.code == Code::InvalidQuote => {}
                 Err(problem) => return self.fail(cell, problem),
             }
         }
@@ -119,7 +119,7 @@ impl Borrower<'_> {
     /// Reports `problem` and adds a quote without a value, which blocks signing as it does in
     /// prose.
     fn fail(&mut self, name: &str, mut problem: Diagnostic) -> Option<usize> {
-        if matches!(problem.code, Code::Unmeasured | Code::Stale) {
+        if matches!(problem.code, Code::MissingMeasurement | Code::StaleMeasurement) {
             problem.message =
                 format!("there is no fresh record to show for `{}`", self.written(name).text);
         }

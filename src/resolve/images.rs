@@ -26,14 +26,14 @@ impl LinkResolver<'_> {
         if is_blank_alt(&image.alt) {
             let help = "describe the image: `![what it shows](file)`";
             diagnostics.push(Diagnostic::error(
-                Code::AltText,
+                Code::MissingAltText,
                 at,
                 "this image has no alt text",
                 help,
             ));
         }
         match self.image_file(entry, text.trim(), at) {
-            Ok(file) => self.assets.load(self.files, &file, at, Code::Image, diagnostics),
+            Ok(file) => self.assets.load(self.files, &file, at, Code::MissingImage, diagnostics),
             Err(problem) => {
                 diagnostics.push(problem);
                 None
@@ -47,7 +47,7 @@ impl LinkResolver<'_> {
             let message =
                 format!("the image `{url}` is not in the book, so only its alt text is shown");
             let help = "save the image beside the entry, since pages load nothing from other hosts";
-            return Err(Diagnostic::warning(Code::Image, at, message, help));
+            return Err(Diagnostic::warning(Code::MissingImage, at, message, help));
         }
         let path = decode(url.split(['?', '#']).next().unwrap_or(""));
         let candidates = candidate_files(entry, &path, self.base_urls, at)?;
@@ -57,7 +57,7 @@ impl LinkResolver<'_> {
         if !assets::is_image(file) {
             let help = "use an SVG, PNG, JPEG, GIF, WebP or AVIF file";
             return Err(Diagnostic::error(
-                Code::Image,
+                Code::MissingImage,
                 at,
                 format!("`{url}` is not an image"),
                 help,

@@ -56,7 +56,7 @@ impl<'a> LinkResolver<'a> {
 
     /// The records of the entry `slug`. The entry is added to `consulted`.
     pub fn records_of(&self, slug: &str) -> Option<&'a EntryRecords> {
-        Some(&self.consult(self.names.by_slug(slug)?)?.measurements)
+        Some(&self.consult(self.names.by_slug(slug)?)?.records)
     }
 
     /// Resolves `link`, which is in the entry at index `from`. Returns `None` after reporting a
@@ -76,9 +76,13 @@ impl<'a> LinkResolver<'a> {
         };
         let target = match found {
             Ok(Destination::Target(target)) => target,
-            Ok(Destination::File(path)) => {
-                Target::File(self.assets.load(self.files, &path, at, Code::Link, diagnostics)?)
-            }
+            Ok(Destination::File(path)) => Target::File(self.assets.load(
+                self.files,
+                &path,
+                at,
+                Code::BrokenLink,
+                diagnostics,
+            )?),
             Err(problem) => {
                 diagnostics.push(problem);
                 return None;
@@ -87,7 +91,7 @@ impl<'a> LinkResolver<'a> {
         if must_be_entry && !matches!(target, Target::Entry { .. }) {
             let message = format!("the related term `{text}` is not an entry");
             let help = "list it under `sources` or `seen_in`";
-            diagnostics.push(Diagnostic::error(Code::Link, at, message, help));
+            diagnostics.push(Diagnostic::error(Code::BrokenLink, at, message, help));
             return None;
         }
         Some(target)
@@ -135,7 +139,7 @@ impl<'a> LinkResolver<'a> {
         }
         if anchor.is_empty() {
             let help = "add a target; if this is code, put it in backticks";
-            return Err(Diagnostic::error(Code::Link, at, "this link has no target", help));
+            return Err(Diagnostic::error(Code::BrokenLink, at, "this link has no target", help));
         }
         self.entry(from, &anchor, at)
     }
@@ -156,9 +160,9 @@ impl<'a> LinkResolver<'a> {
         if let Some(index) = page.or_else(|| self.page_relative_to_url(from, path, at)) {
             return self.entry(index, anchor, at);
         }
-        let has_entries = |folder: &String| !self.book.within(folder).is_empty();
+        let has_entries = |folder: &String| !self.book.indices_in_folder(folder).is_empty();
         if anchor.is_empty()
-            && let Some(folder) = under("entries/").map(slug::of_path).find(has_entries)
+            && let Some(folder) = under("entries/").map(slug::from_path).find(has_entries)
         {
             return Ok(Destination::Target(Target::Section(folder)));
         }
@@ -190,7 +194,7 @@ impl<'a> LinkResolver<'a> {
             return None;
         }
         // A folder's page may have links relative to its former URL.
-        let slug_of_file = slug::of_path(from.path.strip_prefix("entries/")?);
+        let slug_of_file = slug::from_path(from.path.strip_prefix("entries/")?);
         let from_folder =
             |slug: &str| self.page(&files::resolve(&format!("{slug}/"), path, at).ok()?);
         from_folder(&slug_of_file).or_else(|| from_folder(&from.slug))
@@ -220,7 +224,7 @@ impl<'a> LinkResolver<'a> {
             Some(near) => format!("did you mean `{}` ({})?", near.slug, near.path),
             None => otherwise.to_owned(),
         };
-        Diagnostic::error(Code::Link, at, format!("there is no entry `{name}`"), help)
+        Diagnostic::error(Code::BrokenLink, at, format!("there is no entry `{name}`"), help)
     }
 
     fn ambiguous(&self, name: &str, entries: &[usize], at: &Location) -> Diagnostic {
@@ -229,7 +233,7 @@ impl<'a> LinkResolver<'a> {
             listed.map(|&index| self.book.entries[index].slug.as_str()).collect();
         let message = format!("`{name}` names several entries: `{}`", slugs.join("`, `"));
         let help = format!("use the slug, as in `[[{}|{name}]]`", slugs[0]);
-        Diagnostic::error(Code::Link, at, message, help)
+        Diagnostic::error(Code::BrokenLink, at, message, help)
     }
 }
 
@@ -251,7 +255,7 @@ fn find_anchor(
     at: &Location,
     names: &NameIndex,
 ) -> Result<String, Diagnostic> {
-    let tables = entry.measurements.tables.iter().flatten();
+    let tables = entry.records.tables.iter().flatten();
     let mut generated: Vec<String> = tables.map(|table| format!("table-{}", table.id)).collect();
     generated.extend(entry.theme_anchors().into_iter().map(String::from));
     let in_body = &entry.document.anchors;
@@ -278,5 +282,5 @@ fn find_anchor(
     }
     let help = suggest(anchor, known, "link to one of its headings");
     let message = format!("`{}` has no anchor `#{anchor}`", entry.slug);
-    Err(Diagnostic::error(Code::Anchor, at, message, help))
+    Err(Diagnostic::error(Code::BrokenAnchor, at, message, help))
 }

@@ -16,10 +16,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use assets::Asset;
-pub use borrowed::Borrowed;
+pub use borrowed::BorrowedResults;
 pub use image_size::ImageSize;
 pub use links::Target;
-pub use urls::clashes;
+pub use urls::find_url_clashes;
 
 use crate::book::{Book, Catalog, Entry, LazyEntry, Stage};
 use crate::input::{FileDependencies, SpannedText};
@@ -39,7 +39,7 @@ pub struct Resolved {
     /// The entry's own quotes, followed by the values of `borrowed_quotes`.
     pub quotes: Vec<Option<Quoted>>,
     /// One item for each `figure` block; `Some` if the figure shows another entry's results.
-    pub borrowed: Vec<Option<Borrowed>>,
+    pub borrowed: Vec<Option<BorrowedResults>>,
     /// The names of the cells in borrowed figures.
     borrowed_quotes: Vec<SpannedText>,
     pub diagnostics: Vec<Diagnostic>,
@@ -68,7 +68,7 @@ impl Resolved {
 
     /// Whether two resolutions of one entry, from two loads of a book, are equivalent for the gate.
     /// A linked entry may have a different index in each book.
-    pub fn is_like(&self, book: Catalog, other: &Self, other_book: Catalog) -> bool {
+    pub fn is_equivalent(&self, book: Catalog, other: &Self, other_book: Catalog) -> bool {
         let is_same_asset = |a: &Asset, b: &Asset| (&a.path, a.digest) == (&b.path, b.digest);
         let is_same_image = |pair: (&Option<Arc<Asset>>, &Option<Arc<Asset>>)| match pair {
             (Some(a), Some(b)) => is_same_asset(a, b),
@@ -78,7 +78,7 @@ impl Resolved {
             (
                 Some(Target::Entry { index: a, anchor }),
                 Some(Target::Entry { index: b, anchor: other }),
-            ) => anchor == other && book.entries[*a].has_slugs_of(&other_book.entries[*b]),
+            ) => anchor == other && book.entries[*a].has_same_slugs(&other_book.entries[*b]),
             (Some(Target::File(a)), Some(Target::File(b))) => is_same_asset(a, b),
             (Some(Target::Site(a)), Some(Target::Site(b)))
             | (Some(Target::Section(a)), Some(Target::Section(b)))

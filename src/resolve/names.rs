@@ -51,7 +51,7 @@ impl<'a> NameIndex<'a> {
 
     /// Finds an entry by its slug, a former slug or its path under `entries/`.
     pub fn by_slug(&self, path: &str) -> Option<usize> {
-        self.slugs.get(path).or_else(|| self.slugs.get(slug::of_path(path).as_str())).copied()
+        self.slugs.get(path).or_else(|| self.slugs.get(slug::from_path(path).as_str())).copied()
     }
 
     /// The best-ranked entries called `name`. Several results mean that the name is ambiguous.
@@ -122,7 +122,7 @@ impl<'a> NameIndex<'a> {
 
     /// The slug to suggest for a broken link to `name`.
     pub fn nearest_slug(&self, name: &str) -> Option<&'a str> {
-        let wanted = slug::of_path(name);
+        let wanted = slug::from_path(name);
         let file_name = wanted.rsplit('/').next().unwrap_or(&wanted);
         let entries = self.book.entries;
         if let [moved] = self.by_name(file_name)[..] {

@@ -7,7 +7,7 @@ use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 /// Reports every URL clash. `site_files` are the paths that the theme writes, each with its source
 /// file in the book, if any. `folder` is reserved for generated files.
-pub fn clashes(
+pub fn find_url_clashes(
     book: Catalog,
     site_files: &[(String, Option<String>)],
     folder: &str,

@@ -45,7 +45,7 @@ pub struct Names {
 
 /// The result of [`Results::find`]. `row` is empty if the value is not a cell: `output`, `lines` or
 /// a shown text.
-pub struct Found<'a> {
+pub struct Lookup<'a> {
     pub row: &'a str,
     pub column: &'a str,
     pub reading: CellValue,
@@ -99,12 +99,12 @@ impl Results {
     }
 
     /// Looks up `row.column`, the `column` of the only row, `output`, `lines` or a shown text.
-    pub fn find<'a>(&'a self, parts: &[&'a str], at: &Location) -> Result<Found<'a>, Diagnostic> {
+    pub fn find<'a>(&'a self, parts: &[&'a str], at: &Location) -> Result<Lookup<'a>, Diagnostic> {
         let only_row = self.rows.keys().next().filter(|_| self.rows.len() == 1);
-        let printed = |column, value: Value| Found { row: "", column, reading: value.into() };
+        let printed = |column, value: Value| Lookup { row: "", column, reading: value.into() };
         let (row, column) = match (parts, only_row) {
             (&[row, column], _) if let Some(cell) = self.cell(row, column) => {
-                return Ok(Found { row, column, reading: cell.clone() });
+                return Ok(Lookup { row, column, reading: cell.clone() });
             }
             (&[row, name], _) if let Some(text) = self.shown_text(Some(row), name) => {
                 return Ok(printed(name, Value::Text(text)));
@@ -131,7 +131,7 @@ impl Results {
             self.rows.get(row).ok_or_else(|| unknown("row", row, self.rows.keys().collect()))?;
         let reading =
             cells.get(column).ok_or_else(|| unknown("column", column, cells.keys().collect()))?;
-        Ok(Found { row, column, reading: reading.clone() })
+        Ok(Lookup { row, column, reading: reading.clone() })
     }
 
     /// Every cell, with its row id and column id.

@@ -39,14 +39,14 @@ pub fn lines(printed: &str) -> Vec<String> {
 
 /// A message suffix that quotes the last printed line, such as a failed assertion. Empty if nothing
 /// was printed.
-pub fn last_words(printed: &str) -> String {
+pub fn last_line_suffix(printed: &str) -> String {
     let last = printed.trim_end().lines().next_back();
     last.map_or_else(String::new, |line| format!(", after printing `{line:.200}`"))
 }
 
 /// Parses the output of a program that runs once for each row. A table must have one row, in which
 /// every field is a cell.
-pub fn row_of_one_run(printed: &str, output: OutputFormat) -> Result<Results, String> {
+pub fn parse_single_row(printed: &str, output: OutputFormat) -> Result<Results, String> {
     let (mut headings, mut rows) = match output {
         OutputFormat::Text => return results(printed, output),
         OutputFormat::Csv => csv(printed)?,
@@ -78,7 +78,7 @@ pub fn results(printed: &str, output: OutputFormat) -> Result<Results, String> {
 }
 
 /// Keeps the first `max` lines, and appends a line that counts the rest.
-pub fn first_lines(mut lines: Vec<String>, max: usize) -> Vec<String> {
+pub fn truncate_lines(mut lines: Vec<String>, max: usize) -> Vec<String> {
     if lines.len() > max {
         let more = lines.split_off(max).len();
         lines.push(format!("... and {more} more lines"));

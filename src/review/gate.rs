@@ -2,12 +2,12 @@
 //! can bypass the gate.
 
 use super::diff::marks::{self, HighlightedProse};
-use super::diff::{self, Certainty, Difference, Reviewed, Version};
+use super::diff::{self, Certainty, Difference, ReviewedVersion, Version};
 use super::people::{Identity, Roster};
 use super::seal::{self, Change, Seal, Subject, v2};
 use super::signature;
-use super::typed::{ReviewerHistory, Standing};
-use crate::book::{Entry, EntryHead, FrontMatter, Member, slug};
+use super::typed::{ReviewerHistory, TypedReviewStatus};
+use crate::book::{Entry, EntryHead, FrontMatter, PersonConfig, slug};
 use crate::input::SpannedText;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::support::hinted::HintedError;
@@ -47,7 +47,7 @@ pub struct Decision {
     /// The reviewers whose signatures are valid.
     pub verified: Vec<VerifiedReviewer>,
     /// The result of the history check, for a review with no seal.
-    pub typed: Option<Standing>,
+    pub typed: Option<TypedReviewStatus>,
     /// The changes that made the review lapse. Empty if it has not lapsed.
     pub lapse: Vec<Change>,
     /// How a lapsed entry differs from its reviewed version, if that version is available.
@@ -62,7 +62,7 @@ pub struct EntryHistory<'a> {
     /// For a review with no seal, one item per reviewer. Empty outside a repository.
     pub reviewers: &'a [ReviewerHistory],
     /// The reviewed version. It adds detail to a lapse message, and never changes the state.
-    pub reviewed: Option<&'a Reviewed>,
+    pub reviewed: Option<&'a ReviewedVersion>,
 }
 
 /// How much of a page its seal covers. The byline's label claims only this much.
@@ -113,7 +113,7 @@ pub fn judge(subject: Subject, roster: &Roster, history: EntryHistory) -> Decisi
     check_review(subject, roster, history, &mut decision);
 
     decision.reasons = decision
-        .all_problems(subject)
+        .all_diagnostics(subject)
         .filter(|problem| problem.is_error() && causes_refusal(problem.code))
         .map(|problem| problem.message.clone())
         .collect();
@@ -145,9 +145,17 @@ fn missing_roles(front: &FrontMatter) -> Vec<String> {
 fn causes_refusal(code: Code) -> bool {
     use Code::*;
     code.is_fatal()
-        || matches!(code, SelfReview | UnknownPerson | SealBroken | SealMissing | BylineLost)
-        || matches!(code, Signature | SignatureMissing | UnsealedChange | HistoryMissing)
-        || matches!(code, Experiment | Unmeasured | Stale | DigestMissing | FalseClaim | Quote)
+        || matches!(code, SelfReview | UnknownPerson | BrokenSeal | MissingSeal | LostByline)
+        || matches!(code, InvalidSignature | MissingSignature | UnsealedChange | MissingHistory)
+        || matches!(
+            code,
+            InvalidExperiment
+                | MissingMeasurement
+                | StaleMeasurement
+                | MissingDigest
+                | FalseClaim
+                | InvalidQuote
+        )
 }
 
 /// Reports names that are missing from the roster, and reviewers who are also authors.
@@ -203,12 +211,12 @@ fn check_review(subject: Subject, roster: &Roster, history: EntryHistory, decisi
     if !missing.is_empty() {
         let message = format!("this entry has a seal, but {}", missing.join(" and "));
         let help = "restore the byline or, to withdraw the page, add `draft: true`".to_owned();
-        return decision.diagnostics.push(error(Code::BylineLost, message, help));
+        return decision.diagnostics.push(error(Code::LostByline, message, help));
     }
     let Some(seal) = Seal::parse(&stored.text) else {
         let message = "the seal is damaged, or comes from a newer glossgen".to_owned();
         let help = format!("upgrade glossgen, or {}", sign_again_help(subject));
-        return decision.diagnostics.push(error(Code::SealBroken, message, help));
+        return decision.diagnostics.push(error(Code::BrokenSeal, message, help));
     };
     decision.lapse = seal.changes(subject);
     if decision.lapse.is_empty()
@@ -217,7 +225,7 @@ fn check_review(subject: Subject, roster: &Roster, history: EntryHistory, decisi
     {
         let message = "the review has lapsed: the page quotes text from a draft, which a `v1` seal does not cover";
         return decision.diagnostics.push(error(
-            Code::SealBroken,
+            Code::BrokenSeal,
             message.to_owned(),
             sign_again_help(subject),
         ));
@@ -228,7 +236,7 @@ fn check_review(subject: Subject, roster: &Roster, history: EntryHistory, decisi
         let message =
             format!("the review has lapsed: {changed} changed after it was sealed{detail}");
         let help = diff_and_sign_help(subject);
-        return decision.diagnostics.push(error(Code::SealBroken, message, help));
+        return decision.diagnostics.push(error(Code::BrokenSeal, message, help));
     }
     let (coverage, signable) = match &seal {
         Seal::V1(_) => (Coverage::Source, None),
@@ -249,13 +257,13 @@ fn check_typed_review(
     if let Some(problem) = missing_seal(subject) {
         return decision.diagnostics.push(problem);
     }
-    let standing = Standing::of(subject, history.reviewers);
+    let standing = TypedReviewStatus::of(subject, history.reviewers);
     let error = |code, message, help| Diagnostic::error(code, &first_reviewer.at, message, help);
     match &standing {
-        Standing::Untracked | Standing::Holds(_) => {
+        TypedReviewStatus::Untracked | TypedReviewStatus::Valid(_) => {
             check_signatures(subject, None, roster, decision)
         }
-        Standing::Changed { reviewer, baseline, changes } => {
+        TypedReviewStatus::Changed { reviewer, baseline, changes } => {
             decision.lapse.clone_from(changes);
             let message = format!(
                 "the review has lapsed: {} changed after commit {} named {reviewer} as reviewer{}",
@@ -269,21 +277,21 @@ fn check_typed_review(
                 diff_and_sign_help(subject),
             ));
         }
-        Standing::SealRemoved(baseline) => {
+        TypedReviewStatus::SealRemoved(baseline) => {
             let commit = baseline.revision.short_commit();
             let message =
                 format!("the review has lapsed: the seal was removed after commit {commit}");
             let help = format!("restore the `seal` line, or {}", sign_again_help(subject));
             decision.diagnostics.push(error(Code::UnsealedChange, message, help));
         }
-        Standing::Unknown(cause) => {
+        TypedReviewStatus::Unknown(cause) => {
             let message =
                 format!("cannot tell whether a review with no seal still holds: {}", cause.message);
             let help = format!(
                 "{}; a review that is sealed with `glossgen sign` needs no history",
                 cause.help
             );
-            decision.diagnostics.push(error(Code::HistoryMissing, message, help));
+            decision.diagnostics.push(error(Code::MissingHistory, message, help));
         }
     }
     decision.typed = Some(standing);
@@ -291,7 +299,11 @@ fn check_typed_review(
 
 /// Stores the differences from `reviewed` in `decision`, and returns a suffix for the lapse
 /// message.
-fn explain_lapse(subject: Subject, reviewed: Option<&Reviewed>, decision: &mut Decision) -> String {
+fn explain_lapse(
+    subject: Subject,
+    reviewed: Option<&ReviewedVersion>,
+    decision: &mut Decision,
+) -> String {
     let Some(reviewed) = reviewed else { return String::new() };
     // Highlights based on a different version would point the reviewer at the wrong text.
     if reviewed.certainty == Certainty::ChangedBeforeCommit {
@@ -318,15 +330,15 @@ fn quotes_unsealed_draft_text(subject: Subject) -> bool {
     let mut unsealed_texts =
         quotes.filter(|quoted| !seal::v1::is_exact(quoted) && quoted.number.is_none());
     unsealed_texts
-        .any(|quoted| quoted.cells.iter().any(|cell| is_draft(&slug::of_path(&cell.slug))))
+        .any(|quoted| quoted.cells.iter().any(|cell| is_draft(&slug::from_path(&cell.slug))))
 }
 
 fn missing_seal(subject: Subject) -> Option<Diagnostic> {
     let review = &subject.book.config.review;
     let (code, message) = if review.require_signature {
-        (Code::SignatureMissing, "the review has no seal or signature, and this book requires both")
+        (Code::MissingSignature, "the review has no seal or signature, and this book requires both")
     } else if review.require_seal {
-        (Code::SealMissing, "the review has no seal, and this book requires one")
+        (Code::MissingSeal, "the review has no seal, and this book requires one")
     } else {
         return None;
     };
@@ -343,7 +355,7 @@ fn check_signatures(
     decision: &mut Decision,
 ) {
     let front = &subject.entry.front;
-    let members: Vec<&Member> =
+    let members: Vec<&PersonConfig> =
         front.reviewers.iter().filter_map(|name| roster.member(&name.text)).collect();
     let mut invalid = Vec::new();
     for stored in &front.signatures {
@@ -359,7 +371,7 @@ fn check_signatures(
                 reviewer: member.id.clone(),
                 key: signature::key_fingerprint(key.key_data()),
             }),
-            Err(error) => invalid.push(error.at(Code::Signature, &stored.at)),
+            Err(error) => invalid.push(error.at(Code::InvalidSignature, &stored.at)),
         }
     }
     // An invalid signature probably belongs to a reviewer who has no valid one, so do not also
@@ -379,7 +391,7 @@ fn check_signatures(
 fn missing_signature(
     subject: Subject,
     name: &SpannedText,
-    member: Option<&Member>,
+    member: Option<&PersonConfig>,
 ) -> Option<Diagnostic> {
     let is_required = subject.book.config.review.require_signature;
     if !is_required && is_listed_as_unsigned(subject) {
@@ -402,7 +414,7 @@ fn missing_signature(
         return None;
     };
     let message = format!("the review by `{}` has no signature, and {cause}", name.text);
-    Some(Diagnostic::error(Code::SignatureMissing, &name.at, message, help))
+    Some(Diagnostic::error(Code::MissingSignature, &name.at, message, help))
 }
 
 /// Whether the entry's seal is in `[unsigned_seals]`, the exemptions that `migrate` writes to
@@ -415,7 +427,7 @@ fn is_listed_as_unsigned(Subject { book, entry, .. }: Subject) -> bool {
 impl Decision {
     /// All diagnostics from parsing, resolving and gating `subject`, which must be this decision's
     /// entry.
-    pub fn all_problems<'a>(
+    pub fn all_diagnostics<'a>(
         &'a self,
         subject: Subject<'a>,
     ) -> impl Iterator<Item = &'a Diagnostic> {
@@ -429,12 +441,12 @@ impl Decision {
 
     /// Whether the review has no seal, and git shows no change to the page since the review's
     /// commit.
-    pub fn holds_by_history(&self) -> bool {
-        matches!(self.typed, Some(Standing::Holds(_)))
+    pub fn is_valid_by_history(&self) -> bool {
+        matches!(self.typed, Some(TypedReviewStatus::Valid(_)))
     }
 
     /// Whether `member` has a valid signature on the entry.
-    pub fn is_verified(&self, member: &Member) -> bool {
+    pub fn is_verified(&self, member: &PersonConfig) -> bool {
         self.verified.iter().any(|verified| verified.reviewer == member.id)
     }
 }

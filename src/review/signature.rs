@@ -8,7 +8,7 @@ use ssh_key::public::KeyData;
 use ssh_key::{HashAlg, PublicKey, SshSig};
 
 use super::seal::v2;
-use crate::book::Member;
+use crate::book::PersonConfig;
 use crate::support::hinted::HintedError;
 
 /// The SSHSIG namespace. It keeps a signature made for another purpose, such as a commit, from
@@ -17,7 +17,7 @@ pub const NAMESPACE: &str = "glossgen-review";
 const PEM_LINE_LENGTH: usize = 70;
 
 /// The message that a reviewer signs. Books store signatures, so the format must never change.
-pub fn message(seal: &v2::Seal, reviewer: &Member) -> String {
+pub fn message(seal: &v2::Seal, reviewer: &PersonConfig) -> String {
     format!("seal: {}\nreviewer: {}\n", seal.signed_part(), reviewer.id)
 }
 
@@ -35,13 +35,13 @@ pub fn key_fingerprint(key: &KeyData) -> String {
 pub fn verify<'m>(
     stored: &str,
     seal: &v2::Seal,
-    reviewers: &[&'m Member],
-) -> Result<(&'m Member, &'m PublicKey), HintedError> {
+    reviewers: &[&'m PersonConfig],
+) -> Result<(&'m PersonConfig, &'m PublicKey), HintedError> {
     const SIGN_AGAIN: &str = "have the reviewer sign again, with `--key FILE`";
     let Some(signature) = parse(stored) else {
         return Err(HintedError::new("this is not an SSH signature, or it is damaged", SIGN_AGAIN));
     };
-    let with_this_key = |&reviewer: &&'m Member| {
+    let with_this_key = |&reviewer: &&'m PersonConfig| {
         let key = reviewer.keys.iter().find(|key| key.key_data() == signature.public_key())?;
         Some((reviewer, key))
     };

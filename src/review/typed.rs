@@ -43,11 +43,11 @@ pub enum ReviewerHistory {
 
 /// The result of checking a typed review against git history.
 #[derive(Clone)]
-pub enum Standing {
+pub enum TypedReviewStatus {
     /// There is no repository, or a reviewer's name is not committed yet.
     Untracked,
     /// The page is unchanged since the baseline.
-    Holds(Arc<Baseline>),
+    Valid(Arc<Baseline>),
     /// The page changed after the commit that added `reviewer`.
     Changed { reviewer: String, baseline: Arc<Baseline>, changes: Vec<Change> },
     /// The seal was removed after the baseline.
@@ -56,7 +56,7 @@ pub enum Standing {
     Unknown(HintedError),
 }
 
-impl Standing {
+impl TypedReviewStatus {
     /// Checks the review, which is valid only if it is valid for every reviewer. `histories` has
     /// one item per reviewer, and is empty outside a repository.
     pub fn of(subject: Subject, histories: &[ReviewerHistory]) -> Self {
@@ -74,7 +74,7 @@ impl Standing {
             ReviewerHistory::Named(baselines) => baselines,
         };
         let compare = |baseline: &Arc<Baseline>| match baseline.changes(subject) {
-            changes if changes.is_empty() => Self::Holds(baseline.clone()),
+            changes if changes.is_empty() => Self::Valid(baseline.clone()),
             changes => {
                 Self::Changed { reviewer: reviewer.to_owned(), baseline: baseline.clone(), changes }
             }
@@ -82,7 +82,7 @@ impl Standing {
         // Use the first baseline that matches, or else the newest baseline.
         let standings = baselines.iter().map(compare);
         standings
-            .min_by_key(|standing| !matches!(standing, Self::Holds(_)))
+            .min_by_key(|standing| !matches!(standing, Self::Valid(_)))
             .unwrap_or(Self::Untracked)
     }
 
@@ -93,14 +93,14 @@ impl Standing {
             Self::Changed { .. } => 1,
             Self::Unknown(_) => 2,
             Self::Untracked => 3,
-            Self::Holds(_) => 4,
+            Self::Valid(_) => 4,
         }
     }
 
     /// The version that the current page was compared with.
     pub fn baseline(&self) -> Option<&Baseline> {
         match self {
-            Self::Holds(baseline)
+            Self::Valid(baseline)
             | Self::Changed { baseline, .. }
             | Self::SealRemoved(baseline) => Some(baseline),
             Self::Untracked | Self::Unknown(_) => None,
@@ -132,6 +132,6 @@ pub fn short_hash(commit: &str) -> &str {
 }
 
 /// Whether the entry has a complete byline but no seal.
-pub fn is_typed(entry: &EntryHead) -> bool {
+pub fn has_typed_review(entry: &EntryHead) -> bool {
     entry.is_readable && entry.is_signed() && entry.front.seal.is_none()
 }

@@ -9,7 +9,7 @@ use super::Theme;
 use super::alphabet::{self, Letter};
 use crate::book::Kind;
 use crate::markdown::anchor_for;
-use crate::site::edition::{Edition, EntryInfo, GENERATED};
+use crate::site::edition::{Edition, EntryInfo, GENERATED_FOLDER};
 use crate::support::html::encode_path;
 
 /// The page size of lists. A book with at most this many entries is listed in full on its home
@@ -147,7 +147,7 @@ impl Section {
             Grouping::Kind => "kinds",
             Grouping::Folder => "sections",
         };
-        format!("{GENERATED}/{group}/{}/page-{page_number}", self.key)
+        format!("{GENERATED_FOLDER}/{group}/{}/page-{page_number}", self.key)
     }
 }
 

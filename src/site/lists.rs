@@ -11,7 +11,7 @@ use super::navigation::window;
 use super::renderer::{Renderer, Variables};
 use super::schema;
 use super::view::{Head, base_path, empty_list, list, object, path_to_root, safe_html};
-use crate::site::edition::GENERATED;
+use crate::site::edition::GENERATED_FOLDER;
 use crate::support::html::encode_path;
 
 /// The home page of a large book shows this many entries of each of its first sections.
@@ -207,7 +207,7 @@ fn letter_name(letter: &Letter) -> String {
 }
 
 fn letter_path(letter: &Letter, page_number: usize) -> String {
-    format!("{GENERATED}/a-z/{}/page-{page_number}", letter_name(letter))
+    format!("{GENERATED_FOLDER}/a-z/{}/page-{page_number}", letter_name(letter))
 }
 
 fn folder_url(folder: &str) -> String {

@@ -21,7 +21,7 @@ mod texts;
 mod theme;
 mod view;
 
-pub use on_demand::{MemorySink, OnDemand};
+pub use on_demand::{LazySite, MemorySink};
 pub use theme::Theme;
 pub use view::base_path;
 
@@ -42,9 +42,9 @@ pub trait Sink: Sync {
 }
 
 /// A sink that discards every file, for finding template errors without writing a site.
-pub struct Discard;
+pub struct NullSink;
 
-impl Sink for Discard {
+impl Sink for NullSink {
     fn write(&self, _path: &str, _pieces: &[&[u8]]) {}
 }
 
@@ -71,7 +71,7 @@ pub fn check_templates(
     theme: &Theme,
     should_stop: impl Fn() -> bool + Sync,
 ) -> Option<Vec<Diagnostic>> {
-    let renderer = Renderer::new(edition, theme, &Discard);
+    let renderer = Renderer::new(edition, theme, &NullSink);
     (0..edition.entries.len()).into_par_iter().try_for_each(|number| {
         (!should_stop()).then(|| write_entry(&renderer, number, &edition.page(number)))
     })?;

@@ -4,12 +4,12 @@ use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::edition::{Attachment, Edition, GENERATED};
+use super::edition::{Attachment, Edition, GENERATED_FOLDER};
 use super::renderer::Renderer;
 use super::{Sink, Theme, evidence, feeds, json, lists, search};
 
 /// A lazily rendered site, which returns the same bytes that [`super::render`] would write.
-pub struct OnDemand<'a> {
+pub struct LazySite<'a> {
     renderer: Renderer<'a>,
     rendered: &'a MemorySink,
     /// These `Once` fields track which groups of files are already in `rendered`.
@@ -20,7 +20,7 @@ pub struct OnDemand<'a> {
     attachments: OnceLock<Vec<Attachment<'a>>>,
 }
 
-impl<'a> OnDemand<'a> {
+impl<'a> LazySite<'a> {
     /// Creates a site that caches its rendered files in `rendered`.
     pub fn new(edition: &'a Edition, theme: &'a Theme, rendered: &'a MemorySink) -> Self {
         Self {
@@ -71,7 +71,7 @@ impl<'a> OnDemand<'a> {
     }
 
     fn attachment(&self, path: &str) -> Option<Vec<u8>> {
-        path.strip_prefix(GENERATED)?;
+        path.strip_prefix(GENERATED_FOLDER)?;
         let edition = self.renderer.edition;
         let all = self.attachments.get_or_init(|| edition.attachments());
         let file = &all[all.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?];

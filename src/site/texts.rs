@@ -87,7 +87,7 @@ fn source_html(text: &Text) -> String {
     let highlighted = highlight_lines("cuda", text.source.iter().map(|line| line.text.as_str()));
     let mut html = String::new();
     for (index, (line, line_html)) in text.source.iter().zip(highlighted).enumerate() {
-        if line.starts_piece && index > 0 {
+        if line.starts_block && index > 0 {
             html += "<span class=\"gap\">⋮\n</span>";
         }
         html += &line_start(has_instructions[index].then_some(index));

@@ -8,7 +8,7 @@ use tera::{ErrorKind, Tera};
 
 use crate::input::files::{MAX_FILE_BYTES, is_hidden_or_backup};
 use crate::input::{FileDependencies, Files};
-use crate::site::edition::GENERATED;
+use crate::site::edition::GENERATED_FOLDER;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
@@ -28,7 +28,7 @@ pub struct Theme {
     /// written.
     assets: BTreeMap<String, Option<&'static [u8]>>,
     /// Whether the book supplies templates. The built-in templates cannot fail to render.
-    pub has_own_templates: bool,
+    pub has_custom_templates: bool,
     /// The book files that loading the theme depended on.
     pub dependencies: FileDependencies,
 }
@@ -40,23 +40,23 @@ impl Theme {
         let ((assets, custom_templates), dependencies) = files.track_dependencies(|files| {
             (load_assets(files, &mut diagnostics), read_templates(files, &mut diagnostics))
         });
-        let has_own_templates = !custom_templates.is_empty();
+        let has_custom_templates = !custom_templates.is_empty();
         let tera = compile(custom_templates, &mut diagnostics);
         if !diagnostics.is_empty() {
             return Err(diagnostics);
         }
-        Ok(Self { tera, assets, has_own_templates, dependencies })
+        Ok(Self { tera, assets, has_custom_templates, dependencies })
     }
 
-    /// Returns the site's paths other than entries, redirects and the [`GENERATED`] folder. Each
+    /// Returns the site's paths other than entries, redirects and the [`GENERATED_FOLDER`] folder. Each
     /// path is paired with the book file that it is copied from, if any.
-    pub fn fixed_files(&self) -> Vec<(String, Option<String>)> {
-        fixed_files(&self.assets)
+    pub fn reserved_paths(&self) -> Vec<(String, Option<String>)> {
+        reserved_paths(&self.assets)
     }
 
-    /// Like [`Self::fixed_files`] for the book in `files`, but without compiling the templates.
-    pub fn fixed_files_of(files: &Files) -> Vec<(String, Option<String>)> {
-        fixed_files(&load_assets(files, &mut Vec::new()))
+    /// Like [`Self::reserved_paths`] for the book in `files`, but without compiling the templates.
+    pub fn reserved_paths_of(files: &Files) -> Vec<(String, Option<String>)> {
+        reserved_paths(&load_assets(files, &mut Vec::new()))
     }
 
     pub(super) fn tera(&self) -> Tera {
@@ -82,7 +82,7 @@ impl Theme {
         }
         let path = format!("static/{path}");
         files
-            .read(&path, MAX_FILE_BYTES, &Location::start_of(&*path), Code::Unreadable)
+            .read(&path, MAX_FILE_BYTES, &Location::start_of(&*path), Code::UnreadableFile)
             .map(Cow::Owned)
     }
 }
@@ -101,7 +101,9 @@ fn built_in(dir: &'static Dir) -> Vec<(String, &'static [u8])> {
     files
 }
 
-fn fixed_files(assets: &BTreeMap<String, Option<&'static [u8]>>) -> Vec<(String, Option<String>)> {
+fn reserved_paths(
+    assets: &BTreeMap<String, Option<&'static [u8]>>,
+) -> Vec<(String, Option<String>)> {
     let generated = GENERATED_AT_ROOT.into_iter().filter(|&path| !assets.contains_key(path));
     let mut files: Vec<_> = generated.map(|path| (path.to_owned(), None)).collect();
     for (path, built_in) in assets {
@@ -119,8 +121,8 @@ fn load_assets(
     let skip = |name: &str| is_hidden_or_backup(name) && !PUBLISHED_HIDDEN.contains(&name);
     for file in files.list_skipping("static", skip, diagnostics) {
         let path = file.path.strip_prefix("static/").unwrap_or(&file.path);
-        if path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(GENERATED)) {
-            let message = format!("the site needs `{GENERATED}/` for its own files");
+        if path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(GENERATED_FOLDER)) {
+            let message = format!("the site needs `{GENERATED_FOLDER}/` for its own files");
             let at = Location::start_of(&*file.path);
             diagnostics.push(Diagnostic::error(
                 Code::UrlClash,
@@ -203,7 +205,7 @@ pub(super) fn tera_diagnostics(
     for report in error.to_string().split("\n\nerror: ") {
         let (message, after_arrow) = report.split_once("--> ").unwrap_or((report, ""));
         diagnostics.push(Diagnostic::error(
-            Code::Template,
+            Code::InvalidTemplate,
             parse_location(after_arrow).as_ref().unwrap_or(default_location),
             message.trim().trim_start_matches("error: "),
             "correct the template, or delete it to use the built-in one; \

@@ -2,7 +2,7 @@
 //!
 //! To add one, add an entry to [`BUILT_INS`], a [`Quantity`] and a row to the manual.
 
-use super::{Check, Column, Experiment, Kind};
+use super::{Column, Experiment, Kind, SanitizerTool};
 use crate::expr::Term;
 use crate::expr::value::Tolerance;
 
@@ -16,8 +16,8 @@ pub struct BuiltIn {
     /// The default unit of a column whose whole expression is this built-in.
     pub unit: Option<&'static str>,
     pub appearance: Appearance,
-    pub needs: Need,
-    pub repeats: Repeats,
+    pub needs: Requirement,
+    pub repeats: Repeatability,
     pub quantity: Quantity,
 }
 
@@ -96,7 +96,7 @@ pub enum Appearance {
 
 /// The work that must happen before a built-in has a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
+pub enum Requirement {
     /// No work: the value comes from the `measure` block.
     Nothing,
     /// The code must be loaded on the GPU.
@@ -122,7 +122,7 @@ pub enum Need {
 /// How closely a value repeats in another run on the same GPU. Timings follow a separate rule, in
 /// `record::agreement`.
 #[derive(Clone, Copy, Debug)]
-pub enum Repeats {
+pub enum Repeatability {
     Exactly,
     Within(Tolerance),
     Never,
@@ -149,12 +149,13 @@ pub const STALL_REASONS: &[&str] = &[
     "wait",
 ];
 
-const WITHIN_10_PERCENT: Repeats = Repeats::Within(Tolerance::Fraction(0.1));
-const PERCENT_TOLERANCE: Repeats =
-    Repeats::Within(Tolerance::Either { fraction: 0.1, amount: 3.0 });
-const BYTES_TOLERANCE: Repeats = Repeats::Within(Tolerance::Either { fraction: 0.1, amount: 4e6 });
+const WITHIN_10_PERCENT: Repeatability = Repeatability::Within(Tolerance::Fraction(0.1));
+const PERCENT_TOLERANCE: Repeatability =
+    Repeatability::Within(Tolerance::Either { fraction: 0.1, amount: 3.0 });
+const BYTES_TOLERANCE: Repeatability =
+    Repeatability::Within(Tolerance::Either { fraction: 0.1, amount: 4e6 });
 
-impl Need {
+impl Requirement {
     fn is_met_by(self, kind: Kind) -> bool {
         match kind {
             Kind::Kernels => self != Self::Process,
@@ -168,7 +169,7 @@ impl Need {
 }
 
 impl BuiltIn {
-    const fn name(name: &'static str, needs: Need, quantity: Quantity) -> Self {
+    const fn name(name: &'static str, needs: Requirement, quantity: Quantity) -> Self {
         Self {
             name,
             family: None,
@@ -176,7 +177,7 @@ impl BuiltIn {
             unit: None,
             appearance: Appearance::Number,
             needs,
-            repeats: Repeats::Exactly,
+            repeats: Repeatability::Exactly,
             quantity,
         }
     }
@@ -184,7 +185,7 @@ impl BuiltIn {
     const fn function(
         name: &'static str,
         parameters: &'static str,
-        needs: Need,
+        needs: Requirement,
         quantity: Quantity,
     ) -> Self {
         Self { parameters: Some(parameters), ..Self::name(name, needs, quantity) }
@@ -198,7 +199,7 @@ impl BuiltIn {
         Self { family: Some(family), ..self }
     }
 
-    const fn repeats(self, repeats: Repeats) -> Self {
+    const fn repeats(self, repeats: Repeatability) -> Self {
         Self { repeats, ..self }
     }
 
@@ -220,7 +221,7 @@ impl BuiltIn {
 pub static BUILT_INS: &[BuiltIn] = {
     use Appearance::*;
     use BuiltIn as B;
-    use Need::*;
+    use Requirement::*;
     use Quantity as Q;
     &[
         B::name("launch", Launch, Q::Launch).styled(ByValue),
@@ -283,13 +284,13 @@ pub static BUILT_INS: &[BuiltIn] = {
 
         B::name("CHECK.verdict", Sanitizer, Q::SanitizerVerdict).styled(Verdict)
             .family(|name| is_check_field(name, "verdict")),
-        B::name("CHECK.count", Sanitizer, Q::SanitizerCount).repeats(Repeats::Never)
+        B::name("CHECK.count", Sanitizer, Q::SanitizerCount).repeats(Repeatability::Never)
             .family(|name| is_check_field(name, "count")),
         B::name("CHECK.line", Sanitizer, Q::SanitizerLine).styled(Code)
             .family(|name| is_check_field(name, "line")),
-        B::name("CHECK.block", Sanitizer, Q::SanitizerBlock).repeats(Repeats::Never)
+        B::name("CHECK.block", Sanitizer, Q::SanitizerBlock).repeats(Repeatability::Never)
             .family(|name| is_check_field(name, "block")),
-        B::name("CHECK.thread", Sanitizer, Q::SanitizerThread).repeats(Repeats::Never)
+        B::name("CHECK.thread", Sanitizer, Q::SanitizerThread).repeats(Repeatability::Never)
             .family(|name| is_check_field(name, "thread")),
 
         B::name("compiler.status", Compiler, Q::CompilerStatus).styled(Verdict),
@@ -318,12 +319,15 @@ pub fn raw_metric(name: &str) -> Option<&str> {
 }
 
 fn is_check_field(name: &str, field: &str) -> bool {
-    Check::ALL.iter().any(|check| name.split_once('.') == Some((check.name(), field)))
+    SanitizerTool::ALL.iter().any(|check| name.split_once('.') == Some((check.name(), field)))
 }
 
 /// The sanitizer tool that a name such as `racecheck.count` refers to.
-pub fn check_of(name: &str) -> Check {
-    Check::ALL.into_iter().find(|check| name.starts_with(check.name())).unwrap_or(Check::Memcheck)
+pub fn check_of(name: &str) -> SanitizerTool {
+    SanitizerTool::ALL
+        .into_iter()
+        .find(|check| name.starts_with(check.name()))
+        .unwrap_or(SanitizerTool::Memcheck)
 }
 
 fn available(experiment: &Experiment) -> impl Iterator<Item = &'static BuiltIn> {
@@ -337,7 +341,7 @@ pub fn names(experiment: &Experiment) -> Vec<String> {
         available(experiment).filter(|built_in| built_in.parameters.is_none())
     {
         if name.contains("CHECK") {
-            names.extend(Check::ALL.map(|check| name.replace("CHECK", check.name())));
+            names.extend(SanitizerTool::ALL.map(|check| name.replace("CHECK", check.name())));
         } else if name.contains("REASON") {
             names.extend(STALL_REASONS.iter().map(|reason| name.replace("REASON", reason)));
         } else {
@@ -398,8 +402,8 @@ pub fn has_timed_column(experiment: &Experiment) -> bool {
     let mut found = false;
     for formula in experiment.columns.values().flat_map(|column| &column.value) {
         formula.term.walk(&mut |term| {
-            found |=
-                read_by(term, experiment).is_some_and(|built_in| built_in.needs == Need::Timing)
+            found |= read_by(term, experiment)
+                .is_some_and(|built_in| built_in.needs == Requirement::Timing)
         });
     }
     found

@@ -24,7 +24,7 @@ pub struct Claim {
 impl Claim {
     /// Whether the claim applies on `platform`.
     pub fn covers(&self, platform: &Platform) -> bool {
-        self.conditions.admit(platform)
+        self.conditions.are_met_by(platform)
     }
 
     /// Checks that every name in the claim exists, without evaluating the claim.
@@ -36,7 +36,7 @@ impl Claim {
     }
 
     /// Returns an error if the claim is false or invalid for `results`.
-    pub fn judge(&self, results: &Results, platform: &Platform) -> Result<(), Diagnostic> {
+    pub fn check(&self, results: &Results, platform: &Platform) -> Result<(), Diagnostic> {
         self.check_names(results)?;
         let for_every_row = self.test.term.names().iter().any(|name| name.first_part() == "every");
         let rows = if for_every_row { results.row_ids().map(Some).collect() } else { vec![None] };

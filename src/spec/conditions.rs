@@ -1,6 +1,6 @@
 //! The machines on which a claim or an experiment applies.
 
-use crate::device::{Platform, Versions};
+use crate::device::{Platform, VersionRange};
 use crate::expr::format::Format;
 
 /// Requirements on a machine. Each non-empty list holds alternatives, one of which must match.
@@ -8,8 +8,8 @@ use crate::expr::format::Format;
 pub struct Conditions {
     pub gpus: Vec<String>,
     /// Each alternative as written, with its parsed range.
-    pub compute_capabilities: Vec<(String, Versions)>,
-    pub toolkits: Vec<(String, Versions)>,
+    pub compute_capabilities: Vec<(String, VersionRange)>,
+    pub toolkits: Vec<(String, VersionRange)>,
     /// The minimum GPU memory in bytes. Claims cannot set this, because records do not store the
     /// memory size.
     pub memory: Option<u64>,
@@ -17,14 +17,14 @@ pub struct Conditions {
 
 impl Conditions {
     /// Whether `platform` meets every condition. `memory` is not checked.
-    pub fn admit(&self, platform: &Platform) -> bool {
+    pub fn are_met_by(&self, platform: &Platform) -> bool {
         self.unmet(platform, None).is_none()
     }
 
     /// Describes the first condition that the machine fails, as in `needs CUDA 13+, and this is
     /// CUDA 12.6`. An unknown property passes: a `memory` of `None`, or an empty GPU name.
     pub fn unmet(&self, platform: &Platform, memory: Option<u64>) -> Option<String> {
-        let fails = |wanted: &[(String, Versions)], found: &str| {
+        let fails = |wanted: &[(String, VersionRange)], found: &str| {
             !wanted.is_empty() && !wanted.iter().any(|(_, versions)| versions.include(found))
         };
         let is_other_gpu =
@@ -66,7 +66,7 @@ impl Conditions {
     }
 }
 
-fn join_with_or(versions: &[(String, Versions)]) -> String {
+fn join_with_or(versions: &[(String, VersionRange)]) -> String {
     versions.iter().map(|(written, _)| written.as_str()).collect::<Vec<_>>().join(" or ")
 }
 

@@ -29,8 +29,8 @@ pub use conditions::Conditions;
 pub use kind::{Execution, Kind, Language, Program, Toolchain};
 pub use layer::{Build, KernelCall, Layer, Options};
 pub use outline::Outline;
-pub use output_kind::{Check, OutputKind};
-pub use read::{read_blocks, seconds};
+pub use output_kind::{OutputKind, SanitizerTool};
+pub use read::{read_blocks, timeout_from_seconds};
 pub use settings::Settings;
 
 use self::claims::Claim;
@@ -104,12 +104,12 @@ pub struct Experiment {
     pub columns: IndexMap<String, Column>,
     /// The digest of everything that determines the results. See [`fingerprint`].
     pub fingerprint: String,
-    pub written: Arc<Written>,
+    pub written: Arc<WrittenBlock>,
 }
 
 /// The `measure` block as the editor wrote it, in the forms that are published.
 #[derive(Debug)]
-pub struct Written {
+pub struct WrittenBlock {
     pub setup: Box<[setup::Group]>,
     /// The block as YAML, without its caption and comments, which may name a draft.
     pub yaml: Box<str>,
@@ -190,7 +190,7 @@ impl Experiment {
 
     /// Whether `results` contain every cell that the experiment declares. Always true for a
     /// program.
-    pub fn is_filled_by(&self, results: &Results) -> bool {
+    pub fn has_all_cells_in(&self, results: &Results) -> bool {
         let has_row = |row: &String| self.columns.keys().all(|id| results.cell(row, id).is_some());
         self.kind.is_program() || self.rows.keys().all(has_row)
     }

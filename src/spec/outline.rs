@@ -6,7 +6,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::built_ins::Appearance;
-use super::{Experiment, OutputKind, Written, built_ins};
+use super::{Experiment, OutputKind, WrittenBlock, built_ins};
 use crate::expr::format::Format;
 use crate::expr::value::{Tolerance, Value};
 use crate::input::SpannedText;
@@ -33,7 +33,7 @@ pub struct Outline {
     /// The code from [`Experiment::code`], for display beside PTX and SASS listings. Empty if the
     /// block has no `show`.
     pub code: Box<[SpannedText]>,
-    pub written: Arc<Written>,
+    pub written: Arc<WrittenBlock>,
     skeleton: OnceLock<Box<Results>>,
 }
 

@@ -12,19 +12,19 @@ pub enum OutputKind {
     Ptxas,
     Ptx,
     Sass,
-    Sanitizer(Check),
+    Sanitizer(SanitizerTool),
 }
 
 /// One of compute-sanitizer's tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Check {
+pub enum SanitizerTool {
     Memcheck,
     Racecheck,
     Initcheck,
     Synccheck,
 }
 
-impl Check {
+impl SanitizerTool {
     pub const ALL: [Self; 4] = [Self::Memcheck, Self::Racecheck, Self::Initcheck, Self::Synccheck];
 
     pub fn name(self) -> &'static str {
@@ -40,7 +40,7 @@ impl Check {
 impl OutputKind {
     pub fn all() -> impl Iterator<Item = Self> {
         let plain = [Self::Output, Self::Stderr, Self::Log, Self::Ptxas, Self::Ptx, Self::Sass];
-        plain.into_iter().chain(Check::ALL.map(Self::Sanitizer))
+        plain.into_iter().chain(SanitizerTool::ALL.map(Self::Sanitizer))
     }
 
     pub fn named(name: &str) -> Option<Self> {

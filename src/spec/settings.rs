@@ -38,7 +38,7 @@ fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Err
 }
 
 fn timeout<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
-    match super::seconds(f64::deserialize(from)?) {
+    match super::timeout_from_seconds(f64::deserialize(from)?) {
         Some(timeout) => Ok(Some(timeout)),
         None => Err(D::Error::custom("`timeout` must be a number of seconds above 0")),
     }

@@ -57,60 +57,60 @@ macro_rules! codes {
 }
 
 codes! {
-    Unreadable = "unreadable-file",
+    UnreadableFile = "unreadable-file",
     MergeConflict = "merge-conflict",
     OutsideBook = "outside-book",
-    Limit = "limit-exceeded",
-    Config = "invalid-config",
-    FrontMatter = "invalid-front-matter",
+    LimitExceeded = "limit-exceeded",
+    InvalidConfig = "invalid-config",
+    InvalidFrontMatter = "invalid-front-matter",
     UrlClash = "url-clash",
-    Record = "invalid-record",
-    Template = "invalid-template",
-    Output = "unwritable-file",
+    InvalidRecord = "invalid-record",
+    InvalidTemplate = "invalid-template",
+    UnwritableFile = "unwritable-file",
     NoFrontMatter = "no-front-matter",
     UnknownKey = "unknown-key",
-    Value = "invalid-value",
-    Date = "invalid-date",
+    InvalidValue = "invalid-value",
+    InvalidDate = "invalid-date",
     FutureDate = "future-date",
-    Misleading = "misleading-character",
-    Markdown = "ambiguous-markdown",
-    TableCell = "lost-table-cell",
+    MisleadingCharacter = "misleading-character",
+    AmbiguousMarkdown = "ambiguous-markdown",
+    LostTableCell = "lost-table-cell",
     UnsafeMarkup = "unsafe-markup",
-    Link = "broken-link",
-    Anchor = "broken-anchor",
-    Image = "missing-image",
-    AltText = "missing-alt-text",
-    Include = "broken-include",
-    Figure = "invalid-figure",
+    BrokenLink = "broken-link",
+    BrokenAnchor = "broken-anchor",
+    MissingImage = "missing-image",
+    MissingAltText = "missing-alt-text",
+    BrokenInclude = "broken-include",
+    InvalidFigure = "invalid-figure",
     Draft = "draft",
     SelfReview = "self-review",
     UnknownPerson = "unknown-person",
-    SealBroken = "broken-seal",
-    SealMissing = "missing-seal",
-    BylineLost = "lost-byline",
-    Signature = "invalid-signature",
-    SignatureMissing = "missing-signature",
+    BrokenSeal = "broken-seal",
+    MissingSeal = "missing-seal",
+    LostByline = "lost-byline",
+    InvalidSignature = "invalid-signature",
+    MissingSignature = "missing-signature",
     UnsealedChange = "unsealed-change",
-    HistoryMissing = "missing-history",
-    Experiment = "invalid-experiment",
-    Unmeasured = "missing-measurement",
-    Stale = "stale-measurement",
+    MissingHistory = "missing-history",
+    InvalidExperiment = "invalid-experiment",
+    MissingMeasurement = "missing-measurement",
+    StaleMeasurement = "stale-measurement",
     StaleRecord = "stale-record",
-    DigestMissing = "missing-digest",
-    Transcript = "missing-transcript",
-    Preference = "unmatched-preference",
+    MissingDigest = "missing-digest",
+    MissingTranscript = "missing-transcript",
+    UnmatchedPreference = "unmatched-preference",
     FalseClaim = "false-claim",
-    Quote = "invalid-quote",
-    Division = "lost-fraction",
-    Compile = "compile-error",
-    Arguments = "mismatched-arguments",
-    Fault = "gpu-fault",
+    InvalidQuote = "invalid-quote",
+    LostFraction = "lost-fraction",
+    CompileError = "compile-error",
+    MismatchedArguments = "mismatched-arguments",
+    GpuFault = "gpu-fault",
     Timeout = "timeout",
-    OutOfMemory = "out-of-gpu-memory",
-    Program = "program-failed",
+    OutOfGpuMemory = "out-of-gpu-memory",
+    ProgramFailed = "program-failed",
     MissingTool = "missing-tool",
-    Noise = "noisy-timing",
-    Drift = "result-changed",
+    NoisyTiming = "noisy-timing",
+    ResultChanged = "result-changed",
     DeadSource = "dead-source",
     UncheckedSource = "unchecked-source",
 }
@@ -121,16 +121,16 @@ impl Code {
         use Code::*;
         matches!(
             self,
-            Unreadable
+            UnreadableFile
                 | MergeConflict
                 | OutsideBook
-                | Limit
-                | Config
-                | FrontMatter
+                | LimitExceeded
+                | InvalidConfig
+                | InvalidFrontMatter
                 | UrlClash
-                | Record
-                | Template
-                | Output
+                | InvalidRecord
+                | InvalidTemplate
+                | UnwritableFile
         )
     }
 }

@@ -89,7 +89,7 @@ pub fn body(outline: &Outline, results: &Results) -> Body {
 }
 
 /// Like [`body`], but includes the hidden columns.
-pub fn whole_body(outline: &Outline, results: &Results) -> Body {
+pub fn body_with_hidden(outline: &Outline, results: &Results) -> Body {
     body_with(outline, results, |_| true)
 }
 

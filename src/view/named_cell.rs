@@ -3,7 +3,7 @@
 use super::EntryRecords;
 use crate::expr::{Name, invalid};
 use crate::record::{ExperimentRuns, StoredRun, Verdict};
-use crate::results::Found;
+use crate::results::Lookup;
 use crate::support::diagnostic::{Code, Diagnostic, Location, suggest};
 
 /// The cell that a name in a quote refers to.
@@ -13,7 +13,7 @@ pub struct NamedCell<'a, 'n> {
     pub runs: &'a ExperimentRuns,
     /// The index of the run in [`ExperimentRuns::fresh`].
     pub run: usize,
-    pub found: Found<'n>,
+    pub found: Lookup<'n>,
 }
 
 impl<'a: 'n, 'n> NamedCell<'a, 'n> {
@@ -84,9 +84,9 @@ fn reject_false_claims(
 
 fn unmeasured(name: &Name, slug: &str, all_runs: &ExperimentRuns, at: &Location) -> Diagnostic {
     let code = if all_runs.fresh.is_empty() && !all_runs.stale.is_empty() {
-        Code::Stale
+        Code::StaleMeasurement
     } else {
-        Code::Unmeasured
+        Code::MissingMeasurement
     };
     let mut help = format!("run `glossgen measure {slug}` on a machine with the GPU");
     if !all_runs.fresh.is_empty() {

@@ -8,7 +8,7 @@ use crate::expr::format::Format;
 use crate::expr::value::{Tolerance, Value};
 use crate::expr::{Expr, Name, Scope, Term, Truncation, integer_division_warning, invalid};
 use crate::record::StoredRun;
-use crate::results::Found;
+use crate::results::Lookup;
 use crate::spec::OutputKind;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::maps::IndexSet;
@@ -28,7 +28,9 @@ pub fn quote<'a>(
         publishing_error: None,
     };
     cells.quote(text.trim(), at).map_err(|problem| match problem.code {
-        Code::Experiment => Diagnostic { code: Code::Quote, at: at.clone(), ..problem },
+        Code::InvalidExperiment => {
+            Diagnostic { code: Code::InvalidQuote, at: at.clone(), ..problem }
+        }
         _ => problem,
     })
 }
@@ -146,7 +148,7 @@ impl Scope for QuoteScope<'_, '_> {
         };
         let parts = name.parts();
         let agrees = |stored: &&StoredRun| {
-            let is_same = |other: Found| other.reading.value.same(&found.reading.value);
+            let is_same = |other: Lookup| other.reading.value.same(&found.reading.value);
             is_in_scope(stored, name) && stored.run.results.find(&parts[1..], at).is_ok_and(is_same)
         };
         self.read.push(CellRead {

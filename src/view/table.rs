@@ -90,7 +90,7 @@ pub struct TextLine {
 pub struct SourceLine {
     pub text: String,
     /// Whether this is the first line shown of its code block or file.
-    pub starts_piece: bool,
+    pub starts_block: bool,
 }
 
 /// A column heading. Render the labels here and in [`Row`] with [`crate::support::html::label`].

@@ -63,7 +63,7 @@ fn listing(stored: &[String], outline: &Outline) -> (Vec<SourceLine>, Vec<TextLi
         };
         let Some((first, last)) = used().min().zip(used().max()) else { continue };
         for (line, text) in code.text.lines().enumerate().take(last + 1).skip(first) {
-            source.push(SourceLine { text: text.to_owned(), starts_piece: line == first });
+            source.push(SourceLine { text: text.to_owned(), starts_block: line == first });
             positions.push((index, line));
         }
     }

@@ -20,7 +20,7 @@ pub fn changes(old: Side, new: Side) -> Vec<Change> {
 pub fn notes(old: Option<Side>, new: Side, changes: &[Change]) -> Vec<Note> {
     let note = |topic, detail| Note::on_entry(topic, new, detail);
     let is_lapse =
-        |code| matches!(code, Code::SealBroken | Code::BylineLost | Code::UnsealedChange);
+        |code| matches!(code, Code::BrokenSeal | Code::LostByline | Code::UnsealedChange);
     if let Some(lapse) = new.decision.diagnostics.iter().find(|problem| is_lapse(problem.code)) {
         return vec![note(Topic::LapsedReview, lapse.message.clone())];
     }

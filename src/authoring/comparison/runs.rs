@@ -48,7 +48,7 @@ fn describe(old: Option<&StoredRun>, new: &StoredRun) -> Option<(Topic, &'static
 /// An entry's runs, keyed by experiment id and platform.
 fn runs(side: Side<'_>) -> BTreeMap<(&str, String), &StoredRun> {
     let mut all = BTreeMap::new();
-    for runs in &side.entry.measurements.runs {
+    for runs in &side.entry.records.runs {
         for stored in runs.fresh.iter().chain(&runs.stale) {
             all.insert((runs.outline.id.as_str(), stored.platform.to_string()), stored);
         }

@@ -56,7 +56,7 @@ fn changed(topic: Topic, paths: BTreeSet<String>, old: &Files, new: &Files) -> V
 /// Reads a file and strips carriage returns, which git may add on checkout.
 pub fn contents(files: &Files, path: &str) -> Option<Vec<u8>> {
     let at = Location::start_of(path);
-    let mut bytes = files.read(path, MAX_FILE_BYTES, &at, Code::Unreadable).ok()?;
+    let mut bytes = files.read(path, MAX_FILE_BYTES, &at, Code::UnreadableFile).ok()?;
     bytes.retain(|&byte| byte != b'\r');
     Some(bytes)
 }

@@ -156,16 +156,16 @@ fn quotes(side: Side<'_>) -> IndexMap<&str, &Quoted> {
 }
 
 fn tables(side: Side<'_>) -> impl Iterator<Item = &TableView> {
-    side.entry.measurements.tables.iter().flatten()
+    side.entry.records.tables.iter().flatten()
 }
 
 /// The fresh results, including hidden columns, keyed by experiment and GPU.
 fn records(side: Side<'_>) -> IndexMap<(&str, String), Body> {
     let mut records = IndexMap::default();
-    for runs in &side.entry.measurements.runs {
+    for runs in &side.entry.records.runs {
         for stored in &runs.fresh {
             let gpu = format!("{}, CUDA {}", stored.platform.gpu, stored.platform.cuda);
-            let body = view::whole_body(&runs.outline, &stored.run.results);
+            let body = view::body_with_hidden(&runs.outline, &stored.run.results);
             records.insert((runs.outline.id.as_str(), gpu), body);
         }
     }

@@ -100,8 +100,12 @@ impl<'a> ParsedFile<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let Layout::Split { front_matter: range, .. } = layout::of(text) else { return None };
         let source = text[range.clone()].replace("\r\n", "\n").replace('\r', "\n");
-        let tree =
-            yaml::parse(&source, &Location::start_of(""), Code::FrontMatter, &mut Vec::new())?;
+        let tree = yaml::parse(
+            &source,
+            &Location::start_of(""),
+            Code::InvalidFrontMatter,
+            &mut Vec::new(),
+        )?;
         Some(Self { text, range, tree })
     }
 

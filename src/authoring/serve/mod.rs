@@ -78,7 +78,8 @@ impl Preview {
     ) -> Option<Arc<Snapshot>> {
         let assessment = Arc::new(self.assess(progress));
         let earlier = self.latest.replace(assessment.clone());
-        if self.is_checked && earlier.as_ref().is_some_and(|earlier| assessment.is_same_as(earlier))
+        if self.is_checked
+            && earlier.as_ref().is_some_and(|earlier| assessment.is_unchanged_from(earlier))
         {
             return None;
         }
@@ -89,8 +90,8 @@ impl Preview {
         // Checking every page takes as long as a build. If the templates passed before, serve the
         // new site while the check runs.
         let mut shown = None;
-        if assessment.has_own_templates() {
-            let has_same_theme = earlier.is_some_and(|earlier| assessment.has_theme_of(&earlier));
+        if assessment.has_custom_templates() {
+            let has_same_theme = earlier.is_some_and(|earlier| assessment.has_same_theme(&earlier));
             self.templates_unverified |= !has_same_theme;
             if site.is_some() && !self.templates_unverified {
                 shown = Some(self.send_snapshot(site.clone(), diagnostics.clone(), entry_count));

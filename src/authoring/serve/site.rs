@@ -6,7 +6,7 @@ use std::thread;
 use tokio::sync::oneshot;
 
 use crate::assessment::Assessment;
-use crate::site::{self, MemorySink, OnDemand};
+use crate::site::{self, LazySite, MemorySink};
 
 /// A handle to a rendering thread. An edition borrows from its assessment, so the thread owns both
 /// until the last handle is dropped.
@@ -45,7 +45,7 @@ impl Site {
 fn handle_requests(assessment: &Assessment, requests: mpsc::Receiver<Request>) {
     let Some((edition, theme)) = assessment.edition() else { return };
     let rendered = MemorySink::default();
-    let site = &OnDemand::new(&edition, theme, &rendered);
+    let site = &LazySite::new(&edition, theme, &rendered);
     thread::scope(|scope| {
         for Request { path, reply } in requests {
             // One thread per request keeps pages from waiting for the search index. If the thread

@@ -103,7 +103,8 @@ impl Plan {
 fn blockers(subject: Subject, role: Role) -> Vec<Diagnostic> {
     let Subject { entry, resolved, .. } = subject;
     let hides_byline = |problem: &&Diagnostic| {
-        let is_in_front_matter = matches!(problem.code, Code::FrontMatter | Code::NoFrontMatter);
+        let is_in_front_matter =
+            matches!(problem.code, Code::InvalidFrontMatter | Code::NoFrontMatter);
         problem.is_error() && (is_in_front_matter || !entry.is_readable)
     };
     let mut blockers: Vec<Diagnostic> =
@@ -133,7 +134,7 @@ fn missing_value_error(quote: &SpannedText, problems: &[Diagnostic]) -> Diagnost
         Some(cause) => format!("{}: {}", cause.message, cause.help),
         None => "`glossgen check` shows the cause".to_owned(),
     };
-    Diagnostic::error(Code::Quote, &quote.at, message, help)
+    Diagnostic::error(Code::InvalidQuote, &quote.at, message, help)
 }
 
 /// Checks the byline that signing would produce.

@@ -7,14 +7,18 @@ use std::process::{Command, Stdio};
 
 use super::Refusal;
 use super::key_file::KeyFile;
-use crate::book::Member;
+use crate::book::PersonConfig;
 use crate::review::seal::v2::Seal;
 use crate::review::signature;
 use crate::support::hinted::HintedError;
 
 /// Signs each seal, and returns the signatures in their stored form. Runs `ssh-keygen` once, so the
 /// user enters a passphrase only once.
-pub fn sign_all(key: &Path, reviewer: &Member, seals: &[Seal]) -> Result<Vec<String>, Refusal> {
+pub fn sign_all(
+    key: &Path,
+    reviewer: &PersonConfig,
+    seals: &[Seal],
+) -> Result<Vec<String>, Refusal> {
     let key = KeyFile::open(key).map_err(Refusal::Key)?;
     let folder = tempfile::tempdir().map_err(temp_file_error)?;
     let names: Vec<PathBuf> = (0..seals.len()).map(|number| number.to_string().into()).collect();

@@ -11,7 +11,7 @@ use jiff::civil::Date;
 
 use super::{ignore_interrupts, rewrite};
 use crate::assessment::PartialAssessment;
-use crate::book::{CONFIG_FILE, Entry, Member, is_placeholder_name};
+use crate::book::{CONFIG_FILE, Entry, PersonConfig, is_placeholder_name};
 use crate::input::Files;
 use crate::input::files::MAX_TEXT_BYTES;
 use crate::input::text::{Encoding, decode_keeping_line_endings};
@@ -125,8 +125,12 @@ impl Edit {
 fn edit_bylines(assessment: &PartialAssessment, request: &Request) -> Result<Vec<Edit>, Refusal> {
     let book = &assessment.book;
     let roster = Roster::new(book.config.people.as_deref());
-    let mut problems: Vec<Diagnostic> =
-        book.diagnostics.iter().filter(|problem| problem.code == Code::Config).cloned().collect();
+    let mut problems: Vec<Diagnostic> = book
+        .diagnostics
+        .iter()
+        .filter(|problem| problem.code == Code::InvalidConfig)
+        .cloned()
+        .collect();
     if !problems.is_empty() {
         return Err(Refusal::InBook(problems));
     }
@@ -134,12 +138,14 @@ fn edit_bylines(assessment: &PartialAssessment, request: &Request) -> Result<Vec
     // Only signing as an author depends on whether a typed review is still valid.
     let decisions = if request.role == Role::Author { assessment.judge() } else { Vec::new() };
     for (position, subject) in assessment.subjects().enumerate() {
-        let holds_by_history = decisions.get(position).is_some_and(Decision::holds_by_history);
+        let holds_by_history = decisions.get(position).is_some_and(Decision::is_valid_by_history);
         match byline::plan(subject, holds_by_history, request, &roster) {
             Ok(plan) => {
                 edits.push(edit_byline(&book.files, subject.entry, position, plan, request)?)
             }
-            Err(found) => problems.extend(found.iter().map(|problem| book.with_hint(problem))),
+            Err(found) => {
+                problems.extend(found.iter().map(|problem| book.with_rename_hint(problem)))
+            }
         }
     }
     if problems.is_empty() { Ok(edits) } else { Err(Refusal::InBook(problems)) }
@@ -152,7 +158,7 @@ fn edit_byline(
     plan: Plan,
     request: &Request,
 ) -> Result<Edit, Diagnostic> {
-    let on_disk = files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::Unreadable)?;
+    let on_disk = files.read(&entry.path, MAX_TEXT_BYTES, &entry.start(), Code::UnreadableFile)?;
     let text = decode_keeping_line_endings(on_disk.clone(), &entry.path)?;
     let text = plan.apply(&text, &entry.title, request).ok_or_else(|| rewrite_error(entry))?;
     Ok(Edit { position, plan, on_disk, text, signatures_removed: 0 })
@@ -172,7 +178,7 @@ fn seal(
             let at = assessment.subject(edit.position).entry.start();
             let message = "this entry shows too many timings to fit in its seal";
             let help = "quote fewer timings, or show fewer rows of another entry's table";
-            return Err(Diagnostic::error(Code::Limit, &at, message, help).into());
+            return Err(Diagnostic::error(Code::LimitExceeded, &at, message, help).into());
         }
     }
     let signer = roster.member(&request.name);
@@ -197,7 +203,7 @@ fn seal(
     for (edit, seal) in edits.iter_mut().zip(&seals) {
         let entry = assessment.subject(edit.position).entry;
         let new_signature = new_signatures.next();
-        let mut reviewers: Vec<&Member> =
+        let mut reviewers: Vec<&PersonConfig> =
             entry.front.reviewers.iter().filter_map(|name| roster.member(&name.text)).collect();
         if let (Some(signer), Some(_)) = (signer, &new_signature) {
             reviewers.retain(|reviewer| reviewer.id != signer.id);
@@ -226,7 +232,10 @@ fn new_seal(assessment: &PartialAssessment, edit: &Edit) -> v2::Seal {
     }
 }
 
-fn require_keys<'m>(signer: Option<&'m Member>, name: &str) -> Result<&'m Member, Refusal> {
+fn require_keys<'m>(
+    signer: Option<&'m PersonConfig>,
+    name: &str,
+) -> Result<&'m PersonConfig, Refusal> {
     signer.filter(|member| !member.keys.is_empty()).ok_or_else(|| {
         let id = signer.map_or(name, |member| &member.id);
         Refusal::Key(HintedError::new(
@@ -244,10 +253,10 @@ fn save(assessment: &PartialAssessment, edits: &[Edit]) -> Result<(), Diagnostic
         let entry = assessment.subject(edit.position).entry;
         let at = entry.start();
         // An editor may have saved the file during the passphrase prompt.
-        if files.read(&entry.path, MAX_TEXT_BYTES, &at, Code::Unreadable)? != edit.on_disk {
+        if files.read(&entry.path, MAX_TEXT_BYTES, &at, Code::UnreadableFile)? != edit.on_disk {
             let message = format!("`{}` changed while it was being signed", entry.path);
             return Err(Diagnostic::error(
-                Code::Output,
+                Code::UnwritableFile,
                 &at,
                 message,
                 "read the new version, then sign again",
@@ -267,12 +276,12 @@ fn save(assessment: &PartialAssessment, edits: &[Edit]) -> Result<(), Diagnostic
         let entry = entries[position.unwrap_or(0)];
         let message = format!("cannot write `{}`: {}", entry.path, error.kind());
         let help = "check the permissions and the free disk space, then sign again";
-        Diagnostic::error(Code::Output, &entry.start(), message, help)
+        Diagnostic::error(Code::UnwritableFile, &entry.start(), message, help)
     })
 }
 
 fn rewrite_error(entry: &Entry) -> Diagnostic {
     let message = "signing would change other keys of this front matter";
     let help = "write one `key: value` on each line, and no `&anchor` on the byline's keys";
-    Diagnostic::error(Code::FrontMatter, &entry.start(), message, help)
+    Diagnostic::error(Code::InvalidFrontMatter, &entry.start(), message, help)
 }

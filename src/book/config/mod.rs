@@ -29,12 +29,12 @@ const MEMBER_KEYS: &[&str] = &["name", "aliases", "url", "keys"];
 pub struct Config {
     pub book: Metadata,
     pub sections: Vec<SectionSettings>,
-    pub review: Review,
+    pub review: ReviewSettings,
     pub measure: spec::Settings,
     /// The location of `prefer` in `[measure]`.
     pub prefer_location: Option<Location>,
     /// `None` if there is no `[people]` table, in which case any name may sign.
-    pub people: Option<Vec<Member>>,
+    pub people: Option<Vec<PersonConfig>>,
     /// The values of `[unsigned_seals]`: the ids of the seals that need no signature.
     pub unsigned_seals: Option<BTreeSet<String>>,
 }
@@ -65,7 +65,7 @@ pub struct Metadata {
 
 /// The `[review]` table.
 #[derive(Debug)]
-pub struct Review {
+pub struct ReviewSettings {
     /// Whether every review needs a seal.
     pub require_seal: bool,
     /// Whether every reviewer must sign with an SSH key.
@@ -74,7 +74,7 @@ pub struct Review {
     pub max_age_days: u32,
 }
 
-impl Default for Review {
+impl Default for ReviewSettings {
     fn default() -> Self {
         Self { require_seal: false, require_signature: false, max_age_days: 365 }
     }
@@ -82,7 +82,7 @@ impl Default for Review {
 
 /// One person in `[people]`.
 #[derive(Debug)]
-pub struct Member {
+pub struct PersonConfig {
     /// The person's key in the table, which distinguishes people with the same name.
     pub id: String,
     pub name: String,
@@ -96,7 +96,7 @@ impl Config {
     /// checked.
     pub fn load(files: &Files, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let start = Location::start_of(CONFIG_FILE);
-        let text = match files.read_text(CONFIG_FILE, &start, Code::Config) {
+        let text = match files.read_text(CONFIG_FILE, &start, Code::InvalidConfig) {
             Ok(text) => text,
             Err(problem) => {
                 diagnostics.push(problem);
@@ -203,15 +203,15 @@ fn language(reader: &mut Reader, item: Option<&Item>) -> String {
         let at = reader.locator.at(item.span().start);
         let message = format!("`{written}` is not a language code, so browsers will ignore it");
         let help = "use a code such as `en`, `de` or `pt-BR`";
-        reader.diagnostics.push(Diagnostic::warning(Code::Value, &at, message, help));
+        reader.diagnostics.push(Diagnostic::warning(Code::InvalidValue, &at, message, help));
     }
     tag
 }
 
-fn review(reader: &mut Reader, table: Option<&Item>) -> Review {
+fn review(reader: &mut Reader, table: Option<&Item>) -> ReviewSettings {
     let fields = reader.fields(table, "[review]", REVIEW_KEYS);
-    let defaults = Review::default();
-    Review {
+    let defaults = ReviewSettings::default();
+    ReviewSettings {
         require_seal: reader
             .value(fields.get("require_seal"), "write true or false, with no quotes")
             .unwrap_or(defaults.require_seal),
@@ -238,7 +238,7 @@ fn key_location(reader: &Reader, table: Option<&Item>, key: &str) -> Option<Loca
     Some(reader.locator.at(found.span().start))
 }
 
-fn people(reader: &mut Reader, table: Option<&Item>) -> Option<Vec<Member>> {
+fn people(reader: &mut Reader, table: Option<&Item>) -> Option<Vec<PersonConfig>> {
     let people = reader.table(table, "[people]")?;
     let mut owners = keys::KeyOwners::default();
     Some(people.iter().map(|(id, item)| member(reader, id.get_ref(), item, &mut owners)).collect())
@@ -249,7 +249,12 @@ fn unsigned_seals(reader: &mut Reader, table: Option<&Item>) -> Option<BTreeSet<
     Some(table.values().filter_map(|id| reader.text(Some(id))).collect())
 }
 
-fn member(reader: &mut Reader, id: &str, item: &Item, owners: &mut keys::KeyOwners) -> Member {
+fn member(
+    reader: &mut Reader,
+    id: &str,
+    item: &Item,
+    owners: &mut keys::KeyOwners,
+) -> PersonConfig {
     let table = item.get_ref().is_table().then_some(item);
     if table.is_none() {
         let example = r#"{ aliases = ["@handle"], url = "https://..." }"#;
@@ -257,7 +262,7 @@ fn member(reader: &mut Reader, id: &str, item: &Item, owners: &mut keys::KeyOwne
         reader.error(item.span().start, format!("`{id}` in [people] must be a table"), help);
     }
     let fields = reader.fields(table, "[people]", MEMBER_KEYS);
-    Member {
+    PersonConfig {
         id: id.to_owned(),
         name: reader.text(fields.get("name")).unwrap_or_else(|| id.to_owned()),
         aliases: reader.texts(fields.get("aliases")),

@@ -39,7 +39,7 @@ impl Reader<'_> {
     /// Reports an error at the byte `offset` of the file.
     pub fn error(&mut self, offset: usize, message: impl Into<String>, help: impl Into<String>) {
         let at = self.locator.at(offset);
-        self.diagnostics.push(Diagnostic::error(Code::Config, &at, message, help));
+        self.diagnostics.push(Diagnostic::error(Code::InvalidConfig, &at, message, help));
     }
 
     /// Looks up `keys` in `table`, ignoring case, spaces, `_` and `-`. Unknown and repeated keys

@@ -31,7 +31,12 @@ impl EntryHead {
                 let at = Locator::new(text, &self.start()).at(offset);
                 let message = "the front matter is never closed";
                 let help = "add a line with only `---` after its last key";
-                self.diagnostics.push(Diagnostic::error(Code::FrontMatter, &at, message, help));
+                self.diagnostics.push(Diagnostic::error(
+                    Code::InvalidFrontMatter,
+                    &at,
+                    message,
+                    help,
+                ));
                 None
             }
             Layout::Split { front_matter, body } => {
@@ -56,8 +61,8 @@ impl EntryHead {
                 continue;
             }
             let slug = match path.strip_prefix("entries/") {
-                Some(file) if files::markdown_stem(file).is_some() => slug::of_path(file),
-                _ => slug::of_path(path),
+                Some(file) if files::markdown_stem(file).is_some() => slug::from_path(file),
+                _ => slug::from_path(path),
             };
             if !self.former_slugs.iter().any(|known| known.text == slug) {
                 self.former_slugs.push(SpannedText::new(slug, former.at.clone()));
@@ -70,14 +75,14 @@ fn parse(source: &str, at: &Location, diagnostics: &mut Vec<Diagnostic>) -> Opti
     if source.len() > MAX_FRONT_MATTER_BYTES {
         let message = "the front matter is larger than 64 KiB";
         diagnostics.push(Diagnostic::error(
-            Code::Limit,
+            Code::LimitExceeded,
             at,
             message,
             "move long text into the body",
         ));
         return None;
     }
-    let Some(node) = yaml::parse(source, at, Code::FrontMatter, diagnostics) else {
+    let Some(node) = yaml::parse(source, at, Code::InvalidFrontMatter, diagnostics) else {
         let has_blank_line = source.trim().contains("\n\n");
         if has_blank_line && let Some(problem) = diagnostics.last_mut() {
             problem.help += "; if the body has already begun here, the front matter is unclosed \
@@ -88,7 +93,7 @@ fn parse(source: &str, at: &Location, diagnostics: &mut Vec<Diagnostic>) -> Opti
     let front = FrontMatter::read(&node, diagnostics);
     if front.title.is_none() {
         let message = "the front matter has no `title`";
-        diagnostics.push(Diagnostic::error(Code::Value, at, message, "add `title: ...`"));
+        diagnostics.push(Diagnostic::error(Code::InvalidValue, at, message, "add `title: ...`"));
     }
     Some(front)
 }

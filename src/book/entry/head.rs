@@ -53,7 +53,7 @@ impl EntryHead {
         path: &str,
         text: Result<&str, &Diagnostic>,
     ) -> (Self, Option<SpannedText>) {
-        let slug = slug::of_path(&path[ENTRIES.len()..]);
+        let slug = slug::from_path(&path[ENTRIES.len()..]);
         let mut head = Self { slug, path: path.into(), ..Self::default() };
         head.diagnostics.extend(text.err().cloned());
         let body = text.ok().and_then(|text| head.read_front_matter(text));
@@ -110,16 +110,16 @@ impl EntryHead {
 
     /// Whether both entries have the same path, names, slugs and signed state, so that links
     /// resolve to them alike.
-    pub fn has_names_of(&self, other: &Self) -> bool {
+    pub fn has_same_names(&self, other: &Self) -> bool {
         (&self.path, &self.title, &self.term) == (&other.path, &other.title, &other.term)
             && self.front.abbreviation == other.front.abbreviation
             && self.front.aliases == other.front.aliases
             && self.is_signed() == other.is_signed()
-            && self.has_slugs_of(other)
+            && self.has_same_slugs(other)
     }
 
     /// Whether both entries have the same current and former slugs.
-    pub fn has_slugs_of(&self, other: &Self) -> bool {
+    pub fn has_same_slugs(&self, other: &Self) -> bool {
         let other_former = other.former_slugs.iter().map(|former| &former.text);
         self.slug == other.slug
             && self.former_slugs.iter().map(|former| &former.text).eq(other_former)

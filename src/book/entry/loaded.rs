@@ -19,7 +19,7 @@ pub struct Entry {
     pub summary: Fragment,
     pub snippets: Vec<Snippet>,
     /// The stored results of the entry's experiments.
-    pub measurements: EntryRecords,
+    pub records: EntryRecords,
     /// The caption of each `measure` block.
     pub table_captions: Vec<Option<Fragment>>,
     /// One item for each `figure` block; `None` if the block has errors.
@@ -30,7 +30,7 @@ pub struct Entry {
     pub references: References,
     /// The number of leading `references.links` that come from prose. The rest come from `related`
     /// and `seen_in`.
-    pub prose_links: usize,
+    pub prose_link_count: usize,
     /// For each item of `related`, its index in `references.links`.
     pub related: Vec<usize>,
     /// The link and the note of each item of `seen_in`.
@@ -65,11 +65,11 @@ impl Stage for Entry {
     fn read(source: EntrySource) -> Self {
         let (config, files) = (source.config, source.files);
         let parsed = ParsedEntry::read(source);
-        let (measurements, problems) = parsed.load_records(config, files);
+        let (records, problems) = parsed.load_records(config, files);
         let ParsedEntry { mut head, body, document, snippets, references, .. } = parsed;
         head.diagnostics.extend(problems);
         let mut entry =
-            Self { head, body, document, snippets, references, measurements, ..Self::default() };
+            Self { head, body, document, snippets, references, records, ..Self::default() };
         entry.read_inline_markdown();
         entry.link_front_matter();
         entry.shrink_to_fit();
@@ -93,8 +93,7 @@ impl Entry {
         for block in &self.document.figure_blocks {
             let figure = Figure::parse(block, &mut self.head.diagnostics);
             figures.push(
-                figure
-                    .filter(|figure| figure.check(&self.measurements, &mut self.head.diagnostics)),
+                figure.filter(|figure| figure.check(&self.records, &mut self.head.diagnostics)),
             );
         }
         let mut parse = |text: &SpannedText| {
@@ -104,7 +103,7 @@ impl Entry {
             Some(summary) => parse(summary),
             None => self.document.summary.take().unwrap_or_default(),
         };
-        for table in &self.measurements.tables {
+        for table in &self.records.tables {
             let caption = table.as_ref().and_then(|table| table.caption.as_ref());
             self.table_captions.push(caption.map(&mut parse));
         }
@@ -126,7 +125,7 @@ impl Entry {
     /// Appends the targets of `related` and `seen_in` to the entry's links.
     fn link_front_matter(&mut self) {
         let links = &mut self.references.links;
-        self.prose_links = links.len();
+        self.prose_link_count = links.len();
         let mut add_link = |target: &SpannedText| {
             links.push(link_to(target));
             links.len() - 1

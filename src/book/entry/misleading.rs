@@ -22,7 +22,7 @@ pub fn warnings(text: &str, start: &Location) -> Vec<Diagnostic> {
         };
         let message = format!("the invisible character U+{:04X} {effect}", u32::from(character));
         let help = "delete the character, and type the text in reading order";
-        Diagnostic::warning(Code::Misleading, &locator.at(offset), message, help)
+        Diagnostic::warning(Code::MisleadingCharacter, &locator.at(offset), message, help)
     };
     found.into_iter().take(MAX_WARNINGS_PER_FILE).map(warning).collect()
 }

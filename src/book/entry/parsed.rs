@@ -76,7 +76,7 @@ impl ParsedEntry {
     /// of Markdown can include a large file or draw a large figure many times.
     fn read_snippets(&mut self, files: &Files) -> Result<(), Diagnostic> {
         let limit_error = |at: &Location, message: &str| {
-            Err(Diagnostic::error(Code::Limit, at, message, "split the entry"))
+            Err(Diagnostic::error(Code::LimitExceeded, at, message, "split the entry"))
         };
         let mut blocks = self.document.measure_blocks.iter().chain(&self.document.figure_blocks);
         if let Some(block) = blocks.nth(MAX_BLOCKS) {

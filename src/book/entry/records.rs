@@ -58,9 +58,11 @@ fn check(
         problems.push(invalid(&experiment.at, message, "give each experiment a unique `id`"));
     }
     match runs.fresh.first() {
-        None => problems.extend(evaluator::mistakes(experiment)),
+        None => problems.extend(evaluator::quick_check(experiment)),
         // A fresh record proves the formulas, so only the formats are checked.
-        Some(stored) => problems.extend(evaluator::lost_fractions(experiment, &stored.run.results)),
+        Some(stored) => {
+            problems.extend(evaluator::truncation_warnings(experiment, &stored.run.results))
+        }
     }
     let fresh = runs.fresh.first().filter(|_| !runs.outline.is_program);
     let results = fresh.map(|stored| &stored.run.results).or_else(|| runs.outline.skeleton());

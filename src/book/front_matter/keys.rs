@@ -155,7 +155,7 @@ pub fn known_fields_except<'n, K: Copy + PartialEq>(
             let spellings = spellings_of(key).join("` and `");
             let message = format!("the key `{name}` is repeated, as `{spellings}`");
             let help = "remove one of the two keys";
-            reader.report(Diagnostic::error(Code::FrontMatter, &written.at, message, help));
+            reader.report(Diagnostic::error(Code::InvalidFrontMatter, &written.at, message, help));
         } else {
             fields.push((key, Field::new(name, value)));
         }

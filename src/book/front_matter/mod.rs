@@ -81,11 +81,11 @@ pub struct Source {
 impl FrontMatter {
     /// Reads the parsed YAML `node`. Invalid values are reported and skipped.
     pub fn read(node: &Node, diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let reader = &mut Reader::new(Code::Value, diagnostics);
+        let reader = &mut Reader::new(Code::InvalidValue, diagnostics);
         if node.pairs().is_none() && !node.is_blank() {
             let message = "the front matter has no keys";
             let help = "write one `key: value` on each line, with a space after the colon";
-            reader.report(Diagnostic::error(Code::FrontMatter, &node.at, message, help));
+            reader.report(Diagnostic::error(Code::InvalidFrontMatter, &node.at, message, help));
         }
         let mut front = Self::default();
         let pairs = node.pairs().unwrap_or_default();
@@ -197,7 +197,7 @@ fn is_boolean_or_date(reader: &mut Reader, field: Field) -> bool {
     if !is_valid {
         let message = "`published` is neither true, false nor a date, so the entry is a draft";
         let help = "write `published: false` to keep the entry a draft, or remove the key";
-        reader.report(Diagnostic::warning(Code::Value, field.at(), message, help));
+        reader.report(Diagnostic::warning(Code::InvalidValue, field.at(), message, help));
     }
     is_valid
 }
@@ -215,7 +215,7 @@ fn date(reader: &mut Reader, field: Field) -> Option<Date> {
         }
         Err(_) if is_placeholder(&written.text) => None,
         Err(error) => {
-            reader.report(error.at(Code::Date, &written.at));
+            reader.report(error.at(Code::InvalidDate, &written.at));
             None
         }
     }
@@ -242,7 +242,7 @@ fn source(reader: &mut Reader, item: Field) -> Option<Source> {
     if let Some(url) = url.take_if(|url| !is_web_url(&url.text)) {
         let message = format!("`{}` is not a web address, so the source has no link", url.text);
         let help = "write the full URL, starting with https://";
-        reader.report(Diagnostic::warning(Code::Link, &url.at, message, help));
+        reader.report(Diagnostic::warning(Code::BrokenLink, &url.at, message, help));
     }
     Some(Source { title, url, checked, note })
 }

@@ -4,7 +4,7 @@ use super::{advice, heading};
 use crate::assessment::Assessment;
 use crate::authoring::comparison::{Comparison, Topic};
 use crate::cli::report;
-use crate::cli::terminal::harmless;
+use crate::cli::terminal::sanitize;
 use crate::history::git::Repository;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
@@ -51,7 +51,7 @@ fn annotation(level: &str, prefix: &str, at: &Location, title: &str, message: &s
 /// Escapes a command's message. Line breaks are encoded, so that a book's text cannot inject a
 /// command.
 fn data(text: &str) -> String {
-    harmless(text).replace('%', "%25").replace('\n', "%0A")
+    sanitize(text).replace('%', "%25").replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {

@@ -6,7 +6,7 @@
 use super::{advice, compared_with, heading};
 use crate::assessment::Assessment;
 use crate::authoring::comparison::{Comparison, Note, ValueChange};
-use crate::cli::terminal::{count, harmless};
+use crate::cli::terminal::{count, sanitize};
 use crate::cli::{diff, report};
 use crate::review::diff::{Edit, Span};
 use crate::review::gate::State;
@@ -35,7 +35,7 @@ pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> Strin
     if comparison.is_some() {
         // These errors have their own section, which includes the changes.
         errors.retain(|error| {
-            !matches!(error.code, Code::SealBroken | Code::BylineLost | Code::UnsealedChange)
+            !matches!(error.code, Code::BrokenSeal | Code::LostByline | Code::UnsealedChange)
         });
     }
     out += &section("Errors", "", errors.into_iter().map(problem).collect());
@@ -149,7 +149,7 @@ fn value_row(value: &ValueChange) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    let line = harmless(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let line = sanitize(&text.split_whitespace().collect::<Vec<_>>().join(" "));
     match line.char_indices().nth(MAX_CHARACTERS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,

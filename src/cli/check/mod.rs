@@ -7,14 +7,14 @@ mod text;
 
 use std::time::Duration;
 
-use super::progress::Bar;
+use super::progress::DelayedBar;
 use super::{CommandError, CommandResult, Exit, Strictness, terminal};
 use crate::assessment::Assessment;
 use crate::authoring::comparison::{Comparison, Topic};
 use crate::authoring::sources;
 use crate::history::git;
 use crate::input::Files;
-use crate::site::Discard;
+use crate::site::NullSink;
 
 /// Report the same problems as `build`, without writing the site
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ enum Format {
 }
 
 pub fn run(args: Args, files: &Files) -> CommandResult {
-    let bar = Bar::new();
+    let bar = DelayedBar::new();
     let mut assessment = Assessment::new(files, args.strictness.options(), &bar);
     let comparison = match &args.base {
         Some(base) => Some(
@@ -69,7 +69,7 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
         None => None,
     };
     // Render after the comparison, to reuse the memory that the base book freed.
-    assessment.render(&Discard);
+    assessment.render(&NullSink);
     if let Some(comparison) = comparison.as_ref().filter(|_| args.deny_unsealed) {
         assessment.report(comparison.unsealed_errors());
     }
@@ -79,7 +79,7 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     drop(bar);
     if let Some(link_report) = link_report {
         let urls = terminal::count(link_report.urls, "source URL", "source URLs");
-        terminal::note(&format!("Tried {urls}: {} alive.\n", link_report.alive));
+        terminal::print_stderr(&format!("Tried {urls}: {} alive.\n", link_report.alive));
         assessment.report(link_report.diagnostics);
     }
     let format = match args.format {
@@ -89,12 +89,12 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
         Format::Markdown => markdown::report,
     };
     terminal::print(&format(&assessment, comparison.as_ref()))?;
-    Ok(if assessment.has_errors() { Exit::Errors } else { Exit::Done })
+    Ok(if assessment.has_errors() { Exit::Errors } else { Exit::Success })
 }
 
 fn base_error(error: git::Error, base: &str) -> CommandError {
     match error {
-        git::Error::NoGit => CommandError::new(
+        git::Error::GitUnavailable => CommandError::new(
             Exit::MissingRequirement,
             "--base needs git, which could not be run",
             "install git, or leave out --base",

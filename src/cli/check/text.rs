@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::{advice, compared_with, heading};
 use crate::assessment::Assessment;
 use crate::authoring::comparison::{Comparison, ValueChange};
-use crate::cli::terminal::harmless;
+use crate::cli::terminal::sanitize;
 use crate::cli::{diff, report};
 
 pub fn report(assessment: &Assessment, comparison: Option<&Comparison>) -> String {
@@ -26,7 +26,7 @@ fn changes(comparison: &Comparison) -> String {
             let _ = writeln!(
                 out,
                 "{}",
-                harmless(&format!("  {}: {}", note.subject, note.detail.replace('\n', " ")))
+                sanitize(&format!("  {}: {}", note.subject, note.detail.replace('\n', " ")))
             );
             out += &diff::lines(&note.differences, "    ");
         }
@@ -34,7 +34,7 @@ fn changes(comparison: &Comparison) -> String {
     }
     if !comparison.values.is_empty() {
         out += "Measured values:\n";
-        out.extend(comparison.values.iter().map(|change| harmless(&value_line(change))));
+        out.extend(comparison.values.iter().map(|change| sanitize(&value_line(change))));
     }
     out + "\n"
 }

@@ -6,7 +6,7 @@ mod table;
 use std::path::Path;
 use std::time::Duration;
 
-use super::progress::Bar;
+use super::progress::DelayedBar;
 use super::{CommandError, CommandResult, Exit, terminal};
 use crate::book::{Book, ParsedEntry};
 use crate::input::Files;
@@ -65,7 +65,7 @@ pub struct Args {
 }
 
 fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
-    text.parse().ok().and_then(spec::seconds).ok_or("give a number of seconds above 0")
+    text.parse().ok().and_then(spec::timeout_from_seconds).ok_or("give a number of seconds above 0")
 }
 
 fn parse_target(text: &str) -> Result<String, &'static str> {
@@ -82,7 +82,7 @@ impl Args {
         } else if self.compare {
             Action::Compare
         } else if self.prune && !self.stale {
-            Action::Nothing
+            Action::PruneOnly
         } else {
             Action::Save
         }
@@ -92,11 +92,11 @@ impl Args {
 /// Runs this process as a worker for a parent `measure`.
 pub fn work() -> CommandResult {
     measure::serve();
-    Ok(Exit::Done)
+    Ok(Exit::Success)
 }
 
 /// Whether `GLOSSGEN_NO_SANDBOX` disables the sandbox.
-pub fn is_sandbox_off() -> bool {
+pub fn is_sandbox_disabled() -> bool {
     std::env::var_os("GLOSSGEN_NO_SANDBOX").is_some_and(|value| value == "1")
 }
 
@@ -110,11 +110,12 @@ pub fn launcher(is_sandboxed: bool, book: Option<&Path>) -> Result<Launcher, Com
 }
 
 pub fn run(args: Args, files: &Files) -> CommandResult {
-    measure::exit_on_interrupt(|| terminal::note("\nInterrupted.\n"));
-    let book = Book::<ParsedEntry>::load(files, &Bar::new());
-    let named: Result<Vec<usize>, _> = args.slugs.iter().map(|name| book.named(name)).collect();
+    measure::exit_on_interrupt(|| terminal::print_stderr("\nInterrupted.\n"));
+    let book = Book::<ParsedEntry>::load(files, &DelayedBar::new());
+    let named: Result<Vec<usize>, _> =
+        args.slugs.iter().map(|name| book.find_by_argument(name)).collect();
     let named = named.map_err(|message| CommandError::new(Exit::Usage, message, ""))?;
-    let is_sandboxed = args.sandbox || !(args.no_sandbox || is_sandbox_off());
+    let is_sandboxed = args.sandbox || !(args.no_sandbox || is_sandbox_disabled());
     let launcher = launcher(is_sandboxed, Some(files.root()))?;
     let options = Options {
         action: args.action(),
@@ -129,8 +130,8 @@ pub fn run(args: Args, files: &Files) -> CommandResult {
     let summary = measure::run(&book, &named, &options, &mut Printer::new(files, args.device));
     printer::print_summary(&summary);
     Ok(match summary.conclusion() {
-        Conclusion::Success => Exit::Done,
+        Conclusion::Success => Exit::Success,
         Conclusion::BookHasErrors => Exit::Errors,
-        Conclusion::MachineLacksSomething => Exit::MissingRequirement,
+        Conclusion::MissingRequirements => Exit::MissingRequirement,
     })
 }

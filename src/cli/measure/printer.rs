@@ -1,9 +1,9 @@
 //! Prints the progress, results and summary of `measure` to the terminal.
 
 use super::table;
-use crate::cli::progress::Bar;
+use crate::cli::progress::DelayedBar;
 use crate::cli::report;
-use crate::cli::terminal::{self, BAD, GOOD, WARN, count, harmless};
+use crate::cli::terminal::{self, BAD, GOOD, WARN, count, sanitize};
 use crate::device::Device;
 use crate::input::Files;
 use crate::measure::report::{Observer, Outcome, Pruning, Report, Summary};
@@ -14,28 +14,28 @@ use crate::support::progress::Progress;
 pub struct Printer<'a> {
     files: &'a Files,
     device_index: u32,
-    bar: Bar,
+    bar: DelayedBar,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(files: &'a Files, device_index: u32) -> Self {
-        Self { files, device_index, bar: Bar::new() }
+        Self { files, device_index, bar: DelayedBar::new() }
     }
 }
 
 impl Observer for Printer<'_> {
     fn problems(&mut self, problems: &[Diagnostic]) {
-        self.bar.suspend(|| terminal::note(&report::diagnostics(problems, self.files)));
+        self.bar.suspend(|| terminal::print_stderr(&report::diagnostics(problems, self.files)));
     }
 
     fn started(&mut self, device: Option<&Device>, experiments: usize) {
         if let Some(Device { name, compute_capability, driver, .. }) = device {
-            terminal::say(&format!(
+            terminal::print_status(&format!(
                 "Device {}: {name}, compute capability {compute_capability}, driver {driver}\n\n",
                 self.device_index
             ));
         }
-        self.bar = Bar::new();
+        self.bar = DelayedBar::new();
         self.bar.begin("Measuring", experiments);
     }
 
@@ -44,28 +44,30 @@ impl Observer for Printer<'_> {
     }
 
     fn ended(&mut self, report: &Report) {
-        self.bar.suspend(|| terminal::say(&format_report(report)));
+        self.bar.suspend(|| terminal::print_status(&format_report(report)));
         self.bar.step();
     }
 
     fn pruned(&mut self, id: &str, record: &str) {
-        self.bar.suspend(|| terminal::say(&harmless(&format!("Dropped `{id}` from {record}\n"))));
+        self.bar.suspend(|| {
+            terminal::print_status(&sanitize(&format!("Dropped `{id}` from {record}\n")))
+        });
     }
 }
 
 fn format_report(report: &Report) -> String {
     let style = match report.outcome {
-        Outcome::Differs | Outcome::Failed | Outcome::LeftOut => BAD,
+        Outcome::Differs | Outcome::Failed | Outcome::Unavailable => BAD,
         Outcome::Skipped => WARN,
         _ => GOOD,
     };
     let reason = report
         .reason
         .as_ref()
-        .map_or_else(String::new, |reason| format!(" ({})", harmless(reason)));
+        .map_or_else(String::new, |reason| format!(" ({})", sanitize(reason)));
     let mut text = format!(
         "{}: {style}{}{style:#}{reason}\n",
-        harmless(&report.name),
+        sanitize(&report.name),
         outcome_label(report.outcome)
     );
     let Some((row_heading, body)) = &report.table else { return text };
@@ -76,10 +78,10 @@ fn format_report(report: &Report) -> String {
         _ => table::text(row_heading, body, table::MAX_LINES),
     };
     for change in &report.changes {
-        text += &format!("  {WARN}changed{WARN:#}: {}\n", harmless(change));
+        text += &format!("  {WARN}changed{WARN:#}: {}\n", sanitize(change));
     }
     if let Some(record) = &report.record {
-        text += &format!("  in {}\n", harmless(record));
+        text += &format!("  in {}\n", sanitize(record));
     }
     text + "\n"
 }
@@ -89,10 +91,10 @@ fn outcome_label(outcome: Outcome) -> &'static str {
         Outcome::Compiled => "compiled",
         Outcome::Saved => "saved",
         Outcome::Unchanged => "unchanged",
-        Outcome::Agrees => "as recorded",
+        Outcome::Matches => "as recorded",
         Outcome::Compared => "compared",
         Outcome::Skipped => "skipped",
-        Outcome::LeftOut => "left out",
+        Outcome::Unavailable => "left out",
         Outcome::Differs => "not as recorded",
         Outcome::Failed => "failed",
     }
@@ -104,10 +106,10 @@ pub fn print_summary(summary: &Summary) {
         return;
     }
     if summary.pruning == Pruning::StoppedByErrors {
-        terminal::note("Nothing is pruned while there are errors.\n");
+        terminal::print_stderr("Nothing is pruned while there are errors.\n");
     }
     for missing in &summary.missing {
-        terminal::note(&report::failure(&missing.message, &missing.help));
+        terminal::print_stderr(&report::failure(&missing.message, &missing.help));
     }
     let mut sentences = Vec::new();
     if summary.has_run() {
@@ -128,5 +130,5 @@ pub fn print_summary(summary: &Summary) {
         let problems: Vec<Diagnostic> = summary.problems.iter().cloned().collect();
         sentences.push(format!("{}.", report::tally(&problems)));
     }
-    terminal::say(&(sentences.join(" ") + "\n"));
+    terminal::print_status(&(sentences.join(" ") + "\n"));
 }

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::cli::terminal::{BAD, GOOD, harmless};
+use crate::cli::terminal::{BAD, GOOD, sanitize};
 use crate::support::html::label_text;
 use crate::view::table::{Body, Column, Row, Style};
 
@@ -43,9 +43,9 @@ pub fn comparison(row_heading: &str, body: &Body, recorded: &[(String, Body)]) -
         match texts(other, MAX_LINES) {
             same if same == own_texts && same.is_empty() => {}
             same if same == own_texts => {
-                text += &format!("  The same on {}.\n", harmless(platform))
+                text += &format!("  The same on {}.\n", sanitize(platform))
             }
-            differing => text += &format!("  On {}:\n{differing}", harmless(platform)),
+            differing => text += &format!("  On {}:\n{differing}", sanitize(platform)),
         }
     }
     text
@@ -100,7 +100,7 @@ fn align_columns(grid: &[Line]) -> String {
     for line in grid {
         let mut formatted = String::new();
         for ((cell, style), &width) in line.iter().zip(&widths).filter(|(_, width)| **width > 0) {
-            let (padding, cell) = (" ".repeat(width.saturating_sub(cell.width())), harmless(cell));
+            let (padding, cell) = (" ".repeat(width.saturating_sub(cell.width())), sanitize(cell));
             formatted += &match style {
                 Style::Number => format!("  {padding}{cell}"),
                 Style::Good => format!("  {GOOD}{cell}{GOOD:#}{padding}"),
@@ -123,7 +123,7 @@ fn texts(body: &Body, max_lines: usize) -> String {
         } else {
             format!(" of {}", label_text(&shown.rows.join("; ")))
         };
-        text += &harmless(&format!("  {}{rows}:\n", shown.kind.name()));
+        text += &sanitize(&format!("  {}{rows}:\n", shown.kind.name()));
         text +=
             &quote_lines(shown.lines.iter().map(|line| line.text.as_str()).collect(), max_lines);
     }
@@ -132,7 +132,7 @@ fn texts(body: &Body, max_lines: usize) -> String {
 
 fn quote_lines(lines: Vec<&str>, max_lines: usize) -> String {
     let shown: String =
-        lines.iter().take(max_lines).map(|line| format!("  | {}\n", harmless(line))).collect();
+        lines.iter().take(max_lines).map(|line| format!("  | {}\n", sanitize(line))).collect();
     shown + &truncation_note(lines.len(), "lines", max_lines)
 }
 

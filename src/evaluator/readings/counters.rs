@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use crate::evaluator::evidence::{KernelCounters, Workload};
 use crate::evaluator::gpu::LaunchStatus;
-use crate::evaluator::{Case, CellScope, Evaluated, HOLD, Pending, Table, WorkloadKey};
+use crate::evaluator::{Case, CellScope, Evaluated, HOLD_KERNEL, Pending, Table, WorkloadKey};
 use crate::expr::invalid;
 use crate::expr::value::Value;
 use crate::spec::built_ins::STALL_REASONS;
@@ -139,7 +139,7 @@ impl CellScope<'_, '_> {
     /// call. If `kernel` is set, only kernels with that name are kept.
     fn kernels_of_program(&mut self) -> Evaluated<Vec<KernelCounters>> {
         let all = self.profile_program()?;
-        let is_marker = |counters: &KernelCounters| counters.kernel.starts_with(HOLD);
+        let is_marker = |counters: &KernelCounters| counters.kernel.starts_with(HOLD_KERNEL);
         let timed_call = self.program_run()?.and_then(|run| self.timed_call(&run));
         // Under a profiler the timing helper makes each call once, between two hold kernels.
         let kernels = timed_call

@@ -77,7 +77,7 @@ pub fn read(cell: &mut CellScope, call: &BuiltInCall) -> Evaluated<Value> {
         }
         Quantity::CompilerStatus => cell.compiler_status(),
         Quantity::CompilerMessage => cell.compiler_message(|message| Some(&message.text)),
-        Quantity::CompilerLine => cell.compiler_message(|message| message.place.as_ref()),
+        Quantity::CompilerLine => cell.compiler_message(|message| message.location.as_ref()),
         Quantity::CompilerWarnings => cell.compiler_warnings(),
         Quantity::PtxasRegisters => cell.max_over_kernels(|kernel| kernel.registers),
         Quantity::PtxasSharedBytes => cell.max_over_kernels(|kernel| kernel.shared_bytes),

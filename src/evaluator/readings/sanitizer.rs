@@ -3,7 +3,7 @@
 use crate::evaluator::evidence::{Finding, Findings};
 use crate::evaluator::{CellScope, Evaluated};
 use crate::expr::value::Value;
-use crate::spec::Check;
+use crate::spec::SanitizerTool;
 
 /// Without padding, memcheck misses an overrun that lands in the next allocation.
 const DEFAULT_PADDING: u64 = 4096;
@@ -12,7 +12,7 @@ const MAX_PADDING: u64 = 1 << 20;
 impl CellScope<'_, '_> {
     /// Runs this case under a sanitizer tool, or returns the cached findings. Returns `None` in a
     /// dry run.
-    pub fn findings(&mut self, check: Check) -> Evaluated<Option<Findings>> {
+    pub fn findings(&mut self, check: SanitizerTool) -> Evaluated<Option<Findings>> {
         self.table.plan.checks.insert(check);
         let padding = match self.definition("memcheck_padding") {
             Some(_) => self.integer_variable("memcheck_padding", MAX_PADDING)?.into(),
@@ -35,19 +35,19 @@ impl CellScope<'_, '_> {
         Ok(found)
     }
 
-    pub fn sanitizer_verdict(&mut self, check: Check) -> Evaluated<Value> {
+    pub fn sanitizer_verdict(&mut self, check: SanitizerTool) -> Evaluated<Value> {
         let Some(findings) = self.findings(check)? else { return Ok(Value::None) };
         Ok(findings.first.map_or("clean".into(), |first| Value::Text(first.kind)))
     }
 
-    pub fn sanitizer_count(&mut self, check: Check) -> Evaluated<Value> {
+    pub fn sanitizer_count(&mut self, check: SanitizerTool) -> Evaluated<Value> {
         Ok(self.findings(check)?.map_or(Value::None, |findings| findings.count.into()))
     }
 
-    pub fn sanitizer_line(&mut self, check: Check) -> Evaluated<Value> {
+    pub fn sanitizer_line(&mut self, check: SanitizerTool) -> Evaluated<Value> {
         Ok(self
             .findings(check)?
-            .and_then(|findings| findings.first?.place)
+            .and_then(|findings| findings.first?.location)
             .map_or(Value::None, Value::Text))
     }
 
@@ -55,7 +55,7 @@ impl CellScope<'_, '_> {
     /// otherwise `(x, y, z)`.
     pub fn sanitizer_index(
         &mut self,
-        check: Check,
+        check: SanitizerTool,
         pick: fn(&Finding) -> Option<[u32; 3]>,
     ) -> Evaluated<Value> {
         Ok(match self.findings(check)?.and_then(|findings| pick(&findings.first?)) {

@@ -3,7 +3,7 @@
 use crate::evaluator::evidence::CompiledKernel;
 use crate::evaluator::{CellScope, Evaluated, program};
 use crate::results::printed::{self, OutputFormat};
-use crate::spec::built_ins::{self, Need};
+use crate::spec::built_ins::{self, Requirement};
 use crate::spec::{Execution, OutputKind};
 
 const MAX_SHOWN_LINES: usize = 2000;
@@ -37,18 +37,22 @@ impl CellScope<'_, '_> {
             OutputKind::Stderr => self.program_run()?.map(|run| printed::lines(&run.stderr)),
             OutputKind::Log => self.compiler_output()?.map(|output| printed::lines(&output.log)),
             OutputKind::Ptxas => {
-                Some(self.kernel_texts(Need::Assembly, |kernel| &kernel.ptxas_report)?)
+                Some(self.kernel_texts(Requirement::Assembly, |kernel| &kernel.ptxas_report)?)
             }
-            OutputKind::Ptx => Some(self.kernel_texts(Need::Assembly, |kernel| &kernel.ptx)?),
-            OutputKind::Sass => Some(self.kernel_texts(Need::Disassembly, |kernel| &kernel.sass)?),
+            OutputKind::Ptx => {
+                Some(self.kernel_texts(Requirement::Assembly, |kernel| &kernel.ptx)?)
+            }
+            OutputKind::Sass => {
+                Some(self.kernel_texts(Requirement::Disassembly, |kernel| &kernel.sass)?)
+            }
             OutputKind::Sanitizer(check) => self.findings(check)?.map(|findings| findings.report),
         };
-        Ok(printed::first_lines(lines.unwrap_or_default(), MAX_SHOWN_LINES))
+        Ok(printed::truncate_lines(lines.unwrap_or_default(), MAX_SHOWN_LINES))
     }
 
     fn kernel_texts(
         &mut self,
-        need: Need,
+        need: Requirement,
         text: fn(&CompiledKernel) -> &Vec<String>,
     ) -> Evaluated<Vec<String>> {
         self.plan_for(need)?;

@@ -118,7 +118,7 @@ impl CellScope<'_, '_> {
 
     fn warn_about_timing(&mut self, cause: String, help: &str) {
         let message = format!("{} {cause}", self.table.subject(self.case));
-        self.table.warn(Diagnostic::warning(Code::Noise, self.row_at(), message, help));
+        self.table.warn(Diagnostic::warning(Code::NoisyTiming, self.row_at(), message, help));
     }
 }
 

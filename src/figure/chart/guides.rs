@@ -107,7 +107,7 @@ impl GuideSpec {
 }
 
 fn report<T>(reader: &mut Reader, diagnostic: Diagnostic) -> Option<T> {
-    reader.report(Diagnostic { code: Code::Figure, ..diagnostic });
+    reader.report(Diagnostic { code: Code::InvalidFigure, ..diagnostic });
     None
 }
 
@@ -118,7 +118,12 @@ fn experiment<'a>(id: &str, records: &'a EntryRecords) -> Option<&'a ExperimentR
 fn check_name(name: &Name, at: &Location, records: &EntryRecords) -> Result<(), Diagnostic> {
     if name.entry.is_some() || !name.records.is_empty() {
         let message = "a line's formula cannot name another entry or a specific GPU";
-        return Err(Diagnostic::error(Code::Figure, at, message, "write `experiment.row.column`"));
+        return Err(Diagnostic::error(
+            Code::InvalidFigure,
+            at,
+            message,
+            "write `experiment.row.column`",
+        ));
     }
     let parts = name.parts();
     let (id, cell) = (parts[0], &parts[1..]);
@@ -129,7 +134,7 @@ fn check_name(name: &Name, at: &Location, records: &EntryRecords) -> Result<(), 
         let ids = records.runs.iter().map(|runs| runs.outline.id.as_str());
         let help = suggest(id, ids, "write `experiment.row.column`");
         let message = format!("this entry has no experiment `{id}`");
-        return Err(Diagnostic::error(Code::Figure, at, message, help));
+        return Err(Diagnostic::error(Code::InvalidFigure, at, message, help));
     };
     if let Some(stored) = runs.fresh.first() {
         stored.run.results.find(cell, at)?;

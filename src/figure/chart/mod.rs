@@ -118,7 +118,8 @@ impl Chart {
 
     /// Renders the chart as HTML. Returns `None` if a table is unmeasured or the chart has errors.
     pub fn draw(&self, records: &EntryRecords, runs: RunFilter) -> Option<String> {
-        let plot = self.plot(&mut Reader::new(Code::Figure, &mut Vec::new()), records, runs)?;
+        let plot =
+            self.plot(&mut Reader::new(Code::InvalidFigure, &mut Vec::new()), records, runs)?;
         Some(match self.kind {
             ChartKind::Bar => bar::draw(&plot),
             ChartKind::Line => plane::draw_lines(&plot),
@@ -129,7 +130,7 @@ impl Chart {
     /// Lists the cells and labels that the chart displays, including the cells that its lines read.
     pub fn shown_results(&self, records: &EntryRecords) -> Option<ShownResults> {
         let selection =
-            Selection::new(self, &mut Reader::new(Code::Figure, &mut Vec::new()), records)?;
+            Selection::new(self, &mut Reader::new(Code::InvalidFigure, &mut Vec::new()), records)?;
         let columns = || selection.x.iter().chain(&selection.columns);
         let mut shown = ShownResults::default();
         shown

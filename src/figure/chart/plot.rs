@@ -212,7 +212,7 @@ impl PlatformResults {
                 results.bodies.push(None);
                 continue;
             };
-            let body = view::whole_body(&table.runs.outline, &stored.run.results);
+            let body = view::body_with_hidden(&table.runs.outline, &stored.run.results);
             // The page's table merges runs that agree, but compares only its visible columns.
             let is_this_run =
                 |run: &&Provenance| run.gpu == platform.gpu && run.cuda == stored.platform.cuda;

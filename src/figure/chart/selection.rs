@@ -111,8 +111,8 @@ impl<'a> Table<'a> {
         };
         let table_view = records.tables.iter().flatten().find(|table| table.id == id.text)?;
         let body = match runs.fresh.first() {
-            Some(stored) => view::whole_body(&runs.outline, &stored.run.results),
-            None => view::whole_body(&runs.outline, runs.outline.skeleton()?),
+            Some(stored) => view::body_with_hidden(&runs.outline, &stored.run.results),
+            None => view::body_with_hidden(&runs.outline, runs.outline.skeleton()?),
         };
         Some(Self { runs, table_view, body })
     }

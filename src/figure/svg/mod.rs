@@ -36,7 +36,7 @@ pub fn sanitize_svg(
 ) -> Result<String, Diagnostic> {
     let too_large = |cause: &str| {
         Diagnostic::error(
-            Code::Limit,
+            Code::LimitExceeded,
             at,
             format!("this SVG {cause}"),
             "export it again as plain SVG",
@@ -47,11 +47,21 @@ pub fn sanitize_svg(
     }
     if svg.bytes().filter(|byte| matches!(byte, b'<' | b'=')).count() > MAX_NODES {
         let message = "this SVG has over 1,000,000 tags and attributes";
-        return Err(Diagnostic::error(Code::Limit, at, message, "simplify it, or use a PNG"));
+        return Err(Diagnostic::error(
+            Code::LimitExceeded,
+            at,
+            message,
+            "simplify it, or use a PNG",
+        ));
     }
     let unreadable = |cause: String| {
         let message = format!("cannot read this SVG: {cause}");
-        Diagnostic::error(Code::Figure, at, message, "export it again as plain SVG, or use a PNG")
+        Diagnostic::error(
+            Code::InvalidFigure,
+            at,
+            message,
+            "export it again as plain SVG, or use a PNG",
+        )
     };
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let document = Document::parse_with_options(svg.trim_start(), options);

@@ -312,7 +312,7 @@ fn file_name(path: &str) -> &str {
 fn too_many_links(folder: &str) -> Diagnostic {
     let message = format!("`{folder}` leads through over {MAX_FOLDER_LINKS} links to folders");
     let help = "replace the symbolic links with the folders themselves";
-    Diagnostic::error(Code::Limit, &Location::start_of(folder), message, help)
+    Diagnostic::error(Code::LimitExceeded, &Location::start_of(folder), message, help)
 }
 
 fn walk_error(path: &str, error: &walkdir::Error) -> Diagnostic {
@@ -325,7 +325,7 @@ fn walk_error(path: &str, error: &walkdir::Error) -> Diagnostic {
 
 fn unreadable(path: &str, cause: impl std::fmt::Display, at: &Location) -> Diagnostic {
     Diagnostic::error(
-        Code::Unreadable,
+        Code::UnreadableFile,
         at,
         format!("cannot read `{path}`: {cause}"),
         "check its permissions and, if it is a symbolic link, its target",
@@ -345,7 +345,7 @@ fn read_at_most(
     if bytes.len() as u64 > limit {
         let message = format!("`{path}` is larger than {} MiB", limit >> 20);
         return Err(Diagnostic::error(
-            Code::Limit,
+            Code::LimitExceeded,
             at,
             message,
             "split the file, or make it smaller",

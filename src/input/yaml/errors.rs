@@ -12,7 +12,7 @@ const INDICATORS: &[char] =
 pub fn too_large(at: &Location) -> Diagnostic {
     let message =
         format!("this YAML nests over {MAX_DEPTH} deep, or its aliases expand to too many values");
-    Diagnostic::error(Code::Limit, at, message, "write the values out, with fewer levels")
+    Diagnostic::error(Code::LimitExceeded, at, message, "write the values out, with fewer levels")
 }
 
 /// Creates a syntax error. `report` is the parser's message for the error at `offset`.

@@ -207,7 +207,7 @@ mod tests {
             pieces in prop::collection::vec(prop::sample::select(PIECES), 0..12),
         ) {
             let text = pieces.concat() + "\n";
-            let node = parse(&text, &Location::start_of("a.md"), Code::Value, &mut Vec::new());
+            let node = parse(&text, &Location::start_of("a.md"), Code::InvalidValue, &mut Vec::new());
             prop_assert!(node.is_none() || serde_yaml::from_str::<IgnoredAny>(&text).is_ok());
         }
     }

@@ -289,6 +289,6 @@ impl Builder<'_> {
 
     fn warn(&mut self, offset: usize, message: &str, help: &str) {
         let at = self.locator.at(offset);
-        self.diagnostics.push(Diagnostic::warning(Code::Value, &at, message, help));
+        self.diagnostics.push(Diagnostic::warning(Code::InvalidValue, &at, message, help));
     }
 }

@@ -30,7 +30,7 @@ impl Writer<'_, '_> {
                 let message = format!("this formula is shown as typed: {}", error.message);
                 let at = self.locator.at(offset);
                 self.diagnostics.push(Diagnostic::warning(
-                    Code::Markdown,
+                    Code::AmbiguousMarkdown,
                     &at,
                     message,
                     error.help,

@@ -369,7 +369,7 @@ impl<'e, 'a> Writer<'e, 'a> {
                 let message =
                     format!("nothing refers to the footnote `{name}`, so it is not shown");
                 self.diagnostics.push(Diagnostic::warning(
-                    Code::Markdown,
+                    Code::AmbiguousMarkdown,
                     &self.locator.at(range.start),
                     message,
                     format!("write `[^{name}]` in the text, or delete the footnote"),

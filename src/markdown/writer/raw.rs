@@ -72,7 +72,7 @@ impl Writer<'_, '_> {
         if self.open_raw.len() >= MAX_DEPTH {
             let message = format!("this HTML nests over {MAX_DEPTH} deep");
             return self.diagnostics.push(Diagnostic::error(
-                Code::Limit,
+                Code::LimitExceeded,
                 &self.locator.at(offset),
                 message,
                 "close each tag that you open",

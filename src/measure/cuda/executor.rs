@@ -14,11 +14,11 @@ use crate::evaluator::gpu::{
     Argument, Buffer, BufferQuery, Call, Fill, Launch, LaunchStatus, MEMCPY, Resources, RunError,
     Setup, SymbolFill,
 };
-use crate::evaluator::{CHECKSUM, HelperCounters};
+use crate::evaluator::{CHECKSUM_KERNEL, HelperCounters};
 use crate::expr::scalar::Scalar;
 use crate::expr::value::Value;
 use crate::measure::worker::protocol::{AttachedTool, Image};
-use crate::measure::worker::reductions::Contents;
+use crate::measure::worker::reductions::BufferContents;
 use crate::support::hinted::HintedError;
 
 const HELPER_BLOCK: u32 = 256;
@@ -254,7 +254,8 @@ impl Executor {
     fn checksum(&mut self, buffer: usize) -> Result<u64, RunError> {
         // A partial last word extends into the guard region.
         let words = self.buffers[buffer].1.bytes.div_ceil(size_of::<u64>()) as u64;
-        let call = Call { kernel: CHECKSUM.to_owned(), arguments: vec![Argument::Buffer(buffer)] };
+        let call =
+            Call { kernel: CHECKSUM_KERNEL.to_owned(), arguments: vec![Argument::Buffer(buffer)] };
         Ok(self.run_helper(&call, words)?.0)
     }
 
@@ -366,7 +367,7 @@ impl Executor {
     pub fn read(&mut self, buffer: usize, query: &BufferQuery) -> Result<Value, RunError> {
         let (buffer, memory) = self.buffers.get(buffer).ok_or(RunError::OutOfRange)?;
         let read = |start, length| Ok(memory.read(start, length)?);
-        let (contents, len) = (Contents { buffer, read: &read }, buffer.len);
+        let (contents, len) = (BufferContents { buffer, read: &read }, buffer.len);
         match query {
             BufferQuery::Count(call) => Ok(self.run_helper(call, len)?.0.into()),
             BufferQuery::First(call) => {

@@ -71,7 +71,9 @@ impl CudaWorker {
             }
             Request::Load(image) => reply(gpu.and_then(|gpu| gpu.load(image))),
             Request::Run(setup) => reply(gpu.and_then(|gpu| gpu.run(setup, None))),
-            Request::Watch(setup, tool) => reply(gpu.and_then(|gpu| gpu.run(setup, Some(tool)))),
+            Request::RunUnderTool(setup, tool) => {
+                reply(gpu.and_then(|gpu| gpu.run(setup, Some(tool))))
+            }
             Request::Exit => std::process::exit(0),
             Request::Read(buffer, query) => reply(gpu.and_then(|gpu| gpu.read(buffer, &query))),
             Request::Time(method) => reply(gpu.and_then(|gpu| timing::time(gpu, method))),

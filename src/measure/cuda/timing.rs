@@ -11,7 +11,7 @@ use super::driver::error_name;
 use super::executor::{Executor, u64_argument};
 use super::launch::PreparedLaunch;
 use super::memory::DeviceMemory;
-use crate::evaluator::HOLD;
+use crate::evaluator::HOLD_KERNEL;
 use crate::evaluator::gpu::{Call, Launch, RunError, Timing, TimingMethod};
 use crate::measure::sampling::{HoldState, Sample, Samples};
 
@@ -82,7 +82,8 @@ impl HoldKernel {
             sys::cuMemHostGetDevicePointer_v2(&mut on_device, state, 0).result()?;
             state.cast()
         };
-        let call = Call { kernel: HOLD.to_owned(), arguments: vec![u64_argument(on_device)] };
+        let call =
+            Call { kernel: HOLD_KERNEL.to_owned(), arguments: vec![u64_argument(on_device)] };
         let launch =
             executor.prepare(Launch { call, grid: [1; 3], block: [1; 3], ..Launch::default() })?;
         Ok(Self { launch, state })

@@ -10,14 +10,14 @@ const INTERRUPTED: i32 = 130;
 static WRITING: Mutex<()> = Mutex::new(());
 
 /// Defers the Ctrl-C handler until the returned guard is dropped.
-pub fn delay_interrupt() -> MutexGuard<'static, ()> {
+pub fn defer_interrupt() -> MutexGuard<'static, ()> {
     WRITING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Installs a Ctrl-C handler that cleans up, calls `announce` and exits.
 pub fn exit_on_interrupt(announce: fn()) {
     on_interrupt(move || {
-        let _guard = delay_interrupt();
+        let _guard = defer_interrupt();
         child::kill_all();
         scratch::remove_all();
         announce();

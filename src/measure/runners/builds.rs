@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::{CompileOrder, Compiled, Executable};
-use crate::evaluator::Plan;
+use super::{CompileJob, Compiled, Executable};
+use crate::evaluator::BuildPlan;
 use crate::evaluator::evidence::CompilerOutput;
 use crate::evaluator::gpu::RunError;
 use crate::measure::process::ScratchDir;
@@ -62,7 +62,7 @@ impl<T> Builds<T> {
     }
 }
 
-impl CompileOrder<'_> {
+impl CompileJob<'_> {
     /// Compiles every build to a loadable image.
     pub fn with_nvrtc(&self) -> Result<Builds<Image>, Diagnostics> {
         let nvrtc = self.machine.nvrtc().map_err(|error| self.missing(error))?;
@@ -97,7 +97,7 @@ impl CompileOrder<'_> {
             let flags = self.flags(build, Builder::Nvcc, &nvcc.compiler)?;
             let inspected = self.plan.inspects_code.then_some(plan);
             let arguments = Arguments::new(&flags)
-                .map_err(|error| vec![error.at(Code::Experiment, &self.experiment.at)])?;
+                .map_err(|error| vec![error.at(Code::InvalidExperiment, &self.experiment.at)])?;
             let built = nvcc
                 .compile(self.machine.launcher, self.experiment, arguments, goal, inspected)
                 .map_err(|error| self.failed(error))?;
@@ -128,7 +128,7 @@ impl CompileOrder<'_> {
     fn compile_builds<T: Send>(
         &self,
         compiler: &'static str,
-        compile: impl Fn(&Build, &Plan) -> Result<BuildResult<T>, Diagnostics> + Sync,
+        compile: impl Fn(&Build, &BuildPlan) -> Result<BuildResult<T>, Diagnostics> + Sync,
     ) -> Result<Builds<T>, Diagnostics> {
         let plans: Vec<_> = self.plan.builds.iter().collect();
         let results: Vec<_> =
@@ -170,7 +170,7 @@ impl CompileOrder<'_> {
         target::resolve_flags(flags, builder, compiler, gpu_arch.as_deref()).map_err(|mismatch| {
             match mismatch {
                 TargetMismatch::Entry(error) => {
-                    vec![error.at(Code::Experiment, &self.experiment.at)]
+                    vec![error.at(Code::InvalidExperiment, &self.experiment.at)]
                 }
                 TargetMismatch::Machine(error) => self.missing(error),
             }
@@ -179,7 +179,7 @@ impl CompileOrder<'_> {
 
     fn read_output(
         &self,
-        plan: &Plan,
+        plan: &BuildPlan,
         artifacts: &Artifacts,
     ) -> Result<CompilerOutput, Diagnostics> {
         check_machine(artifacts.log, self.experiment).map_err(|error| self.failed(error))?;
@@ -209,7 +209,7 @@ impl CompileOrder<'_> {
     fn check_failure_is_expected(
         &self,
         output: &CompilerOutput,
-        plan: &Plan,
+        plan: &BuildPlan,
     ) -> Result<(), Diagnostics> {
         let is_about_code = output.messages.iter().any(|message| message.is_error)
             && !output.log.contains("nvcc fatal");

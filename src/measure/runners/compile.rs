@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{CompileOrder, Compiled, DEFAULT_TARGET, Executable, Executed, Runner};
+use super::{CompileJob, Compiled, DEFAULT_TARGET, Executable, ExecutionResult, Runner};
 use crate::evaluator;
-use crate::evaluator::Equipment;
+use crate::evaluator::RunContext;
 use crate::evaluator::evidence::{CompilerOutput, Instruments};
 use crate::measure::tools::nvcc::Goal;
 use crate::measure::worker::gpu::GpuWorker;
@@ -13,14 +13,14 @@ use crate::support::diagnostic::Diagnostic;
 pub struct CompileRunner;
 
 struct CompiledCode<'a> {
-    order: CompileOrder<'a>,
+    order: CompileJob<'a>,
     outputs: Vec<CompilerOutput>,
 }
 
 impl Runner for CompileRunner {
-    fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
+    fn compile<'a>(&'a self, order: CompileJob<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
         // Ignore the local GPU, so that the record is the same on every machine.
-        let order = CompileOrder { target: DEFAULT_TARGET.to_owned(), ..order };
+        let order = CompileJob { target: DEFAULT_TARGET.to_owned(), ..order };
         Ok(order
             .with_nvcc(Goal::Object)?
             .into_compiled(|builds| CompiledCode { order, outputs: builds.outputs }))
@@ -28,12 +28,13 @@ impl Runner for CompileRunner {
 }
 
 impl Executable for CompiledCode<'_> {
-    fn run(&self, _: Option<&mut GpuWorker>, _: Duration) -> Result<Executed, Diagnostic> {
-        let equipment = Equipment {
+    fn run(&self, _: Option<&mut GpuWorker>, _: Duration) -> Result<ExecutionResult, Diagnostic> {
+        let equipment = RunContext {
             device: None,
             compiled: &self.outputs,
             instruments: Instruments::CompileOnly,
         };
-        evaluator::fill(self.order.experiment, &self.order.plan, equipment).map(Executed::from)
+        evaluator::fill(self.order.experiment, &self.order.plan, equipment)
+            .map(ExecutionResult::from)
     }
 }

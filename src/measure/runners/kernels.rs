@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::builds::Builds;
-use super::{CompileOrder, Compiled, Executable, Executed, Runner};
+use super::{CompileJob, Compiled, Executable, ExecutionResult, Runner};
 use crate::evaluator;
-use crate::evaluator::Equipment;
+use crate::evaluator::RunContext;
 use crate::evaluator::evidence::{
     Finding, Findings, Instruments, KernelCounters, LaunchInstruments, Observers, Workload,
 };
@@ -14,14 +14,14 @@ use crate::measure::tools::profiler::{self, ProfileOptions};
 use crate::measure::tools::sanitizer;
 use crate::measure::worker::gpu::{GpuWorker, LoadedCode, run_under_tool};
 use crate::measure::worker::protocol::{AttachedTool, Image};
-use crate::spec::Check;
+use crate::spec::SanitizerTool;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::hinted::HintedError;
 
 pub struct KernelRunner;
 
 struct CompiledKernels<'a> {
-    order: CompileOrder<'a>,
+    order: CompileJob<'a>,
     builds: Builds<Image>,
 }
 
@@ -32,22 +32,26 @@ struct KernelInstruments<'r, 'g> {
 }
 
 impl Runner for KernelRunner {
-    fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
+    fn compile<'a>(&'a self, order: CompileJob<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
         Ok(order.with_nvrtc()?.into_compiled(|builds| CompiledKernels { order, builds }))
     }
 }
 
 impl Executable for CompiledKernels<'_> {
-    fn run(&self, gpu: Option<&mut GpuWorker>, timeout: Duration) -> Result<Executed, Diagnostic> {
-        let CompileOrder { experiment, plan, machine, .. } = &self.order;
+    fn run(
+        &self,
+        gpu: Option<&mut GpuWorker>,
+        timeout: Duration,
+    ) -> Result<ExecutionResult, Diagnostic> {
+        let CompileJob { experiment, plan, machine, .. } = &self.order;
         let loaded = super::require_gpu(gpu, experiment)?.load(&self.builds.products, timeout);
         let instruments = &mut KernelInstruments { compiled: self, loaded, timeout };
-        let equipment = Equipment {
+        let equipment = RunContext {
             device: machine.device(),
             compiled: &self.builds.outputs,
             instruments: Instruments::Launches(instruments),
         };
-        evaluator::fill(experiment, plan, equipment).map(Executed::from)
+        evaluator::fill(experiment, plan, equipment).map(ExecutionResult::from)
     }
 }
 
@@ -112,10 +116,10 @@ impl Observers for KernelInstruments<'_, '_> {
     fn sanitize(
         &mut self,
         workload: &Workload,
-        check: Check,
+        check: SanitizerTool,
         padding: u64,
     ) -> Result<Findings, RunError> {
-        let CompileOrder { experiment, machine, .. } = self.compiled.order;
+        let CompileJob { experiment, machine, .. } = self.compiled.order;
         let Workload::Launches { build, setup, .. } = workload else {
             return Err(RunError::Broken(
                 "a kernel experiment was given a program's workload".to_owned(),
@@ -125,7 +129,7 @@ impl Observers for KernelInstruments<'_, '_> {
         let workloads = [(
             &self.compiled.builds.products[*build],
             setup,
-            AttachedTool::Sanitizer { is_initcheck: check == Check::Initcheck },
+            AttachedTool::Sanitizer { is_initcheck: check == SanitizerTool::Initcheck },
         )];
         let (mut statuses, timeout) = (Vec::new(), self.timeout);
         let mut findings = self.loaded.with_gpu_released(|gpu| {

@@ -33,11 +33,11 @@ pub fn of(experiment: &Experiment) -> Box<dyn Runner + '_> {
 /// Compiles one kind of experiment.
 pub trait Runner: Sync {
     /// Compiles the experiment. This needs no GPU, and runs in parallel with other experiments.
-    fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>>;
+    fn compile<'a>(&'a self, order: CompileJob<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>>;
 }
 
 /// An experiment to compile, and the machine and target to compile it for.
-pub struct CompileOrder<'a> {
+pub struct CompileJob<'a> {
     pub experiment: &'a Experiment,
     pub plan: TablePlan,
     pub machine: &'a Machine<'a>,
@@ -60,11 +60,15 @@ pub struct Compiled<'a> {
 pub trait Executable: Send {
     /// Runs the experiment with exclusive use of the GPU, if it needs one. May be called
     /// repeatedly.
-    fn run(&self, gpu: Option<&mut GpuWorker>, timeout: Duration) -> Result<Executed, Diagnostic>;
+    fn run(
+        &self,
+        gpu: Option<&mut GpuWorker>,
+        timeout: Duration,
+    ) -> Result<ExecutionResult, Diagnostic>;
 }
 
 /// The results of one run, and the software versions that only running reveals.
-pub struct Executed {
+pub struct ExecutionResult {
     pub measurement: RunOutput,
     /// The versions of the Python packages that the run imported.
     pub packages: BTreeMap<String, String>,
@@ -72,7 +76,7 @@ pub struct Executed {
     pub cuda: Option<String>,
 }
 
-impl From<RunOutput> for Executed {
+impl From<RunOutput> for ExecutionResult {
     fn from(measurement: RunOutput) -> Self {
         Self { measurement, packages: BTreeMap::new(), cuda: None }
     }

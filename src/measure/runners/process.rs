@@ -11,9 +11,9 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::transcript::{self, TranscribedRun};
-use super::{CompileOrder, Executed};
+use super::{CompileJob, ExecutionResult};
 use crate::evaluator;
-use crate::evaluator::Equipment;
+use crate::evaluator::RunContext;
 use crate::evaluator::evidence::{
     CompilerOutput, Findings, Instruments, Invocation, KernelCounters, Observers,
     ProcessInstruments, ProgramRun, Workload,
@@ -26,7 +26,7 @@ use crate::measure::tools::profiler::{self, ProfileOptions};
 use crate::measure::tools::{check_machine, host_timing, paths, sanitizer};
 use crate::measure::worker::gpu::GpuWorker;
 use crate::results::printed;
-use crate::spec::{Check, Program};
+use crate::spec::{Program, SanitizerTool};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::hinted::HintedError;
 
@@ -67,7 +67,7 @@ pub struct ExitDetails {
 
 /// A compiled program experiment, in any language.
 pub struct Process<'a> {
-    pub order: &'a CompileOrder<'a>,
+    pub order: &'a CompileJob<'a>,
     pub program: &'a Program,
     pub language: &'a dyn Language,
     pub compiled: &'a [CompilerOutput],
@@ -89,8 +89,8 @@ impl Process<'_> {
         &self,
         gpu: Option<&mut GpuWorker>,
         timeout: Duration,
-    ) -> Result<Executed, Diagnostic> {
-        let CompileOrder { experiment, plan, machine, .. } = self.order;
+    ) -> Result<ExecutionResult, Diagnostic> {
+        let CompileJob { experiment, plan, machine, .. } = self.order;
         let gpu = super::require_gpu(gpu, experiment)?;
         gpu.release();
         let (runs, transcript, packages) = Default::default();
@@ -103,7 +103,7 @@ impl Process<'_> {
             packages,
             cuda: None,
         };
-        let equipment = Equipment {
+        let equipment = RunContext {
             device: machine.device(),
             compiled: self.compiled,
             instruments: Instruments::Process(&mut instruments),
@@ -111,7 +111,7 @@ impl Process<'_> {
         let mut measurement = evaluator::fill(experiment, plan, equipment)?;
         let runs = transcript::lines(&instruments.transcript, &measurement.results);
         measurement.transcript.splice(..0, runs);
-        Ok(Executed { measurement, packages: instruments.packages, cuda: instruments.cuda })
+        Ok(ExecutionResult { measurement, packages: instruments.packages, cuda: instruments.cuda })
     }
 }
 
@@ -176,7 +176,7 @@ impl ProgramRuns<'_> {
         if details.exception.is_none() {
             check_status(&output, invocation.options.exit_status.unwrap_or(program.exit_status))?;
         }
-        let read = if program.runs_each_row { printed::row_of_one_run } else { printed::results };
+        let read = if program.runs_each_row { printed::parse_single_row } else { printed::results };
         let printed = read(&output.stdout, program.output).map_err(|cause| {
             let help = "print only the table, quote a CSV field that has a comma in it, and send all other output to stderr";
             RunError::Program(HintedError::new(format!("printed no table: {cause}"), help))
@@ -252,10 +252,10 @@ impl Observers for ProgramRuns<'_> {
     fn sanitize(
         &mut self,
         workload: &Workload,
-        check: Check,
+        check: SanitizerTool,
         padding: u64,
     ) -> Result<Findings, RunError> {
-        let CompileOrder { experiment, machine, .. } = self.process.order;
+        let CompileJob { experiment, machine, .. } = self.process.order;
         let tool = machine.sanitizer().map_err(RunError::Unavailable)?;
         sanitizer::check(tool, (check, padding), experiment, |wrapper| {
             self.run_wrapped(workload, wrapper)
@@ -270,7 +270,8 @@ fn check_status(
     if shell_status(*status) == Some(expected) {
         return Ok(());
     }
-    let last_words = printed::last_words(if stderr.trim().is_empty() { stdout } else { stderr });
+    let last_words =
+        printed::last_line_suffix(if stderr.trim().is_empty() { stdout } else { stderr });
     let help = match status.code() {
         Some(_) => "fix the program or, if this status is intended, set `exit_status`",
         None => {

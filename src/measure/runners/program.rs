@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::builds::Builds;
 use super::process::{Language, Process};
-use super::{CompileOrder, Compiled, Executable, Executed, Runner};
+use super::{CompileJob, Compiled, Executable, ExecutionResult, Runner};
 use crate::measure::process::{Access, ScratchDir};
 use crate::measure::tools::nvcc::{EXECUTABLE, Goal, Nvcc};
 use crate::measure::worker::gpu::GpuWorker;
@@ -20,13 +20,13 @@ const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 pub struct ProgramRunner<'a>(pub &'a Program);
 
 struct BuiltProgram<'a> {
-    order: CompileOrder<'a>,
+    order: CompileJob<'a>,
     program: &'a Program,
     builds: Builds<ScratchDir>,
 }
 
 impl Runner for ProgramRunner<'_> {
-    fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
+    fn compile<'a>(&'a self, order: CompileJob<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
         Ok(order.with_nvcc(Goal::Program)?.into_compiled(|builds| BuiltProgram {
             order,
             program: self.0,
@@ -36,7 +36,11 @@ impl Runner for ProgramRunner<'_> {
 }
 
 impl Executable for BuiltProgram<'_> {
-    fn run(&self, gpu: Option<&mut GpuWorker>, timeout: Duration) -> Result<Executed, Diagnostic> {
+    fn run(
+        &self,
+        gpu: Option<&mut GpuWorker>,
+        timeout: Duration,
+    ) -> Result<ExecutionResult, Diagnostic> {
         Process {
             order: &self.order,
             program: self.program,

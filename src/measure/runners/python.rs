@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::process::{ExitDetails, Language, Process};
-use super::{CompileOrder, Compiled, Executable, Executed, Runner};
+use super::{CompileJob, Compiled, Executable, ExecutionResult, Runner};
 use crate::device;
 use crate::evaluator::evidence::Invocation;
 use crate::evaluator::gpu::RunError;
@@ -27,7 +27,7 @@ const MAX_PACKAGES: usize = 20;
 pub struct PythonRunner<'a>(pub &'a Program);
 
 struct Script<'a> {
-    order: CompileOrder<'a>,
+    order: CompileJob<'a>,
     program: &'a Program,
     folder: ScratchDir,
     argv: Vec<OsString>,
@@ -36,7 +36,7 @@ struct Script<'a> {
 }
 
 impl Runner for PythonRunner<'_> {
-    fn compile<'a>(&'a self, order: CompileOrder<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
+    fn compile<'a>(&'a self, order: CompileJob<'a>) -> Result<Compiled<'a>, Vec<Diagnostic>> {
         let python = order.machine.python().map_err(|error| order.missing(error))?;
         let (folder, argv) =
             python.lay_out(order.experiment).map_err(|error| order.failed(error.into()))?;
@@ -71,7 +71,7 @@ impl Script<'_> {
         let cause = error.summary();
         // Python appends the scratch file's name to the message.
         let message = cause.rsplit_once(" (").map_or(&*cause, |(message, _)| message);
-        Ok(Some(Diagnostic::error(Code::Compile, &at, message, "correct the code")))
+        Ok(Some(Diagnostic::error(Code::CompileError, &at, message, "correct the code")))
     }
 
     /// Replaces scratch and machine paths in `text` with paths relative to the book.
@@ -81,7 +81,11 @@ impl Script<'_> {
 }
 
 impl Executable for Script<'_> {
-    fn run(&self, gpu: Option<&mut GpuWorker>, timeout: Duration) -> Result<Executed, Diagnostic> {
+    fn run(
+        &self,
+        gpu: Option<&mut GpuWorker>,
+        timeout: Duration,
+    ) -> Result<ExecutionResult, Diagnostic> {
         Process { order: &self.order, program: self.program, language: self, compiled: &[] }
             .run(gpu, timeout)
     }

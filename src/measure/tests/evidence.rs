@@ -76,7 +76,7 @@ fn python_without_a_package_leaves_the_old_record_and_runs_the_rest() {
     book.replace("entries/a.md", "print(1)", "import no_such_package.part");
     book.replace("entries/a.md", "print(2)", "print(3)");
     let output = book.save();
-    assert!(matches!(output.summary.conclusion(), Conclusion::MachineLacksSomething));
+    assert!(matches!(output.summary.conclusion(), Conclusion::MissingRequirements));
     let messages = format!("{:?} {:?}", output.summary.problems, output.summary.missing);
     assert!(messages.contains("pip install no_such_package`"), "{messages}");
     assert_eq!(book.stored("lacking"), before);
@@ -103,7 +103,7 @@ fn a_missing_profiler_or_sanitizer_is_named_and_the_rest_run() {
         block("plain", "works", 1, "columns: {n: threads}"),
     ]);
     let output = book.save();
-    assert!(matches!(output.summary.conclusion(), Conclusion::MachineLacksSomething));
+    assert!(matches!(output.summary.conclusion(), Conclusion::MissingRequirements));
     let [ncu, sanitizer] = &output.summary.missing[..] else {
         panic!("{:?}", output.summary.missing)
     };

@@ -12,7 +12,7 @@ use crate::evaluator::gpu::{
 use crate::expr::value::Value;
 use crate::measure::Launcher;
 use crate::measure::worker::protocol::{Compilation, Compiler, Image, OpenedDevice, Request};
-use crate::measure::worker::reductions::Contents;
+use crate::measure::worker::reductions::BufferContents;
 use crate::measure::worker::server::{self, reply};
 
 /// The number of lines that fit in the `printf` buffer before it is enlarged.
@@ -86,7 +86,7 @@ impl FakeWorker {
                 self.is_loaded = true;
                 ok(());
             }
-            Request::Run(setup) | Request::Watch(setup, _) => ok(self.run(setup)),
+            Request::Run(setup) | Request::RunUnderTool(setup, _) => ok(self.run(setup)),
             Request::Exit => std::process::exit(0),
             Request::Read(buffer, query) => match self.self_timed_us {
                 Some(time) => ok(Value::Integer(time as i128)),
@@ -142,7 +142,7 @@ impl FakeWorker {
         let read = |start: usize, length: usize| {
             Ok(bytes.iter().skip(start).take(length).copied().collect())
         };
-        Contents { buffer, read: &read }.answer(query)
+        BufferContents { buffer, read: &read }.answer(query)
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::*;
 use crate::assessment::{self, Assessment};
 use crate::measure::report::Outcome::*;
-use crate::site::Discard;
+use crate::site::NullSink;
 use crate::support::diagnostic::Code;
 
 const LEGACY: &str = "measurements/a/fake-gpu-cuda13.0.json";
@@ -21,7 +21,7 @@ fn measured() -> TestBook {
 fn problems(book: &TestBook) -> Vec<String> {
     let loaded = Book::<crate::book::Entry>::load(&book.files(), &Silent);
     let problems =
-        loaded.entries[0].diagnostics.iter().filter(|problem| problem.code == Code::Record);
+        loaded.entries[0].diagnostics.iter().filter(|problem| problem.code == Code::InvalidRecord);
     problems
         .map(|problem| format!("{}:{} {}", problem.at.file, problem.at.line, problem.message))
         .collect()
@@ -93,7 +93,7 @@ fn a_new_run_replaces_one_without_a_digest_and_migrate_drops_the_old_one() {
     book.replace("entries/a.md", "works, grid: 2", "faults, grid: 2");
     assert_eq!(book.save().outcomes(), [Saved, Failed]);
     let loaded = Book::<crate::book::Entry>::load(&book.files(), &Silent);
-    assert_eq!(loaded.entries[0].measurements.runs[0].fresh[0].path(), record_path("one"));
+    assert_eq!(loaded.entries[0].records.runs[0].fresh[0].path(), record_path("one"));
 
     let migration = super::super::migrate::run(&Book::<ParsedEntry>::load(&book.files(), &Silent));
     assert_eq!((migration.runs, migration.superseded), (1, 1));
@@ -116,7 +116,7 @@ fn stale_measures_an_outdated_run_again() {
     assert!(book.run(&only_stale).reports.is_empty());
     convert_to_format_1(&book, &["one"]);
     super::super::migrate::run(&Book::<ParsedEntry>::load(&book.files(), &Silent));
-    assert_eq!(book.run(&options(Action::Check, &[])).outcomes(), [Differs, Agrees]);
+    assert_eq!(book.run(&options(Action::Check, &[])).outcomes(), [Differs, Matches]);
     assert_eq!(book.run(&only_stale).outcomes(), [Saved]);
 
     book.replace("entries/a.md", "```cuda name=k", "A new paragraph.\n\n```cuda name=k");
@@ -134,9 +134,9 @@ fn line_numbers_in_results_are_updated_when_code_moves() {
     book.save();
     book.replace("entries/a.md", "```cuda name=k\n", "New.\n\n```cuda name=k\n// Also new.\n");
     let loaded = Book::<crate::book::Entry>::load(&book.files(), &Silent);
-    let table = loaded.entries[0].measurements.tables[0].as_ref().unwrap();
+    let table = loaded.entries[0].records.tables[0].as_ref().unwrap();
     assert_eq!(
-        loaded.entries[0].measurements.bodies(table)[0].rows[0].cells[0].text,
+        loaded.entries[0].records.bodies(table)[0].rows[0].cells[0].text,
         "at entries/a.md:11, not entries/a.md:2"
     );
 }
@@ -146,11 +146,11 @@ fn a_file_that_changes_after_it_was_checked_is_not_published() {
     let (book, path) = (measured(), record_path("one"));
     let options = assessment::Options { preview: true, ..Default::default() };
     let mut assessment = Assessment::new(&book.files(), options, &Silent);
-    assessment.render(&Discard);
+    assessment.render(&NullSink);
     assert!(!assessment.has_errors());
 
     book.replace(&path, "2030-01-02", "2031-01-02");
-    assessment.render(&Discard);
+    assessment.render(&NullSink);
     let errors = assessment.diagnostics.iter().filter(|problem| problem.is_error());
     let output: Vec<_> =
         errors.map(|error| format!("{}: {}", error.at.file, error.message)).collect();

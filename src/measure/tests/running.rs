@@ -40,7 +40,7 @@ fn check_writes_nothing_and_names_what_differs() {
     assert!(book.records().is_empty());
     book.save();
     let before = book.records();
-    assert_eq!(check(&["slowdown=1.04"]).outcomes(), [Agrees]);
+    assert_eq!(check(&["slowdown=1.04"]).outcomes(), [Matches]);
     let slower = check(&["slowdown=1.15"]);
     assert_eq!(
         (slower.outcomes(), slower.summary.conclusion()),

@@ -48,7 +48,7 @@ fn an_unsupported_gpu_is_a_missing_requirement() {
     let output = book.run(&options(Action::Save, &["capability=7.0"]));
     assert_eq!(
         (output.messages(), output.summary.conclusion()),
-        (vec!["Fake 13.0 does not know sm_70"], Conclusion::MachineLacksSomething)
+        (vec!["Fake 13.0 does not know sm_70"], Conclusion::MissingRequirements)
     );
 }
 
@@ -79,7 +79,7 @@ fn check_retries_a_timing_in_a_new_process() {
     book.save();
     let once = format!("slow_once={}", book.0.path().join("was-slow").display());
     let noisy = book.run(&options(Action::Check, &["slowdown=1.15", &once]));
-    assert_eq!((noisy.outcomes(), noisy.messages()), (vec![Agrees], vec![]));
+    assert_eq!((noisy.outcomes(), noisy.messages()), (vec![Matches], vec![]));
     assert_eq!(noisy.reports[0].reason.as_deref(), Some("after 2 runs"));
     let slower = book.run(&options(Action::Check, &["slowdown=1.15"]));
     assert_eq!((slower.outcomes(), slower.messages().len()), (vec![Differs], 2));
@@ -95,7 +95,7 @@ fn check_retries_a_claim_about_self_timed_code() {
         book.save();
         let once = format!("slow_once={}", book.0.path().join("was-slow").display());
         let noisy = book.run(&options(Action::Check, &["slowdown=1.5", &once]));
-        assert_eq!((noisy.outcomes(), noisy.messages()), (vec![Agrees], vec![]));
+        assert_eq!((noisy.outcomes(), noisy.messages()), (vec![Matches], vec![]));
         let slower = book.run(&options(Action::Check, &["slowdown=1.5"]));
         assert_eq!(slower.summary.conclusion(), Conclusion::BookHasErrors);
         assert_eq!(slower.reports[0].reason.as_deref(), Some("after 4 runs"));

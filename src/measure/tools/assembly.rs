@@ -38,7 +38,7 @@ pub fn disassemble(launcher: &Launcher, nvdisasm: &Tool, cubin: &Path) -> Result
     if !output.status.success() {
         return Err(RunError::Broken(format!(
             "nvdisasm failed{}",
-            printed::last_words(&output.stderr)
+            printed::last_line_suffix(&output.stderr)
         )));
     }
     super::read_report(&listing)

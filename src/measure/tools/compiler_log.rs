@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::evaluator::evidence::CompilerMessage;
-use crate::evaluator::{Plan, TYPE_CHECKS};
+use crate::evaluator::{BuildPlan, TYPE_CHECKS_FILE};
 use crate::spec::Experiment;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 
@@ -36,12 +36,12 @@ pub fn without_paths(log: &str, scratch: &Path) -> String {
 }
 
 /// Converts the log of a failed compilation to diagnostics. Always returns at least one.
-pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic> {
+pub fn errors(log: &str, experiment: &Experiment, plan: &BuildPlan) -> Vec<Diagnostic> {
     let lines: Vec<&str> = log.lines().collect();
     let mut errors: Vec<Diagnostic> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let Some((origin, cause)) = split_error(line) else { continue };
-        if let Some(line) = origin.strip_prefix(TYPE_CHECKS) {
+        if let Some(line) = origin.strip_prefix(TYPE_CHECKS_FILE) {
             // A type check fails without a static assertion only if the kernel's name is invalid,
             // which is reported separately.
             let line = line
@@ -84,7 +84,7 @@ pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic
             (None, _) if !errors.is_empty() && origin.ends_with(')') => continue,
             (None, _) => (experiment.at.clone(), line.trim().to_owned()),
         };
-        let error = Diagnostic::error(Code::Compile, &at, message, help);
+        let error = Diagnostic::error(Code::CompileError, &at, message, help);
         if !errors.contains(&error) && errors.len() < MAX_ERRORS {
             errors.push(error);
         }
@@ -92,7 +92,7 @@ pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic
     if errors.is_empty() {
         let message = format!("`{}` does not compile: {}", experiment.id, log.trim());
         errors.push(Diagnostic::error(
-            Code::Compile,
+            Code::CompileError,
             &experiment.at,
             message,
             help_for("", experiment),
@@ -102,15 +102,18 @@ pub fn errors(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<Diagnostic
 }
 
 /// Extracts each warning and error, in order.
-pub fn messages(log: &str, experiment: &Experiment, plan: &Plan) -> Vec<CompilerMessage> {
+pub fn messages(log: &str, experiment: &Experiment, plan: &BuildPlan) -> Vec<CompilerMessage> {
     let mut messages = Vec::new();
     for line in log.lines() {
         let error = split_error(line);
         let Some((origin, text)) = error.or_else(|| split_warning(line)) else { continue };
         let place = parse_location(origin, None, experiment, plan)
             .map(|at| format!("{}:{}", at.file, at.line));
-        let message =
-            CompilerMessage { is_error: error.is_some(), text: format!("{text:.500}"), place };
+        let message = CompilerMessage {
+            is_error: error.is_some(),
+            text: format!("{text:.500}"),
+            location: place,
+        };
         // nvcc compiles the code for both the host and the GPU, and may repeat a message.
         if !messages.contains(&message) {
             messages.push(message);
@@ -144,7 +147,7 @@ fn parse_location(
     origin: &str,
     caret: Option<u32>,
     experiment: &Experiment,
-    plan: &Plan,
+    plan: &BuildPlan,
 ) -> Option<Location> {
     let (file, line, offset) =
         match origin.strip_suffix(')').and_then(|origin| origin.rsplit_once('(')) {

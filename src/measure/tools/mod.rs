@@ -35,7 +35,7 @@ pub fn compiler_failed(experiment: &Experiment, error: impl Into<RunError>) -> V
         return vec![problem];
     }
     let help = "simplify the code, or check the toolkit".to_owned();
-    vec![Diagnostic { code: Code::Compile, help, ..problem }]
+    vec![Diagnostic { code: Code::CompileError, help, ..problem }]
 }
 
 /// Fails if `printed`, the output of a tool or of the experiment's program, reports a machine

@@ -6,7 +6,7 @@ use super::layout::{lay_out, line_directive, write};
 use super::nvcc_arguments::{Arguments, is_shell_safe};
 use super::{COMPILE_TIMEOUT, assembly, banner, host_timing, toolkit};
 use crate::device;
-use crate::evaluator::Plan;
+use crate::evaluator::BuildPlan;
 use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Deadline, Launcher, ScratchDir, run_to_completion};
 use crate::measure::worker::protocol::Compiler;
@@ -72,7 +72,7 @@ impl Nvcc {
         experiment: &Experiment,
         mut arguments: Arguments,
         goal: Goal,
-        inspected: Option<&Plan>,
+        inspected: Option<&BuildPlan>,
     ) -> Result<NvccBuild, RunError> {
         let mut layout = lay_out(experiment)?;
         let folder = layout.folder.path();

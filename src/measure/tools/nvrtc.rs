@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::COMPILE_TIMEOUT;
 use super::layout::{lay_out, line_directive};
-use crate::evaluator::Plan;
+use crate::evaluator::BuildPlan;
 use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Deadline, Launcher, ScratchDir};
 use crate::measure::worker::client::Worker;
@@ -67,7 +67,7 @@ impl NvrtcPool {
         &self,
         launcher: &Launcher,
         experiment: &Experiment,
-        plan: &Plan,
+        plan: &BuildPlan,
         flags: &[String],
     ) -> Result<(ScratchDir, Compilation), RunError> {
         let layout = lay_out(experiment)?;

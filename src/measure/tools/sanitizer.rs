@@ -8,7 +8,7 @@ use crate::evaluator::evidence::{Finding, Findings};
 use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Launcher, ScratchDir, Wrapper};
 use crate::results::printed;
-use crate::spec::{Check, Experiment};
+use crate::spec::{Experiment, SanitizerTool};
 use crate::support::hinted::HintedError;
 
 const PREFIX: &str = "=========";
@@ -21,7 +21,7 @@ pub fn find(launcher: &Launcher) -> Result<Tool, HintedError> {
 /// Calls `run` with the compute-sanitizer command prefix, and returns the sanitizer's findings.
 pub fn check(
     sanitizer: &Tool,
-    (check, padding): (Check, u64),
+    (check, padding): (SanitizerTool, u64),
     experiment: &Experiment,
     run: impl FnOnce(&Wrapper) -> Result<(), RunError>,
 ) -> Result<Findings, RunError> {
@@ -36,7 +36,7 @@ pub fn check(
         // The worker counts a kernel's parameters by querying until the driver returns an error.
         ["--report-api-errors", "no"],
     ];
-    options.extend((check == Check::Memcheck).then_some(["--padding", padding.as_str()]));
+    options.extend((check == SanitizerTool::Memcheck).then_some(["--padding", padding.as_str()]));
     let mut argv = vec![sanitizer.path.clone().into_os_string()];
     argv.extend(options.into_iter().flatten().map(OsString::from));
     argv.extend(["--log-file".into(), log.clone().into()]);
@@ -72,7 +72,7 @@ pub fn parse(log: &str, experiment: &Experiment) -> Result<Findings, RunError> {
     else {
         return Err(RunError::Broken(format!(
             "compute-sanitizer gave no summary{}",
-            printed::last_words(&paths::relative(&lines.join("\n"), experiment))
+            printed::last_line_suffix(&paths::relative(&lines.join("\n"), experiment))
         )));
     };
     // A finding is a headline followed by indented lines.
@@ -127,7 +127,7 @@ fn finding(block: &[&str], experiment: &Experiment) -> Finding {
     };
     Finding {
         kind: format!("{:.200}", without_addresses(&paths::relative(kind, experiment))),
-        place: block.iter().find_map(location),
+        location: block.iter().find_map(location),
         thread: index_after("by thread ("),
         block: index_after("in block ("),
     }

@@ -87,7 +87,7 @@ fn each_sanitizer_report_gives_a_kind_a_count_and_a_source_line() {
             indices.map(|(thread, block)| ([thread, 0, 0], [block, 0, 0])).unzip();
         assert_eq!(
             findings.first,
-            Some(Finding { kind: kind.into(), place: Some(place.into()), thread, block })
+            Some(Finding { kind: kind.into(), location: Some(place.into()), thread, block })
         );
         assert_eq!(findings.count, count);
     }
@@ -123,7 +123,7 @@ fn a_kernels_report_and_listings_are_tied_to_the_entrys_lines() {
     assert_eq!(
         messages
             .iter()
-            .map(|message| (message.is_error, &*message.text, message.place.as_deref()))
+            .map(|message| (message.is_error, &*message.text, message.location.as_deref()))
             .collect::<Vec<_>>(),
         [warning]
     );

@@ -26,13 +26,13 @@ const DEFAULT_PRINTF_SLOTS: usize = (1 << 20) / PRINTF_SLOT_BYTES;
 const LARGE_PRINTF_BUFFER: usize = (MAX_PRINTED_BYTES + DEFAULT_PRINTF_SLOTS) * PRINTF_SLOT_BYTES;
 
 /// A worker that is still initializing the driver.
-pub struct StartingGpu<'a> {
+pub struct PendingGpuWorker<'a> {
     launcher: &'a Launcher,
     index: u32,
     worker: Worker,
 }
 
-impl<'a> StartingGpu<'a> {
+impl<'a> PendingGpuWorker<'a> {
     /// Starts the worker without waiting for it. With `create_context`, the worker also creates a
     /// context.
     pub fn start(
@@ -82,7 +82,8 @@ pub fn run_under_tool(
     let mut statuses = Vec::new();
     for &(image, setup, tool) in workloads {
         worker.request::<()>(&Request::Load(image.clone()), deadline)?;
-        statuses.push(worker.request(&Request::Watch(setup.clone(), tool), deadline)?.answer);
+        statuses
+            .push(worker.request(&Request::RunUnderTool(setup.clone(), tool), deadline)?.answer);
     }
     worker.finish(deadline)?;
     Ok(statuses)
@@ -105,7 +106,7 @@ impl<'a> GpuWorker<'a> {
     /// released.
     pub fn ready(&mut self) -> Result<&mut Worker, HintedError> {
         let Some(mut worker) = self.worker.take() else {
-            (_, *self) = StartingGpu::start(self.launcher, self.index, false, true)?.wait()?;
+            (_, *self) = PendingGpuWorker::start(self.launcher, self.index, false, true)?.wait()?;
             return self.ready();
         };
         if !self.has_context {

@@ -38,7 +38,7 @@ pub enum Request {
     /// Queries a kernel's resource use. Replies with `Resources` or `RunError`.
     Resources(Launch),
     /// Like `Run`, in a worker that runs under a tool. Replies with `LaunchStatus` or `RunError`.
-    Watch(Setup, AttachedTool),
+    RunUnderTool(Setup, AttachedTool),
     /// Exits normally, so that a tool that wraps the worker can write its report. There is no
     /// reply.
     Exit,

@@ -16,12 +16,12 @@ const MAX_DISTINCT: usize = 1 << 24;
 type ReadBytes<'a> = &'a dyn Fn(usize, usize) -> Result<Vec<u8>, RunError>;
 
 /// A buffer's description, and a function that reads its bytes.
-pub struct Contents<'a> {
+pub struct BufferContents<'a> {
     pub buffer: &'a Buffer,
     pub read: ReadBytes<'a>,
 }
 
-impl Contents<'_> {
+impl BufferContents<'_> {
     /// Evaluates a query. `Count` and `First` are errors here, because they run on the GPU.
     pub fn answer(&self, query: &BufferQuery) -> Result<Value, RunError> {
         match query {

@@ -42,7 +42,7 @@ pub fn check_transcript(
     let changed = |line: usize, what: &str| {
         let message = format!("{what} was changed after `glossgen measure` wrote it");
         Err(Diagnostic::error(
-            Code::Record,
+            Code::InvalidRecord,
             &Location::new(path, line as u32, 1),
             message,
             RESTORE_HELP,

@@ -132,8 +132,12 @@ fn a_change_of_layout_makes_a_run_stale_only_if_the_results_would_change() {
         let (before, after) = (program(code, keys), program(&code.replace(from, to), keys));
         assert_eq!(before.fingerprint, after.fingerprint, "{code}");
         let run = run_of(&before, output, corrections::METHOD);
-        assert!(run.is_of(&before), "{code}");
-        assert_eq!(!run.is_of(&after), is_stale, "{code}\nprinted {output:?}, with {to:?}");
+        assert!(run.matches_experiment(&before), "{code}");
+        assert_eq!(
+            !run.matches_experiment(&after),
+            is_stale,
+            "{code}\nprinted {output:?}, with {to:?}"
+        );
     }
 }
 

@@ -139,7 +139,7 @@ fn a_record_that_cannot_be_read_or_replaced_is_left_as_it_is() {
     read_only.set_readonly(true);
     std::fs::set_permissions(&location, read_only).unwrap();
     let before = state();
-    assert_eq!(try_save(2.0).unwrap_err().code, Code::Output);
+    assert_eq!(try_save(2.0).unwrap_err().code, Code::UnwritableFile);
     assert_eq!(state(), before);
     assert_eq!(std::fs::read_dir(location.parent().unwrap()).unwrap().count(), 1);
     std::fs::set_permissions(&location, writable).unwrap();

@@ -30,7 +30,7 @@ pub struct Version {
 }
 
 /// The committed version of an entry that was reviewed.
-pub struct Reviewed {
+pub struct ReviewedVersion {
     /// The abbreviated commit hash.
     pub commit: String,
     pub certainty: Certainty,

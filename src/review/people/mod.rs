@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 
 pub use spelling::display_name;
 
-use crate::book::Member;
+use crate::book::PersonConfig;
 use crate::support::diagnostic;
 use crate::support::hinted::HintedError;
 use spelling::Spelling;
@@ -22,7 +22,7 @@ const MAX_COMPARISONS: usize = 100_000;
 
 /// The person that a name in a byline refers to.
 pub enum Identity<'a> {
-    Member(&'a Member),
+    Member(&'a PersonConfig),
     /// In a book with no roster, only the spelling is known.
     Spelled(Spelling),
 }
@@ -47,7 +47,7 @@ pub struct Roster<'a> {
 /// Maps each key, exact name and normal form to indices into `members`.
 #[derive(Default)]
 struct Index<'a> {
-    members: &'a [Member],
+    members: &'a [PersonConfig],
     by_key: Lookup,
     by_name: Lookup,
     by_form: Lookup,
@@ -57,7 +57,7 @@ struct Index<'a> {
 type Lookup = FxHashMap<String, BTreeSet<usize>>;
 
 impl<'a> Roster<'a> {
-    pub fn new(people: Option<&'a [Member]>) -> Self {
+    pub fn new(people: Option<&'a [PersonConfig]>) -> Self {
         Self { index: people.map(Index::new) }
     }
 
@@ -91,7 +91,7 @@ impl<'a> Roster<'a> {
     }
 
     /// The member of `[people]` that `name` refers to. `None` unless exactly one member matches.
-    pub fn member(&self, name: &str) -> Option<&'a Member> {
+    pub fn member(&self, name: &str) -> Option<&'a PersonConfig> {
         match self.index.as_ref()?.best_matches(name)[..] {
             [member] => Some(member),
             _ => None,
@@ -100,7 +100,7 @@ impl<'a> Roster<'a> {
 }
 
 impl<'a> Index<'a> {
-    fn new(members: &'a [Member]) -> Self {
+    fn new(members: &'a [PersonConfig]) -> Self {
         let mut index = Self { members, ..Self::default() };
         for (position, member) in members.iter().enumerate() {
             index.by_key.entry(member.id.nfc().collect()).or_default().insert(position);
@@ -116,7 +116,7 @@ impl<'a> Index<'a> {
 
     /// Looks up `name` by key, exact name, email and normal form, and returns the matches of the
     /// first lookup that has any.
-    fn best_matches(&self, name: &str) -> Vec<&'a Member> {
+    fn best_matches(&self, name: &str) -> Vec<&'a PersonConfig> {
         let members_at =
             |positions: &BTreeSet<usize>| positions.iter().map(|&at| &self.members[at]).collect();
         let exact: String = name.nfc().collect();
@@ -145,6 +145,6 @@ fn unknown_person_error(index: &Index, name: &str) -> HintedError {
     HintedError::new(format!("`{name}` is not in [people]"), help)
 }
 
-fn names_of(member: &Member) -> impl Iterator<Item = &str> {
+fn names_of(member: &PersonConfig) -> impl Iterator<Item = &str> {
     [&member.id, &member.name].into_iter().chain(&member.aliases).map(String::as_str)
 }

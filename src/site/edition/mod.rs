@@ -104,7 +104,7 @@ impl<'a> Edition<'a> {
     /// Builds the full content of entry `number`. The result is not cached.
     pub fn page(&self, number: usize) -> Page<'_> {
         let EntryInput { entry, decision, .. } = self.inputs[number];
-        let root = slug::way_to_root(&entry.slug);
+        let root = slug::relative_root(&entry.slug);
         let QuoteLinks { hrefs, computed_values, quoted_cells } = self.quote_links(number, &root);
         let filler = SlotFiller::with_links(self, number, &root, hrefs, quoted_cells);
 
@@ -135,7 +135,7 @@ impl<'a> Edition<'a> {
                 slug: &entry.slug,
                 path: &entry.path,
                 snippets: &entry.snippets,
-                measurements: &entry.measurements,
+                measurements: &entry.records,
             },
             root,
         }
@@ -158,9 +158,9 @@ impl<'a> Edition<'a> {
 
     /// Like [`attachment_path`], but adds further `.txt` suffixes to avoid a clash, as between
     /// `out.csv` and a real `out.csv.txt`.
-    fn attachment_path(&self, path: &str, keeps_type: bool) -> String {
-        if keeps_type || path.ends_with(".txt") {
-            return attachment_path(path, keeps_type);
+    fn attachment_path(&self, path: &str, keeps_extension: bool) -> String {
+        if keeps_extension || path.ends_with(".txt") {
+            return attachment_path(path, keeps_extension);
         }
         let mut as_text = format!("{path}.txt");
         while self.book.files.is_file(&as_text) {
@@ -175,7 +175,7 @@ impl<'a> Edition<'a> {
         for EntryInput { entry, resolved, .. } in &self.inputs {
             for asset in resolved.assets() {
                 files.insert(
-                    self.attachment_path(&asset.path, asset.keeps_type),
+                    self.attachment_path(&asset.path, asset.keeps_extension),
                     AttachmentSource::Asset(asset),
                 );
             }
@@ -199,8 +199,10 @@ impl<'a> Edition<'a> {
     pub fn measuring_config(&self) -> &str {
         self.measuring_config.get_or_init(|| {
             let start = Location::start_of(CONFIG_FILE);
-            let text =
-                self.files().read_text(CONFIG_FILE, &start, Code::Config).unwrap_or_default();
+            let text = self
+                .files()
+                .read_text(CONFIG_FILE, &start, Code::InvalidConfig)
+                .unwrap_or_default();
             let mut config: toml::Table = text.parse().unwrap_or_default();
             config.retain(|key, _| key.eq_ignore_ascii_case("measure"));
             let title = toml::Value::from(self.metadata.title.as_str());
@@ -210,7 +212,7 @@ impl<'a> Edition<'a> {
 
     /// Looks up an entry in the edition by its current slug or a former slug.
     pub fn number_of(&self, slug: &str) -> Option<usize> {
-        let slug = slug::of_path(slug);
+        let slug = slug::from_path(slug);
         match self.book.position(&slug) {
             Some(index) => self.numbers[index],
             None => self.by_former_slug.get(slug.as_str()).copied(),
@@ -273,7 +275,8 @@ impl<'a> Edition<'a> {
     fn find_backlinks(&self) -> Vec<Vec<usize>> {
         let mut backlinks = vec![Vec::new(); self.inputs.len()];
         for (from, input) in self.inputs.iter().enumerate() {
-            for to in (0..input.entry.prose_links).filter_map(|link| self.linked_entry(from, link))
+            for to in
+                (0..input.entry.prose_link_count).filter_map(|link| self.linked_entry(from, link))
             {
                 if to != from && backlinks[to].last() != Some(&from) {
                     backlinks[to].push(from);
@@ -299,7 +302,7 @@ impl<'a> Edition<'a> {
     }
 
     fn linked_from_prose(&self, from: usize) -> Vec<usize> {
-        self.linked_entries(from, 0..self.inputs[from].entry.prose_links)
+        self.linked_entries(from, 0..self.inputs[from].entry.prose_link_count)
     }
 
     fn seen_in(&self, number: usize, filler: &SlotFiller) -> Vec<SeenIn<'_>> {

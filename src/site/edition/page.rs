@@ -232,11 +232,11 @@ pub enum AttachmentSource<'a> {
 }
 
 /// The site folder for generated files, such as the search index. No entry may use this name.
-pub const GENERATED: &str = "_glossgen";
+pub const GENERATED_FOLDER: &str = "_glossgen";
 
 /// Returns the site path for a copy of the book's file `path`. Unless `keeps_type` is set, the path
 /// ends in `.txt`, so that a browser displays the file instead of running or downloading it.
-pub fn attachment_path(path: &str, keeps_type: bool) -> String {
-    let suffix = if keeps_type || path.ends_with(".txt") { "" } else { ".txt" };
-    format!("{GENERATED}/{path}{suffix}")
+pub fn attachment_path(path: &str, keeps_extension: bool) -> String {
+    let suffix = if keeps_extension || path.ends_with(".txt") { "" } else { ".txt" };
+    format!("{GENERATED_FOLDER}/{path}{suffix}")
 }

@@ -30,7 +30,7 @@ impl Edition<'_> {
         };
         Review {
             coverage: coverage.filter(|_| is_published),
-            unchanged_in_git: is_published && input.decision.holds_by_history(),
+            unchanged_in_git: is_published && input.decision.is_valid_by_history(),
             verified_by: (0..reviewers.len())
                 .filter(|&at| is_verified(&reviewers[at].text))
                 .collect(),

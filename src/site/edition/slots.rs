@@ -180,11 +180,11 @@ impl<'e> SlotFiller<'e> {
 
     fn table(&self, index: usize) -> Part<'e> {
         let entry = self.input.entry;
-        let Some(Some(measured)) = entry.measurements.tables.get(index) else {
+        let Some(Some(measured)) = entry.records.tables.get(index) else {
             return broken_block("measure");
         };
         let caption_html = entry.table_captions[index].as_ref().map(|text| self.html(text));
-        let Some(runs) = entry.measurements.runs_of(&measured.id) else {
+        let Some(runs) = entry.records.runs_of(&measured.id) else {
             return broken_block("measure");
         };
         let quoted = self.quoted_cells.iter();
@@ -194,7 +194,7 @@ impl<'e> SlotFiller<'e> {
             code: runs.outline.sources.iter().filter_map(|code| self.code_link(code)).collect(),
             quoted: quoted.filter(|cell| cell.experiment == measured.id).cloned().collect(),
         };
-        let bodies = entry.measurements.bodies(measured);
+        let bodies = entry.records.bodies(measured);
         let measured = Cow::Borrowed(measured);
         Part::Table(Box::new(Table {
             measured,
@@ -220,11 +220,11 @@ impl<'e> SlotFiller<'e> {
         let caption_html = block.caption.as_ref().map(|text| self.html(text));
         let alt = self.text(&block.alt);
         let Some(borrowed) = &resolved.borrowed[index] else {
-            let (measurements, runs) = (&entry.measurements, RunFilter::All);
+            let (measurements, runs) = (&entry.records, RunFilter::All);
             return Part::Figure { figure, measurements, runs, alt, source: None, caption_html };
         };
         let Some(source_entry) = borrowed.source else { return broken_block("figure") };
-        let measurements = &self.edition.book.entries[source_entry].measurements;
+        let measurements = &self.edition.book.entries[source_entry].records;
         let source = self.source_link(figure, source_entry);
         let is_reviewed = self.edition.is_published(source_entry);
         let Some(measured) = figure.table(measurements) else {
@@ -254,7 +254,7 @@ impl<'e> SlotFiller<'e> {
         let root = self.root.as_ref()?;
         let Edition { book, numbers, .. } = self.edition;
         let folder_href = |folder: &str| {
-            let has_page = book.within(folder).any(|index| numbers[index].is_some());
+            let has_page = book.indices_in_folder(folder).any(|index| numbers[index].is_some());
             has_page.then(|| format!("{root}{}/", encode_path(folder)))
         };
         match self.input.resolved.links[link].as_ref()? {
@@ -271,7 +271,7 @@ impl<'e> SlotFiller<'e> {
             Target::Site(path) => Some(format!("{root}{path}")),
             Target::Section(folder) => folder_href(folder),
             Target::File(asset) => {
-                let mut href = self.file_href(&asset.path, asset.keeps_type)?;
+                let mut href = self.file_href(&asset.path, asset.keeps_extension)?;
                 // Keep the fragment, as in `guide.pdf#page=2`.
                 let written = &self.input.entry.references.links[link].target.text;
                 href.extend(written.find('#').map(|start| written[start..].trim()));
@@ -281,9 +281,9 @@ impl<'e> SlotFiller<'e> {
         }
     }
 
-    fn file_href(&self, path: &str, keeps_type: bool) -> Option<String> {
+    fn file_href(&self, path: &str, keeps_extension: bool) -> Option<String> {
         let root = self.root.as_ref()?;
-        Some(format!("{root}{}", encode_path(&self.edition.attachment_path(path, keeps_type))))
+        Some(format!("{root}{}", encode_path(&self.edition.attachment_path(path, keeps_extension))))
     }
 
     /// In a preview, returns the error message of a broken link.
@@ -395,8 +395,8 @@ fn error_messages_by_position(input: EntryInput<'_>) -> FxHashMap<(u32, Option<u
     for problem in input.entry.diagnostics.iter().chain(&input.resolved.diagnostics) {
         let column = match problem.code {
             _ if problem.at.file != input.entry.path => continue,
-            Code::Link | Code::Anchor => Some(problem.at.column),
-            Code::Include => None,
+            Code::BrokenLink | Code::BrokenAnchor => Some(problem.at.column),
+            Code::BrokenInclude => None,
             _ => continue,
         };
         error_messages.insert((problem.at.line, column), problem.message.as_str());

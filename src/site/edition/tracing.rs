@@ -109,8 +109,7 @@ impl<'a> Edition<'a> {
         let mut pieces = Vec::new();
         for piece in traced {
             pieces.push(piece.try_map(|at| {
-                let runs =
-                    self.inputs[at.number].entry.measurements.runs_of(&at.cell.experiment)?;
+                let runs = self.inputs[at.number].entry.records.runs_of(&at.cell.experiment)?;
                 Some(FormulaOperand { url: cell_href(&at), value: at.cell.shown(runs) })
             })?);
         }
@@ -128,7 +127,7 @@ impl<'a> Edition<'a> {
         let number_of = |slug: &str| {
             if slug == input.entry.slug { Some(number) } else { self.number_of(slug) }
         };
-        let measurements_of = |slug: &str| Some(&self.inputs[number_of(slug)?].entry.measurements);
+        let measurements_of = |slug: &str| Some(&self.inputs[number_of(slug)?].entry.records);
         let written = &input.entry.references.quotes[quote];
         let locate = |Operand { cell, run, text }| {
             let number = number_of(&cell.slug)?;

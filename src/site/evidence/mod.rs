@@ -12,7 +12,7 @@ use super::renderer::Renderer;
 use super::view::{Head, list, object, path_to_root, safe_html};
 use crate::input::Files;
 use crate::record::{Record, published};
-use crate::site::edition::{Experiments, GENERATED, Page, Part};
+use crate::site::edition::{Experiments, GENERATED_FOLDER, Page, Part};
 use crate::spec::OutputKind;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::html::encode_path;
@@ -21,7 +21,7 @@ use crate::view::table::Provenance;
 
 /// Returns the site folder for an entry's transcript page and download.
 fn folder(slug: &str) -> String {
-    [GENERATED, "/evidence/", slug].concat()
+    [GENERATED_FOLDER, "/evidence/", slug].concat()
 }
 
 /// Returns the slug of the entry whose evidence folder contains the file `path`.

@@ -13,7 +13,7 @@ use std::sync::{Mutex, PoisonError};
 use serde_json::json;
 
 use super::Sink;
-use super::edition::GENERATED;
+use super::edition::GENERATED_FOLDER;
 
 const LOADER: &str = include_str!("loader.js");
 
@@ -40,7 +40,8 @@ impl<'a> OfflineSink<'a> {
     fn write_with_script_copy(&self, path: &str, text: &str) {
         self.inner.write(path, &[text.as_bytes()]);
         let script = format!("glossgenOffline.provideFile({});\n", json!(text));
-        self.inner.write(&format!("{GENERATED}/offline/files/{path}.js"), &[script.as_bytes()]);
+        self.inner
+            .write(&format!("{GENERATED_FOLDER}/offline/files/{path}.js"), &[script.as_bytes()]);
     }
 }
 
@@ -48,7 +49,7 @@ impl Sink for OfflineSink<'_> {
     fn write(&self, path: &str, pieces: &[&[u8]]) {
         let is_page = path.ends_with(".html");
         let is_script = path.ends_with(".js") || path.ends_with(".mjs");
-        let is_search_index = path.starts_with(&format!("{GENERATED}/search/"));
+        let is_search_index = path.starts_with(&format!("{GENERATED_FOLDER}/search/"));
         if !(is_page || is_script || is_search_index) {
             return self.inner.write(path, pieces);
         }
@@ -69,5 +70,5 @@ impl Sink for OfflineSink<'_> {
 }
 
 fn loader_path() -> String {
-    format!("{GENERATED}/offline/loader.js")
+    format!("{GENERATED_FOLDER}/offline/loader.js")
 }

@@ -36,7 +36,11 @@ fn will_not_write(folder: &Path, cause: &str, help: &str) -> HintedError {
 
 /// Resolves `out` to a canonical path. Fails if the site would overwrite the book's sources, or if
 /// a preview would put drafts in `public/`.
-pub fn locate(out: &Path, root: &Path, preview: bool) -> Result<PathBuf, HintedError> {
+pub fn resolve_output_folder(
+    out: &Path,
+    root: &Path,
+    preview: bool,
+) -> Result<PathBuf, HintedError> {
     let folder = real_path(out).map_err(|error| cannot_write(out, &error))?;
     let is_within =
         |name: &str| real_path(&root.join(name)).is_ok_and(|resolved| folder.starts_with(resolved));

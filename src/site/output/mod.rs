@@ -14,7 +14,7 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
-pub use folder::locate;
+pub use folder::resolve_output_folder;
 
 use crate::site::Sink;
 use crate::support::hinted::HintedError;
@@ -22,7 +22,7 @@ use crate::support::lock::FolderLock;
 use folder::{MANIFEST, STAGING, cannot_write};
 
 /// A sink that stages files for an output folder until [`Self::commit`].
-pub struct Output {
+pub struct OutputFolder {
     folder: PathBuf,
     /// Inside the output folder if that exists. Otherwise a sibling, which is renamed to the output
     /// folder.
@@ -47,13 +47,13 @@ struct SiteFile {
 }
 
 /// The numbers of files that a build wrote, kept and removed.
-pub struct Changes {
+pub struct OutputChanges {
     pub written: usize,
     pub unchanged: usize,
     pub removed: usize,
 }
 
-impl Output {
+impl OutputFolder {
     /// Locks `folder` and creates the staging folder, waiting for any other build into `folder`.
     /// The path must come from [`locate`].
     pub fn open(folder: &Path) -> Result<Self, HintedError> {
@@ -88,7 +88,7 @@ impl Output {
 
     /// Moves the staged files in and removes obsolete files. Dropping `self` without a commit
     /// leaves the folder unchanged.
-    pub fn commit(mut self) -> Result<Changes, HintedError> {
+    pub fn commit(mut self) -> Result<OutputChanges, HintedError> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
         }
@@ -109,7 +109,7 @@ impl Output {
         let _ = fs::remove_dir_all(&self.staging);
         moved.map_err(|error| cannot_write(&self.folder, &error))?;
         let written = files.iter().filter(|file| file.is_staged).count();
-        Ok(Changes { written, unchanged: files.len() - written, removed: obsolete.len() })
+        Ok(OutputChanges { written, unchanged: files.len() - written, removed: obsolete.len() })
     }
 
     fn owns_staging(&self) -> bool {
@@ -173,7 +173,7 @@ fn create_parent(path: &Path) -> io::Result<()> {
     }
 }
 
-impl Sink for Output {
+impl Sink for OutputFolder {
     fn write(&self, path: &str, pieces: &[&[u8]]) {
         let is_same =
             self.previous.contains(path) && self.is_unchanged(path, pieces).unwrap_or(false);
@@ -188,7 +188,7 @@ impl Sink for Output {
     }
 }
 
-impl Drop for Output {
+impl Drop for OutputFolder {
     fn drop(&mut self) {
         if self.owns_staging() {
             let _ = fs::remove_dir_all(&self.staging);

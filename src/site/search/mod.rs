@@ -27,7 +27,7 @@ use rustc_hash::FxHasher;
 
 use super::renderer::Renderer;
 use super::view::kind_name;
-use crate::site::edition::{EntryInfo, GENERATED};
+use crate::site::edition::{EntryInfo, GENERATED_FOLDER};
 
 const TARGET_SHARD_BYTES: usize = 12 * 1024;
 const ENTRIES_PER_FILE: usize = 32;
@@ -37,7 +37,7 @@ type Shard = [(CompactString, String)];
 
 /// Whether `path` is inside the search index's folder.
 pub fn has_file(path: &str) -> bool {
-    path.starts_with(&format!("{GENERATED}/search/"))
+    path.starts_with(&format!("{GENERATED_FOLDER}/search/"))
 }
 
 /// Merges the per-thread `indexes`, and writes the shards, the entry files and the manifest.
@@ -57,7 +57,8 @@ pub fn write(renderer: &Renderer, indexes: Vec<Index>) {
     let files: Vec<(String, String)> = word_files.chain(entry_files).collect();
     let version = version_of(&files);
     files.par_iter().for_each(|(name, json)| {
-        renderer.write_file(&format!("{GENERATED}/search/{version}/{name}"), json.as_bytes());
+        renderer
+            .write_file(&format!("{GENERATED_FOLDER}/search/{version}/{name}"), json.as_bytes());
     });
 
     let first_keys: Vec<&str> =
@@ -68,7 +69,10 @@ pub fn write(renderer: &Renderer, indexes: Vec<Index>) {
         "entriesInFile": ENTRIES_PER_FILE,
         "firstKeys": first_keys,
     });
-    renderer.write_file(&format!("{GENERATED}/search/index.json"), manifest.to_string().as_bytes());
+    renderer.write_file(
+        &format!("{GENERATED_FOLDER}/search/index.json"),
+        manifest.to_string().as_bytes(),
+    );
 }
 
 fn version_of(files: &[(String, String)]) -> String {

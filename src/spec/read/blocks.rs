@@ -31,7 +31,12 @@ pub fn read_blocks(
         {
             let message =
                 "this entry's experiments add up to 20,000 rows, 200,000 cells or 16 MiB of code";
-            diagnostics.push(Diagnostic::error(Code::Limit, &block.at, message, "split the entry"));
+            diagnostics.push(Diagnostic::error(
+                Code::LimitExceeded,
+                &block.at,
+                message,
+                "split the entry",
+            ));
             break;
         }
         experiments.push(experiment);

@@ -138,7 +138,7 @@ fn folder(path: &SpannedText, files: &Files) -> Result<String, Diagnostic> {
     if !files.is_folder(&folder) {
         let help = "give its path from this entry, or from the book's root with a leading `/`";
         return Err(Diagnostic::error(
-            Code::Include,
+            Code::BrokenInclude,
             &path.at,
             format!("there is no folder `{folder}`"),
             help,
@@ -188,7 +188,7 @@ impl ExperimentCode {
         if self.linked.len() >= MAX_LINKED {
             let message = format!("this program links over {MAX_LINKED} files");
             return Err(Diagnostic::error(
-                Code::Limit,
+                Code::LimitExceeded,
                 &name.at,
                 message,
                 "keep an example small enough to read",

@@ -1,7 +1,7 @@
 //! Reads `needs`, and the keys that restrict a claim to some platforms.
 
 use super::key;
-use crate::device::{self, Versions};
+use crate::device::{self, VersionRange};
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
 use crate::spec::Conditions;
@@ -50,9 +50,9 @@ fn versions(
     field: Option<Field>,
     what: &str,
     help: &str,
-) -> Vec<(String, Versions)> {
+) -> Vec<(String, VersionRange)> {
     let Some(field) = field else { return Vec::new() };
-    let parse = |written: String| Some((Versions::parse(&written)?, written));
+    let parse = |written: String| Some((VersionRange::parse(&written)?, written));
     let parsed: Option<Vec<_>> = alternatives(reader, Some(field)).into_iter().map(parse).collect();
     if parsed.is_none() {
         reader.error(field.at(), format!("this is not {what}"), help);

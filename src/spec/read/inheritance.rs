@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::expr::Term;
 use crate::expr::value::Tolerance;
-use crate::spec::built_ins::{Need, Repeats};
+use crate::spec::built_ins::{Repeatability, Requirement};
 use crate::spec::{Column, ColumnDeclaration, Experiment, built_ins};
 use crate::support::maps::IndexMap;
 
@@ -14,7 +14,7 @@ use crate::support::maps::IndexMap;
 struct Inputs {
     columns: BTreeSet<usize>,
     /// The repeatability of each built-in, buffer element or printed value that the formula reads.
-    readings: Vec<Repeats>,
+    readings: Vec<Repeatability>,
 }
 
 /// Updates each column's `varies`, `tolerance` and `is_derived` from the column's inputs.
@@ -53,17 +53,17 @@ fn inputs_of(
             } else if let Some(built_in) = built_ins::read_by(term, experiment) {
                 inputs
                     .readings
-                    .extend((built_in.needs != Need::Nothing).then_some(built_in.repeats));
+                    .extend((built_in.needs != Requirement::Nothing).then_some(built_in.repeats));
             } else if let Term::Name(name) = term {
                 match experiment.columns.get_index_of(name.last_part()) {
                     Some(index) => drop(inputs.columns.insert(index)),
                     // A program may print a column that the block does not mention.
                     None => inputs
                         .readings
-                        .extend(experiment.kind.is_program().then_some(Repeats::Exactly)),
+                        .extend(experiment.kind.is_program().then_some(Repeatability::Exactly)),
                 }
             } else if let Term::Element(..) = term {
-                inputs.readings.push(Repeats::Exactly);
+                inputs.readings.push(Repeatability::Exactly);
             }
         });
     }
@@ -91,9 +91,9 @@ fn inherit(
     }
     for repeats in &inputs[index].readings {
         match repeats {
-            Repeats::Exactly => {}
-            Repeats::Within(tolerance) => tolerances.push(*tolerance),
-            Repeats::Never => varies = true,
+            Repeatability::Exactly => {}
+            Repeatability::Within(tolerance) => tolerances.push(*tolerance),
+            Repeatability::Never => varies = true,
         }
     }
     let column = &mut experiment.columns[index];

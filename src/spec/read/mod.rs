@@ -22,7 +22,7 @@ use std::time::Duration;
 pub use blocks::read_blocks;
 
 use super::{
-    BUILT_IN_VARIABLES, Execution, Experiment, Kind, Language, OutputKind, Program, Written,
+    BUILT_IN_VARIABLES, Execution, Experiment, Kind, Language, OutputKind, Program, WrittenBlock,
     fingerprint, setup, signature, symbols,
 };
 use crate::code::Snippet;
@@ -51,10 +51,10 @@ pub fn experiment(
     files: &Files,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Experiment> {
-    let top = &yaml::parse(&text.text, &text.at, Code::Experiment, diagnostics)?;
+    let top = &yaml::parse(&text.text, &text.at, Code::InvalidExperiment, diagnostics)?;
     let kind = Kind::ALL.into_iter().find(|kind| top.get(kind.code_key()).is_some());
     let block = Block { kind: kind.unwrap_or(Kind::Kernels), top };
-    let reader = &mut Reader::new(Code::Experiment, diagnostics);
+    let reader = &mut Reader::new(Code::InvalidExperiment, diagnostics);
     let mut experiment = read_block(reader, block, snippets, files)?;
     check_cell_count(reader, &experiment);
     if reader.has_failed() {
@@ -69,8 +69,9 @@ pub fn experiment(
 
 /// Converts seconds to a timeout. Returns `None` unless the number is positive and at most a
 /// million.
-pub fn seconds(seconds: f64) -> Option<Duration> {
-    (seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS).then(|| Duration::from_secs_f64(seconds))
+pub fn timeout_from_seconds(timeout_from_seconds: f64) -> Option<Duration> {
+    (timeout_from_seconds > 0.0 && timeout_from_seconds <= MAX_TIMEOUT_SECONDS)
+        .then(|| Duration::from_secs_f64(timeout_from_seconds))
 }
 
 fn read_block(
@@ -115,7 +116,7 @@ fn read_block(
         needs: conditions::needs(reader, top),
         flags: top.field(key::FLAGS).map(|field| options::flags(reader, field)).unwrap_or_default(),
         timeout: reader.parsed(top.field(key::TIMEOUT), "give a number of seconds", |text| {
-            seconds(text.parse().ok()?)
+            timeout_from_seconds(text.parse().ok()?)
         }),
         any_order: order.is_some(),
         varies: reader.flag(top.field(key::VARIES)),
@@ -132,7 +133,7 @@ fn read_block(
         rows,
         columns,
         fingerprint: String::new(),
-        written: Arc::new(Written {
+        written: Arc::new(WrittenBlock {
             setup: setup::read(top, !block.kind.is_program()),
             yaml: yaml::write(without_caption).as_str().into(),
             columns: declarations,
@@ -259,6 +260,11 @@ fn check_needs_no_gpu(reader: &mut Reader, experiment: &Experiment) {
 fn check_cell_count(reader: &mut Reader, experiment: &Experiment) {
     if experiment.rows.len() * experiment.columns.len() > MAX_CELLS {
         let message = "this experiment has over 100,000 cells";
-        reader.report(Diagnostic::error(Code::Limit, &experiment.at, message, "split the table"));
+        reader.report(Diagnostic::error(
+            Code::LimitExceeded,
+            &experiment.at,
+            message,
+            "split the table",
+        ));
     }
 }

@@ -168,7 +168,7 @@ fn check_row_count(reader: &mut Reader, count: usize, at: &Location) -> Option<(
     if count > MAX_ROWS {
         let message = "this experiment has over 10,000 rows";
         let help = "measure fewer rows, or split the table";
-        reader.report(Diagnostic::error(Code::Limit, at, message, help));
+        reader.report(Diagnostic::error(Code::LimitExceeded, at, message, help));
         return None;
     }
     if count == 0 && !reader.has_failed() {
