@@ -1,4 +1,4 @@
-//! Highlights CUDA, C and C++, using the same lexer as fingerprints.
+//! Highlights CUDA, C and C++, using the lexer in `code`.
 //!
 //! Most code in a book is in these languages, and even a small regex grammar takes about as long as
 //! the rest of the build.
