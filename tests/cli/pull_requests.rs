@@ -1,5 +1,7 @@
 //! Tests `check --base`, the `github` and `markdown` formats, and the editor's workflow end to end.
 
+mod snapshots;
+
 use std::process::Command;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
