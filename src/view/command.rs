@@ -23,7 +23,8 @@ pub fn of(experiment: &Experiment) -> Option<String> {
         return None;
     }
     let (top, plain) = (&experiment.with.options, Options::default());
-    let mut rows: Vec<&Options> = experiment.rows.values().map(|row| &row.with.options).collect();
+    let mut rows: IndexSet<&Options> =
+        experiment.rows.values().map(|row| &row.with.options).collect();
     let mut columns: IndexSet<&Options> =
         experiment.columns.values().map(|column| &column.with.options).collect();
     rows.extend(rows.is_empty().then_some(&plain));
