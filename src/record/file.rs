@@ -37,6 +37,11 @@ impl RecordFile {
         self.json.path()
     }
 
+    /// The path of the JSON file and, in an older format, of its transcript file.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.json).chain(&self.legacy_transcript).map(|file| file.path())
+    }
+
     /// The file's records with their transcripts. Fails if the file changed since [`Self::read`].
     pub fn read_again(&self, files: &Files) -> Result<Vec<Record>, Diagnostic> {
         let transcript = self.legacy_transcript.as_ref().map(|file| file.read_again(files));

@@ -178,6 +178,7 @@ impl Comparison {
         let migrations = self.notes.iter().filter(|note| note.topic == Topic::MigratedRun);
         let mut paths: BTreeSet<String> = migrations.map(|note| note.subject.clone()).collect();
         for &Pair { old, new } in pairs {
+            paths.extend(runs::replaced_by_migration(Pair { old, new }));
             for runs in old.iter().chain([&new]).flat_map(|side| &side.entry.records.runs) {
                 if with_values.contains(&(&new.entry.slug, Some(runs.outline.id.clone()))) {
                     paths.extend(runs.fresh.iter().map(|stored| stored.path().to_owned()));

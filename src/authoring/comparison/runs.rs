@@ -55,3 +55,13 @@ fn runs(side: Side<'_>) -> BTreeMap<(&str, String), &StoredRun> {
     }
     all
 }
+
+/// The files of an older format that `migrate` has deleted, because it rewrote their runs.
+pub fn replaced_by_migration(Pair { old, new }: Pair) -> Vec<String> {
+    let after = runs(new);
+    let is_migrated = |key: &_| after.get(key).is_some_and(|stored| !stored.run.is_legacy());
+    let before = old.map(runs).unwrap_or_default();
+    let migrated = before.iter().filter(|(key, stored)| stored.run.is_legacy() && is_migrated(key));
+    let paths = migrated.flat_map(|(_, stored)| stored.file.paths());
+    paths.filter(|path| !new.assessment.book.files.is_file(path)).map(String::from).collect()
+}

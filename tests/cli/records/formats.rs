@@ -133,6 +133,7 @@ fn a_comparison_lists_each_run_that_lost_its_digest_or_was_migrated() {
     assert_eq!(notes("unverified-run"), ["`coverage` lost its digest"]);
     book.migrate();
     assert_eq!(notes("unverified-run"), ["`coverage` lost its digest, and was then migrated"]);
+    assert_eq!(notes("record"), [""; 0]);
     let migrated = notes("migrated-run");
     assert!(
         migrated.contains(&"`ours` was migrated, with the same results as at the base".to_owned())
