@@ -3,6 +3,7 @@
 //! [`read`] parses a block into an [`Experiment`]. `evaluator` runs the experiment, `record` stores
 //! the results, and `view` formats them.
 
+pub mod approximations;
 pub mod built_ins;
 pub mod claims;
 mod conditions;
@@ -13,6 +14,7 @@ mod kind;
 mod layer;
 pub mod outline;
 mod output_kind;
+pub mod rates;
 pub mod read;
 mod settings;
 pub mod setup;

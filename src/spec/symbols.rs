@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use crate::code::lexer::{self, Kind};
 
 const MEMORY_SPACES: [&str; 2] = ["__constant__", "__device__"];
+/// A statement without one of these words declares no variable that outlives a launch.
+const STORAGE_WORDS: [&str; 4] = ["__constant__", "__device__", "__managed__", "static"];
 /// Attributes that take parentheses in a variable declaration.
 const ATTRIBUTES: &[&str] = &["__align__", "alignas", "__attribute__"];
 
@@ -13,6 +15,38 @@ pub fn find(code: &str, symbols: &mut BTreeMap<String, String>) {
     if !MEMORY_SPACES.iter().any(|space| code.contains(space)) {
         return;
     }
+    for_each_statement(code, |statement, prefix| {
+        if let Some(prefix) = prefix
+            && statement.iter().any(|word| MEMORY_SPACES.contains(word))
+        {
+            for name in declared_variables(statement) {
+                symbols.insert(name.to_owned(), format!("{prefix}{name}"));
+            }
+        }
+    });
+}
+
+/// Whether `code` has a variable that keeps a kernel's writes until the next launch, and whose name
+/// is not a key of `filled`.
+pub fn has_unfilled_state(code: &str, filled: &BTreeMap<String, String>) -> bool {
+    let mut found = false;
+    for_each_statement(code, |statement, prefix| {
+        let declaration = statement.split(|&word| word == "=").next().unwrap_or_default();
+        let has = |words: &[&str]| declaration.iter().any(|word| words.contains(word));
+        let persists =
+            has(&["__device__", "__managed__"]) || (prefix.is_none() && has(&["static"]));
+        let is_exempt =
+            has(&["__constant__", "__shared__", "constexpr"]) || (has(&["const"]) && !has(&["*"]));
+        found |= persists
+            && !is_exempt
+            && declared_variables(statement).iter().any(|&name| !filled.contains_key(name));
+    });
+    found
+}
+
+/// Calls `visit` with the tokens of each statement, and the prefix that the enclosing namespaces
+/// add to a name. The prefix is `None` inside a function or a class.
+fn for_each_statement(code: &str, mut visit: impl FnMut(&[&str], Option<String>)) {
     let is_code = |(kind, _): &(Kind, &str)| !matches!(kind, Kind::Space | Kind::Comment);
     let tokens: Vec<&str> = lexer::tokens(code).filter(is_code).map(|(_, token)| token).collect();
     // For each open brace, the prefix that the scope adds to a name. `None` for any scope but a
@@ -25,12 +59,8 @@ pub fn find(code: &str, symbols: &mut BTreeMap<String, String>) {
         }
         let statement = &tokens[statement_start..index];
         statement_start = index + 1;
-        if statement.iter().any(|word| MEMORY_SPACES.contains(word))
-            && let Some(prefix) = scopes.iter().map(Option::as_deref).collect::<Option<String>>()
-        {
-            for name in declared_variables(statement) {
-                symbols.insert(name.to_owned(), format!("{prefix}{name}"));
-            }
+        if statement.iter().any(|word| STORAGE_WORDS.contains(word)) {
+            visit(statement, scopes.iter().map(Option::as_deref).collect());
         }
         match token {
             "{" => scopes.push(scope_prefix(statement)),
@@ -84,6 +114,17 @@ fn declared_variables<'a>(statement: &[&'a str]) -> Vec<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn state_is_any_writable_variable_that_args_does_not_fill() {
+        let filled = BTreeMap::from([("filled".to_owned(), "filled".to_owned())]);
+        for code in ["__device__ int next = 1;", "__global__ void k() { static int calls; }"] {
+            assert!(has_unfilled_state(code, &filled), "{code}");
+        }
+        let stateless = "__device__ int filled; __constant__ int a; __device__ const int b[] = {1};\n\
+            static __device__ int f(int x) { static __shared__ int tile[4]; return x; }";
+        assert!(!has_unfilled_state(stateless, &filled));
+    }
 
     #[test]
     fn variables_are_found_and_functions_are_not() {
