@@ -25,12 +25,14 @@ pub trait Gpu {
 }
 
 /// The buffers and launches of one case.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Setup {
     pub buffers: Vec<Buffer>,
     pub launches: Vec<Launch>,
-    /// Whether a fault, or a write past the end of a buffer, is an expected result.
+    /// Whether a fault, or an access outside a buffer, is an expected result.
     pub may_fault: bool,
+    /// Whether `args` is filled again after the warm-up run of a profile.
+    pub refills_warm_profile: bool,
     pub symbols: Vec<SymbolFill>,
 }
 
@@ -201,6 +203,8 @@ pub enum RunError {
     EmptyRange,
     /// A launch wrote past the end of this buffer.
     Overrun(String),
+    /// A launch read or wrote outside the buffer with this name and number of elements.
+    OutOfBounds(String, u64),
     /// The sum of this buffer overflows 64 bits.
     Overflow(String),
     /// The run exceeded this many seconds.
@@ -277,6 +281,11 @@ impl RunError {
                 Code::GpuFault,
                 format!("wrote past the end of `{buffer}`"),
                 "check the kernel's indices and the buffer's `len`; if the overrun is intended, add `may_fault: true`",
+            ),
+            Self::OutOfBounds(buffer, len) => (
+                Code::GpuFault,
+                format!("read or wrote outside `{buffer}`, whose `len` is {len}"),
+                "check the kernel's indices and the buffer's `len`; a `memcheck.line` column finds the line; if the access is intended, add `may_fault: true`",
             ),
             Self::Overflow(buffer) => (
                 Code::InvalidExperiment,

@@ -216,7 +216,12 @@ impl<'a> CellScope<'_, 'a> {
             launch.call.arguments = scope.arguments(&mut passed)?;
             Ok(launch)
         })?;
+        let refills_warm_profile =
+            self.bool_variable("warm_cache")? && self.bool_variable_or("refill", true)?;
+        // Refilling needs the checksum kernel, which is compiled with the timing kernels.
+        self.plan()?.is_timed |= refills_warm_profile;
         Ok(Setup {
+            refills_warm_profile,
             buffers,
             launches,
             may_fault: self.bool_variable("may_fault")?,

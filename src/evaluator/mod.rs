@@ -25,7 +25,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use dry_run::{dry_run, quick_check, truncation_warnings};
 pub use helpers::HelperCounters;
-pub use plan::{BuildPlan, CHECKSUM_KERNEL, HOLD_KERNEL, HOLD_SOURCE, TYPE_CHECKS_FILE, TablePlan};
+pub use plan::{
+    BuildPlan, CHECKSUM_KERNEL, HELPER_PREFIX, HOLD_KERNEL, HOLD_SOURCE, TYPE_CHECKS_FILE,
+    TablePlan,
+};
 
 use self::evidence::{CompilerOutput, Findings, Instruments, Invocation, KernelCounters};
 use self::gpu::{LaunchResult, Timing};

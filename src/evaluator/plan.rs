@@ -13,6 +13,9 @@ pub const HOLD_SOURCE: &str = include_str!("hold.cuh");
 /// The kernel that detects whether a buffer has changed.
 pub const CHECKSUM_KERNEL: &str = "gg_checksum";
 
+/// The start of the name of each kernel that evaluates a fill, a reference or a struct.
+pub const HELPER_PREFIX: &str = "gg_helper_";
+
 /// The file name that `#line` gives to [`BuildPlan::type_checks`], which have one line each.
 pub const TYPE_CHECKS_FILE: &str = "gg_type_checks";
 
@@ -85,5 +88,5 @@ impl BuildPlan {
 }
 
 pub fn helper_name(index: usize) -> String {
-    format!("gg_helper_{index}")
+    format!("{HELPER_PREFIX}{index}")
 }

@@ -6,8 +6,8 @@
 
 use super::Job;
 use super::report::{Outcome, truncate_changes};
-use crate::record::Difference;
 use crate::record::store::NewRun;
+use crate::record::{Difference, StoredRun, corrections};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 const MAX_RETRIES: usize = 3;
@@ -59,8 +59,13 @@ fn persistent_differences(
     first: &NewRun,
     retries: &[NewRun],
 ) -> Option<Vec<Difference>> {
-    let recorded =
-        &job.runs.fresh_on(&first.platform).filter(|_| job.runs.outdated.is_none())?.run.results;
+    let may_be_this_toolkit = |stored: &&StoredRun| {
+        stored.platform.gpu == first.platform.gpu
+            && corrections::has_unknown_toolkit(&stored.run, job.experiment)
+    };
+    let stored = job.runs.fresh_on(&first.platform);
+    let stored = stored.or_else(|| job.runs.fresh.iter().find(may_be_this_toolkit));
+    let recorded = &stored.filter(|_| job.runs.outdated.is_none())?.run.results;
     let differences_of = |new: &NewRun| new.run.results.differences_from(recorded, job.experiment);
     let mut differences = differences_of(first);
     for later in retries.iter().map(differences_of) {

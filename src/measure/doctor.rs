@@ -202,7 +202,7 @@ fn check_nvcc(machine: &Machine) -> CheckResult {
 fn check_counters(launcher: &Launcher, ncu: &Tool, device: u32, image: &Image) -> CheckResult {
     let call = Call { kernel: "trial".to_owned(), arguments: Vec::new() };
     let launches = vec![Launch { call, grid: [1; 3], block: [1; 3], ..Launch::default() }];
-    let setup = Setup { buffers: Vec::new(), launches, may_fault: false, symbols: Vec::new() };
+    let setup = Setup { launches, ..Setup::default() };
     let workloads = [(image, &setup, AttachedTool::Profiler { warm_cache: false })];
     let metrics = &["smsp__inst_executed.sum".to_owned()];
     let profile = ProfileOptions { metrics, warm_cache: false, from_start: false };

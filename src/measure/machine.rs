@@ -80,8 +80,17 @@ impl<'a> Machine<'a> {
     }
 
     pub fn python(&self) -> Result<&Python, HintedError> {
-        let cuda = self.opened.as_ref().map_or("", |opened| &opened.driver_cuda);
-        get_or_find(&self.python, || Python::find(self.launcher, cuda))
+        get_or_find(&self.python, || Python::find(self.launcher, self.toolkit_version()))
+    }
+
+    /// The CUDA version of this machine's kernels and programs or, with no usable toolkit, of its
+    /// driver.
+    fn toolkit_version(&self) -> &str {
+        let Some(opened) = &self.opened else { return "" };
+        let compilers = [Toolchain::Nvrtc, Toolchain::Nvcc].into_iter();
+        let mut compilers = compilers.filter_map(|toolchain| self.compiler(toolchain).ok());
+        let usable = compilers.find(|compiler| self.check_driver_can_run(compiler).is_ok());
+        usable.map_or(&opened.driver_cuda, |compiler| &compiler.cuda)
     }
 
     pub fn profiler(&self) -> Result<&Tool, HintedError> {

@@ -6,6 +6,7 @@
 
 mod check;
 mod cuda;
+mod dependencies;
 pub mod doctor;
 mod machine;
 pub mod migrate;
@@ -33,6 +34,7 @@ use crate::record::ExperimentRuns;
 use crate::spec::Experiment;
 use crate::support::diagnostic::{Code, Diagnostic};
 use crate::view::EntryRecords;
+use dependencies::Dependency;
 use report::{Observer, Reporter, Summary};
 
 /// The settings of one `measure` command.
@@ -74,6 +76,8 @@ struct MeasuredEntry<'a> {
     entry: &'a ParsedEntry,
     measurements: EntryRecords,
     record_problems: Vec<Diagnostic>,
+    /// For an entry that was not selected, the results that selected entries use.
+    dependencies: Option<Vec<Dependency>>,
 }
 
 /// One experiment of a selected entry.
@@ -85,7 +89,11 @@ struct Job<'a> {
 
 impl MeasuredEntry<'_> {
     fn jobs(&self) -> impl Iterator<Item = Job<'_>> {
-        self.measurements.runs.iter().filter_map(|runs| {
+        let is_wanted = |runs: &&ExperimentRuns| {
+            let dependencies = self.dependencies.as_ref();
+            dependencies.is_none_or(|all| all.iter().any(|one| one.is_unmet_by(runs)))
+        };
+        self.measurements.runs.iter().filter(is_wanted).filter_map(|runs| {
             let experiment = self.entry.experiments[runs.block].as_ref()?;
             Some(Job { entry: self, experiment, runs })
         })
@@ -102,7 +110,8 @@ impl Job<'_> {
     }
 }
 
-/// Measures the entries at the indices `selected`, or all entries if `selected` is empty.
+/// Measures the entries at the indices `selected`, or all entries if `selected` is empty. Saving
+/// also measures the stale and missing experiments that those entries quote or borrow.
 pub fn run(
     book: &Book<ParsedEntry>,
     selected: &[usize],
@@ -116,6 +125,17 @@ pub fn run(
         return reporter.summary;
     }
     let mut entries = read_records(book, selected);
+    let mut others = Vec::new();
+    if options.action == Action::Save {
+        for (index, dependencies) in dependencies::find(book, selected) {
+            let entry =
+                MeasuredEntry { dependencies: Some(dependencies), ..read_entry(book, index) };
+            if entry.jobs().next().is_some() {
+                others.push(index);
+                entries.push(entry);
+            }
+        }
+    }
     // False claims are reported at the end, since new results may make them true.
     let mut known = problems(&entries);
     known.retain(|problem| problem.code != Code::FalseClaim);
@@ -125,7 +145,7 @@ pub fn run(
         session::run(book, &jobs(&entries), options, &mut reporter);
     }
     if reporter.summary.has_written() {
-        entries = read_records(book, selected);
+        entries = read_records(book, &[selected, &others].concat());
     }
     let lacks_nothing = reporter.summary.has_all_requirements();
     if options.prune && lacks_nothing {
@@ -140,12 +160,13 @@ pub fn run(
 
 fn read_records<'a>(book: &'a Book<ParsedEntry>, selected: &[usize]) -> Vec<MeasuredEntry<'a>> {
     let is_selected = |index: &usize| selected.is_empty() || selected.contains(index);
-    let read = |index: usize| {
-        let entry = &book.entries[index];
-        let (measurements, record_problems) = entry.load_records(&book.config, &book.files);
-        MeasuredEntry { entry, measurements, record_problems }
-    };
-    (0..book.entries.len()).filter(is_selected).map(read).collect()
+    (0..book.entries.len()).filter(is_selected).map(|index| read_entry(book, index)).collect()
+}
+
+fn read_entry(book: &Book<ParsedEntry>, index: usize) -> MeasuredEntry<'_> {
+    let entry = &book.entries[index];
+    let (measurements, record_problems) = entry.load_records(&book.config, &book.files);
+    MeasuredEntry { entry, measurements, record_problems, dependencies: None }
 }
 
 fn jobs<'a>(entries: &'a [MeasuredEntry]) -> Vec<Job<'a>> {

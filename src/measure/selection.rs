@@ -8,6 +8,7 @@ use super::{Action, Job, Options};
 use crate::device::{Platform, capability_of_target};
 use crate::evaluator;
 use crate::evaluator::TablePlan;
+use crate::record::{StoredRun, corrections};
 use crate::spec::Toolchain;
 use crate::support::hinted::HintedError;
 use crate::support::maps::IndexMap;
@@ -71,7 +72,8 @@ pub fn select<'a>(
             compiler.err().into_iter().for_each(leave_out);
             continue;
         }
-        if options.only_stale && is_measured(candidate, machine, compiler.as_ref().ok().copied()) {
+        let only_stale = options.only_stale || candidate.job.entry.dependencies.is_some();
+        if only_stale && is_measured(candidate, machine, compiler.as_ref().ok().copied()) {
             continue;
         }
         let compiler = match compiler {
@@ -160,16 +162,13 @@ fn check_can_run(
 /// Whether the job has an up-to-date record for this GPU and toolkit.
 fn is_measured(candidate: &Candidate, machine: &Machine, compiler: Option<&Compiler>) -> bool {
     let gpu = machine.device().filter(|_| candidate.job.experiment.kind.uses_gpu());
-    // A script's CUDA version comes from its packages, and is known only after it runs.
-    let compiler =
-        compiler.filter(|_| candidate.job.experiment.kind.toolchain() != Toolchain::Python);
-    let matches_machine = |platform: &Platform| {
+    let matches_machine = |StoredRun { platform, run, .. }: &StoredRun| {
         let is_only_compiled = gpu.is_none() && candidate.job.experiment.kind.uses_gpu();
-        is_only_compiled
-            || (gpu.is_none_or(|gpu| gpu.name == platform.gpu)
-                && compiler.is_none_or(|compiler| compiler.cuda == platform.cuda))
+        let is_same_toolkit = corrections::has_unknown_toolkit(run, candidate.job.experiment)
+            || compiler.is_none_or(|compiler| compiler.cuda == platform.cuda);
+        is_only_compiled || (gpu.is_none_or(|gpu| gpu.name == platform.gpu) && is_same_toolkit)
     };
-    candidate.job.runs.up_to_date().iter().any(|stored| matches_machine(&stored.platform))
+    candidate.job.runs.up_to_date().iter().any(matches_machine)
 }
 
 fn describe_left_out(jobs: &[&Job]) -> String {

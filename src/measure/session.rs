@@ -191,7 +191,7 @@ impl<'a> Session<'a> {
         let experiment = job.experiment;
         let timeout =
             self.options.timeout.or(experiment.timeout).or(self.book.config.measure.timeout);
-        let ExecutionResult { mut measurement, packages, cuda } =
+        let ExecutionResult { mut measurement, packages } =
             compiled.executable.run(gpu, timeout.unwrap_or(DEFAULT_TIMEOUT))?;
         let opened = self.machine.opened.as_ref().filter(|_| experiment.kind.uses_gpu());
         if let Some(percent) = opened.and_then(|opened| opened.busy).filter(|_| plan.is_timed) {
@@ -226,7 +226,7 @@ impl<'a> Session<'a> {
             results: measurement.results,
             ..Run::default()
         };
-        let cuda = cuda.as_ref().unwrap_or(&task.compiler.cuda);
+        let cuda = &task.compiler.cuda;
         let platform = opened
             .map_or_else(|| Platform::without_gpu(cuda), |opened| opened.device.platform(cuda));
         Ok((NewRun { platform, run, transcript }, measurement.warnings))

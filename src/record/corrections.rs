@@ -4,7 +4,12 @@
 //! later revision fixed a bug that applies to the run's experiment. All other runs stay fresh.
 
 use super::{Record, Run, layout};
-use crate::spec::{Execution, Experiment, Layer, Toolchain, fingerprint};
+use crate::device::Platform;
+use crate::expr::Term;
+use crate::spec::built_ins::{self, BuiltIn, Quantity, Requirement};
+use crate::spec::{
+    Content, Execution, Experiment, Layer, Toolchain, approximations, fingerprint, rates, symbols,
+};
 use crate::support::machine_failure;
 
 /// The method of glossgen 0.1, which wrote record formats 1 and 2.
@@ -17,41 +22,147 @@ struct Correction {
     method: u32,
     /// Completes "the table is stale: ...".
     reason: &'static str,
-    applies: fn(&Run, &Experiment) -> bool,
+    applies: fn(&Run, &Platform, &Experiment) -> bool,
 }
 
 const CORRECTIONS: &[Correction] = &[
     Correction {
         method: 2,
         reason: "glossgen 0.1 let a shell expand its compiler flags",
-        applies: has_shell_expansion,
+        applies: |_, _, experiment| has_shell_expansion(experiment),
     },
     Correction {
         method: 2,
         reason: "glossgen 0.1 let its code read the user's files and environment variables",
-        applies: reads_outside_input,
+        applies: |_, _, experiment| reads_outside_input(experiment),
     },
     Correction {
         method: 2,
         reason: "glossgen 0.1 saved a failure of the machine as its result",
-        applies: reports_machine_failure,
+        applies: |run, _, experiment| reports_machine_failure(run, experiment),
     },
     Correction {
         method: 2,
         reason: "its results depend on line numbers or spacing in the code, which glossgen 0.1 did not record",
-        applies: |run, experiment| layout::may_have_changed(experiment, &run.results),
+        applies: |run, _, experiment| layout::may_have_changed(experiment, &run.results),
+    },
+    Correction {
+        method: 2,
+        reason: "glossgen 0.1 saved a rate that the GPU cannot reach",
+        applies: has_impossible_rate,
+    },
+    Correction {
+        method: 2,
+        reason: "glossgen 0.1 compiled its fills and references with the kernels' approximations",
+        applies: |_, _, experiment| shares_approximations(experiment),
+    },
+    Correction {
+        method: 2,
+        reason: "glossgen 0.1 did not reset its `__device__` variables before repeating a launch",
+        applies: |_, _, experiment| repeats_with_state(experiment),
+    },
+    Correction {
+        method: 2,
+        reason: "glossgen 0.1 read the counters of a warm call with a cold cache",
+        applies: |_, _, experiment| profiles_warm_call(experiment),
     },
 ];
 
 /// The reason why `run` is outdated, if any. The run must have the fingerprint of `experiment`.
-pub fn find(run: &Run, experiment: &Experiment) -> Option<&'static str> {
+pub fn find(run: &Run, platform: &Platform, experiment: &Experiment) -> Option<&'static str> {
     let mut later = CORRECTIONS.iter().filter(|correction| correction.method > run.method);
-    later.find(|correction| (correction.applies)(run, experiment)).map(|found| found.reason)
+    later
+        .find(|correction| (correction.applies)(run, platform, experiment))
+        .map(|found| found.reason)
+}
+
+/// Whether the CUDA version of `run` may differ from that of the machine's toolkit. The first
+/// method filed a Python script under the version of its packages or of the driver.
+pub fn has_unknown_toolkit(run: &Run, experiment: &Experiment) -> bool {
+    run.method == FIRST_METHOD && experiment.kind.toolchain() == Toolchain::Python
+}
+
+fn has_impossible_rate(run: &Run, platform: &Platform, experiment: &Experiment) -> bool {
+    /// A record lacks the GPU's peak, so this is the lowest limit of any GPU.
+    const MAX_PERCENT_OF_PEAK: f64 = 800.0;
+    experiment.columns.iter().any(|(id, column)| {
+        let limit = match built_ins::shown_by(column, experiment).map(|shown| shown.quantity) {
+            Some(Quantity::Bandwidth) => rates::max_bandwidth(platform),
+            Some(Quantity::PercentOfPeak) => Some(MAX_PERCENT_OF_PEAK),
+            Some(Quantity::Tflops) => rates::max_tflops(platform, experiment),
+            _ => None,
+        };
+        let Some(limit) = limit else { return false };
+        run.results.rows.iter().any(|(row, cells)| {
+            cells.get(id).and_then(|cell| cell.value.number()).is_some_and(|rate| rate > limit)
+                && !rates::is_excess_claimed(experiment, row, id, limit)
+        })
+    })
+}
+
+/// Whether a kernel experiment has approximations, and a fill or a reference that they affect.
+fn shares_approximations(experiment: &Experiment) -> bool {
+    if !matches!(experiment.execution, Execution::Launches) {
+        return false;
+    }
+    let layers = experiment.layers();
+    let flags = experiment.flags.iter().chain(layers.iter().flat_map(|layer| &layer.options.flags));
+    let has_computed_fill = experiment.args.values().any(|arg| match &arg.content {
+        Content::Buffer { fill: Some(fill), .. } => !matches!(fill.term, Term::Literal(_)),
+        Content::Buffer { fill: None, .. } | Content::Value(_) => false,
+    });
+    let has_reference = || {
+        reads(experiment, |built_in| {
+            use Quantity::{Count, CountIf, FirstIf, FirstWrong, Verdict, Wrong};
+            matches!(built_in.quantity, Count | CountIf | FirstIf | FirstWrong | Verdict | Wrong)
+        })
+    };
+    approximations::are_used(experiment, flags) && (has_computed_fill || has_reference())
+}
+
+/// Whether a kernel experiment repeats its launches, for a timing or a warm profile, and has a
+/// variable that was not restored in between.
+fn repeats_with_state(experiment: &Experiment) -> bool {
+    let is_warm = |layer: &&Layer| layer.variables.contains_key("warm_cache");
+    matches!(experiment.execution, Execution::Launches)
+        && (reads(experiment, |built_in| built_in.needs == Requirement::Timing)
+            || experiment.layers().iter().any(is_warm))
+        && experiment
+            .code()
+            .any(|code| symbols::has_unfilled_state(&code.text, &experiment.symbols))
+}
+
+/// Whether a program times a call with a warm cache, and reads a counter that a cache can affect.
+fn profiles_warm_call(experiment: &Experiment) -> bool {
+    let depends_on_cache = |built_in: &BuiltIn| match built_in.quantity {
+        Quantity::Metric(metric) => !metric.contains("inst_executed"),
+        Quantity::TopStall | Quantity::Stall | Quantity::RawMetric => true,
+        _ => false,
+    };
+    // C++ can also set the option by position, as in `{true}`.
+    let sets_option = |code: String| code.contains("warm_cache") || code.contains("{true");
+    matches!(experiment.execution, Execution::Process(_))
+        && reads(experiment, depends_on_cache)
+        && experiment
+            .code()
+            .any(|code| sets_option(fingerprint::normalized(experiment, &code.text)))
+}
+
+/// Whether a column or a variable reads a built-in that `is_wanted` selects.
+fn reads(experiment: &Experiment, is_wanted: impl Fn(&BuiltIn) -> bool) -> bool {
+    let variables = experiment.layers().into_iter().flat_map(|layer| layer.variables.values());
+    let mut found = false;
+    for formula in experiment.columns.values().flat_map(|column| &column.value).chain(variables) {
+        formula.term.walk(&mut |term| {
+            found |= built_ins::read_by(term, experiment).is_some_and(&is_wanted);
+        });
+    }
+    found
 }
 
 /// Whether a shell could have expanded a flag. nvcc passes its flags to a shell; NVRTC and Python
 /// do not.
-fn has_shell_expansion(_: &Run, experiment: &Experiment) -> bool {
+fn has_shell_expansion(experiment: &Experiment) -> bool {
     const SHELL_CHARACTERS: [char; 3] = ['$', '`', '\\'];
     let layers = experiment.layers();
     let mut flags =
@@ -89,7 +200,7 @@ pub fn logged_failure(record: &Record) -> Option<String> {
     machine_failure::find(&transcript.join("\n")).map(String::from)
 }
 
-fn reads_outside_input(_: &Run, experiment: &Experiment) -> bool {
+fn reads_outside_input(experiment: &Experiment) -> bool {
     /// Folders that exist on every machine and hold no user files.
     const SYSTEM_FOLDERS: [&str; 5] = ["/dev/", "/proc/", "/sys/", "/tmp/", "/usr/"];
     const ENVIRONMENT_READERS: [&str; 3] = ["getenv(", "environ[", "environ.get("];

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::validation::damaged;
-use super::{Run, StoredRun, corrections, places};
+use super::{StoredRun, corrections, places};
 use crate::device::{self, Platform};
 use crate::spec::claims::{self, Claim};
 use crate::spec::{Experiment, Outline, Settings};
@@ -50,11 +50,11 @@ enum Validity {
 }
 
 impl Validity {
-    fn of(run: &Run, experiment: &Experiment) -> Self {
+    fn of(StoredRun { run, platform, .. }: &StoredRun, experiment: &Experiment) -> Self {
         if !run.matches_experiment(experiment) {
             return Self::Stale;
         }
-        corrections::find(run, experiment).map_or(Self::Fresh, Self::Outdated)
+        corrections::find(run, platform, experiment).map_or(Self::Fresh, Self::Outdated)
     }
 }
 
@@ -70,9 +70,19 @@ impl ExperimentRuns {
     ) -> Self {
         let mut found: Vec<(&StoredRun, Validity)> = stored
             .iter()
-            .map(|one| (one, Validity::of(&one.run, experiment)))
+            .map(|one| (one, Validity::of(one, experiment)))
             .filter(|(one, validity)| *validity != Validity::Stale || one.id == experiment.id)
             .collect();
+        // A run under the GPU's real toolkit supersedes a run whose toolkit is unknown.
+        let is_unknown = |one: &StoredRun| corrections::has_unknown_toolkit(&one.run, experiment);
+        let known =
+            found.iter().filter(|(one, validity)| *validity == Validity::Fresh && !is_unknown(one));
+        let gpus: Vec<&String> = known.map(|&(one, _)| &one.platform.gpu).collect();
+        for (one, validity) in &mut found {
+            if is_unknown(one) && gpus.contains(&&one.platform.gpu) {
+                *validity = Validity::Stale;
+            }
+        }
         // The sort is stable, so of two equal runs the one under the current slug is kept.
         found.sort_by_cached_key(|&(one, validity)| {
             let not_preferred: Vec<bool> =
@@ -209,7 +219,7 @@ impl ExperimentRuns {
                     "the record of `{id}` on {} is stale, so it is hidden",
                     stored.platform
                 );
-                if let Validity::Outdated(reason) = Validity::of(&stored.run, experiment) {
+                if let Validity::Outdated(reason) = Validity::of(stored, experiment) {
                     message += &format!(": {reason}");
                 }
                 let help = format!(

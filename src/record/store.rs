@@ -205,7 +205,7 @@ fn agrees(old: &Record, new: &NewRun, experiment: &Experiment) -> bool {
     if !has_transcript
         || !old.has_original_digest()
         || !old.matches_experiment(experiment)
-        || corrections::find(old, experiment).is_some()
+        || corrections::find(old, platform, experiment).is_some()
     {
         return false;
     }

@@ -8,6 +8,7 @@ mod random_expressions;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod targets;
+mod wrong_numbers;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -193,7 +194,7 @@ fn overruns_overflows_and_empty_ranges_are_not_saved() {
     book.run(&["measure"])
         .exits(1)
         .says("3 failed")
-        .says("wrote past the end of `b`")
+        .says("read or wrote outside `a`")
         .says("`sum(b)` that overflows 64 bits")
         .says("a `random` with no number to choose from");
 }

@@ -1,10 +1,13 @@
 //! Built-ins that come from a timing.
 
 use super::BuiltInCall;
+use crate::device::Platform;
 use crate::evaluator::gpu::{LaunchStatus, Timing, TimingMethod};
-use crate::evaluator::{CellScope, Evaluated};
+use crate::evaluator::{CellScope, Evaluated, Pending};
+use crate::expr::format::Format;
+use crate::expr::invalid;
 use crate::expr::value::{CellValue, Value};
-use crate::spec::Execution;
+use crate::spec::{Execution, rates};
 use crate::support::diagnostic::{Code, Diagnostic};
 
 /// A timing is noisy when its spread exceeds both this fraction and [`NOISY_US`] microseconds.
@@ -18,20 +21,67 @@ impl CellScope<'_, '_> {
     }
 
     pub fn bandwidth(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
-        Ok(real(self.billions_per_second(call, "a number of bytes")?))
+        let rate = self.billions_per_second(call, "a number of bytes")?;
+        self.possible_rate(call, rate, " GB/s", rates::max_bandwidth)
     }
 
     pub fn percent_of_peak(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
         let rate = self.billions_per_second(call, "a number of bytes")?;
         let peak = self.property("peak_bandwidth").number();
-        Ok(real(rate.zip(peak).map(|(rate, peak)| rate * (100.0 / peak))))
+        let percent = |rate: Option<f64>| Some(rate? * (100.0 / peak?));
+        self.possible_rate(call, percent(rate), "% of the peak", |platform| {
+            percent(rates::max_bandwidth(platform))
+        })
     }
 
     pub fn tflops(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
-        Ok(real(
-            self.billions_per_second(call, "a number of operations")?
-                .map(|billions| billions / 1e3),
-        ))
+        let rate = self.billions_per_second(call, "a number of operations")?;
+        let experiment = self.table.experiment;
+        self.possible_rate(call, rate.map(|billions| billions / 1e3), " TFLOP/s", |platform| {
+            rates::max_tflops(platform, experiment)
+        })
+    }
+
+    /// Returns `rate`, or an error if the rate exceeds the GPU's `limit` and no claim expects that.
+    fn possible_rate(
+        &self,
+        call: &BuiltInCall,
+        rate: Option<f64>,
+        unit: &str,
+        limit: impl FnOnce(&Platform) -> Option<f64>,
+    ) -> Evaluated<Value> {
+        let (Some(rate), Some(device)) = (rate, self.table.device) else { return Ok(real(rate)) };
+        let Some(limit) = limit(&device.platform("")).filter(|&limit| rate > limit) else {
+            return Ok(Value::Real(rate));
+        };
+        let row = self.table.row_id(self.case.row);
+        let column = self.table.progress.pending.iter().rev().find_map(|key| match key.2 {
+            Pending::Column(column) => Some(self.table.column_id(column)),
+            Pending::Variable(_) | Pending::Launch => None,
+        });
+        let column = column.unwrap_or(call.name);
+        if rates::is_excess_claimed(self.table.experiment, row, column, limit) {
+            return Ok(Value::Real(rate));
+        }
+        let whole = |number: f64| Format::Automatic.apply(&Value::Integer(number as i128));
+        let message = format!(
+            "{} reaches {}{unit}, and this GPU cannot exceed {}{unit}",
+            self.table.subject(self.case),
+            whole(rate),
+            whole(limit.ceil())
+        );
+        let cause = match self.table.experiment.execution {
+            Execution::Process(_) => "the call queued its work in another stream, or queued none",
+            Execution::Launches | Execution::CompileOnly => "the grid covers only part of the data",
+        };
+        let help = format!(
+            "likely causes: the compiler removed work whose result is never stored; {cause}; \
+            or the count in `{}(...)` is too large. To show such a result on purpose, \
+            claim it under `expect`, as in `{row}.{column} > {}`",
+            call.name,
+            limit.ceil()
+        );
+        Err(invalid(call.at, message, help))
     }
 
     /// The call's only argument divided by the time, in billions per second. `what` describes the

@@ -1,34 +1,43 @@
 //! Runs an experiment's kernels on the GPU, inside a worker process.
 
-use std::ffi::CString;
-
 use cudarc::driver::result::{self, DriverError, stream};
 use cudarc::driver::sys::{
-    self, CUdevice_attribute, CUfunction, CUfunction_attribute::*, CUmodule, CUstream,
+    self, CUdevice_attribute, CUfunction, CUfunction_attribute::*, CUstream,
 };
 
-use super::driver::{DeviceHandle, error_name};
+use super::driver::{DeviceHandle, error_name, unusable_gpu};
 use super::launch::{PreparedLaunch, parameter_sizes, with_shared_limit};
 use super::memory::DeviceMemory;
+use super::module::{DeviceVariable, Module};
+use super::pages::Pages;
 use crate::evaluator::gpu::{
     Argument, Buffer, BufferQuery, Call, Fill, Launch, LaunchStatus, MEMCPY, Resources, RunError,
     Setup, SymbolFill,
 };
-use crate::evaluator::{CHECKSUM_KERNEL, HelperCounters};
+use crate::evaluator::{CHECKSUM_KERNEL, HELPER_PREFIX, HelperCounters};
 use crate::expr::scalar::Scalar;
 use crate::expr::value::Value;
-use crate::measure::worker::protocol::{AttachedTool, Image};
+use crate::measure::worker::protocol::{AttachedTool, Image, Probe};
 use crate::measure::worker::reductions::BufferContents;
 use crate::support::hinted::HintedError;
 
 const HELPER_BLOCK: u32 = 256;
 const HELPER_BLOCKS_PER_SM: u32 = 8;
+/// A probe pads a buffer with this many times the size of the largest buffer, if memory allows.
+const PADDING_FACTOR: usize = 32;
+const MIN_PADDING: usize = 256 << 20;
 
 /// Owns the loaded module, and the buffers and launches of the latest run.
 pub struct Executor {
     pub device: DeviceHandle,
     image: Option<Image>,
-    module: Option<CUmodule>,
+    module: Option<Module>,
+    /// The module of [`Image::precise`].
+    precise_module: Option<Module>,
+    /// `None` if the device has no virtual memory management.
+    pages: Option<Pages>,
+    /// The latest run, if its buffers are beside unmapped addresses.
+    setup_on_pages: Option<Setup>,
     /// Whether a run may have changed the module's `__device__` variables or a kernel's attributes.
     is_dirty: bool,
     /// Streams 1 and up. They are blocking streams, which synchronize with the null stream.
@@ -43,12 +52,33 @@ pub struct Executor {
 /// A `__constant__` or `__device__` variable, and the source of its initial value.
 struct Symbol {
     address: sys::CUdeviceptr,
+    /// Whether the source covers the whole variable.
+    is_whole: bool,
     source: SymbolSource,
 }
 
 enum SymbolSource {
     Buffer(usize),
     Bytes(Vec<u8>),
+}
+
+/// Where the buffers of a run are allocated.
+#[derive(Clone, Copy)]
+enum Placement {
+    /// As by `cudaMalloc`, with a guard region.
+    Heap,
+    /// After unmapped addresses.
+    Pages,
+    Probe(Probe),
+    Tool(AttachedTool),
+}
+
+/// The state that a run changed, and that is restored before the run is repeated.
+pub struct Changes {
+    /// Indices into [`Module::variables`].
+    variables: Vec<usize>,
+    /// `None` if `args` is not filled again.
+    buffers: Option<Vec<usize>>,
 }
 
 impl Executor {
@@ -62,6 +92,9 @@ impl Executor {
             device,
             image: None,
             module: None,
+            precise_module: None,
+            pages: Pages::new(device).map_err(unusable_gpu)?,
+            setup_on_pages: None,
             is_dirty: false,
             streams,
             buffers,
@@ -79,45 +112,49 @@ impl Executor {
 
     fn reload(&mut self) -> Result<(), RunError> {
         self.launches.clear();
-        self.buffers.clear();
         self.symbols.clear();
-        // SAFETY: no remaining launch refers to the old module, and the image came from NVRTC.
-        unsafe {
-            self.module.take().map(|module| result::module::unload(module)).transpose()?;
-            self.module = self
-                .image
-                .as_ref()
-                .map(|image| result::module::load_data(image.cubin.as_ptr().cast()))
-                .transpose()?;
+        self.setup_on_pages = None;
+        let regions = self.buffers.drain(..).filter_map(|(_, memory)| memory.into_region());
+        for region in regions {
+            if let Some(pages) = &mut self.pages {
+                pages.release(region);
+            }
+        }
+        (self.module, self.precise_module) = (None, None);
+        if let Some(image) = &self.image {
+            self.module = Some(Module::load(image)?);
+            self.precise_module = image.precise.as_deref().map(Module::load).transpose()?;
         }
         self.is_dirty = false;
         Ok(())
     }
 
-    /// Returns the module and the mangled form of `name`. Helper kernels have unmangled names.
-    fn resolve_name(&self, name: &str) -> Result<(CUmodule, CString), RunError> {
-        let loaded = self.module.zip(self.image.as_ref());
+    /// Returns the module that has `name`, and the mangled form of `name`. Helper kernels have
+    /// unmangled names.
+    fn resolve_name<'a>(&'a self, name: &'a str) -> Result<(&'a Module, &'a str), RunError> {
+        let precise = self.precise_module.as_ref().filter(|_| name.starts_with(HELPER_PREFIX));
+        let loaded = precise.or(self.module.as_ref()).zip(self.image.as_ref());
         let (module, image) = loaded.ok_or(RunError::Broken("no code is loaded".to_owned()))?;
-        Ok((
-            module,
-            CString::new(image.symbols.get(name).map_or(name, String::as_str)).unwrap_or_default(),
-        ))
+        Ok((module, image.symbols.get(name).map_or(name, String::as_str)))
     }
 
     fn function(&self, kernel: &str) -> Result<CUfunction, RunError> {
         let (module, symbol) = self.resolve_name(kernel)?;
-        // SAFETY: the module is loaded.
-        Ok(unsafe { result::module::get_function(module, symbol) }?)
+        Ok(module.function(symbol)?)
+    }
+
+    fn variables(&self) -> &[DeviceVariable] {
+        self.module.as_ref().map_or(&[], |module| &module.variables)
+    }
+
+    /// The item of `args` that fills `variable`, if any.
+    fn symbol_of(&self, variable: &DeviceVariable) -> Option<&Symbol> {
+        self.symbols.iter().find(|symbol| symbol.address == variable.address)
     }
 
     fn symbol(&mut self, fill: &SymbolFill) -> Result<Symbol, RunError> {
         let (module, name) = self.resolve_name(&fill.symbol)?;
-        let (mut address, mut capacity) = (0, 0);
-        // SAFETY: the module is loaded, and the pointers are to a device address and a size.
-        unsafe {
-            sys::cuModuleGetGlobal_v2(&mut address, &mut capacity, module, name.as_ptr())
-                .result()?
-        };
+        let (address, capacity) = module.global(name)?;
         let (source, bytes) = match &fill.source {
             Argument::Buffer(index) => (SymbolSource::Buffer(*index), self.buffers[*index].1.bytes),
             value => {
@@ -131,32 +168,95 @@ impl Executor {
                 "fills `{name}` with {bytes} bytes, and it holds {capacity}"
             )));
         }
-        Ok(Symbol { address, source })
+        Ok(Symbol { address, is_whole: bytes == capacity, source })
     }
 
-    /// Allocates and fills the buffers, runs the launches once, and checks for overruns. `watcher`
-    /// is the profiler or sanitizer that this process runs under, if any.
+    /// Allocates and fills the buffers, runs the launches once, and checks for overruns. `tool` is
+    /// the profiler or sanitizer that this process runs under, if any.
     pub fn run(
         &mut self,
         setup: Setup,
         tool: Option<AttachedTool>,
     ) -> Result<LaunchStatus, RunError> {
+        if let Some(tool) = tool {
+            return self.run_placed(setup, Placement::Tool(tool));
+        }
+        if setup.may_fault || setup.buffers.is_empty() || self.pages.is_none() {
+            return self.run_placed(setup, Placement::Heap);
+        }
+        let status = self.run_placed(setup.clone(), Placement::Pages)?;
+        self.setup_on_pages = Some(setup);
+        Ok(status)
+    }
+
+    /// Runs the launches on buffers that `probe` places, unless the probe could find nothing.
+    pub fn probe(&mut self, setup: Setup, probe: Probe) -> Result<LaunchStatus, RunError> {
+        let Some(pages) = &self.pages else { return Ok(LaunchStatus::Ok) };
+        // In the real run, such a buffer has unmapped addresses at both ends.
+        let fills_pages =
+            |buffer: &Buffer| buffer.len > 0 && buffer.bytes().is_multiple_of(pages.page_bytes);
+        if probe == Probe::AllEnds && setup.buffers.iter().all(fills_pages) {
+            return Ok(LaunchStatus::Ok);
+        }
+        self.run_placed(setup, Placement::Probe(probe))
+    }
+
+    /// Repeats the latest run on buffers that are allocated as by `cudaMalloc`, because the
+    /// placement of buffers affects timings.
+    pub fn move_buffers_to_heap(&mut self) -> Result<(), RunError> {
+        let Some(setup) = self.setup_on_pages.take() else { return Ok(()) };
+        match self.run_placed(setup, Placement::Heap)? {
+            LaunchStatus::Ok => Ok(()),
+            LaunchStatus::Refused(error) | LaunchStatus::Fault(error) => {
+                Err(RunError::Fault(format!("{error} while it was repeated for timing")))
+            }
+        }
+    }
+
+    fn allocate(&mut self, buffers: Vec<Buffer>, placement: Placement) -> Result<(), RunError> {
+        let mut padding = 0;
+        if matches!(placement, Placement::Probe(probe) if probe != Probe::AllEnds) {
+            let sizes = || buffers.iter().map(Buffer::bytes);
+            let spare = result::mem_get_info()?.0.saturating_sub(sizes().sum());
+            let wanted = sizes().max().unwrap_or(0).saturating_mul(PADDING_FACTOR);
+            padding = wanted.max(MIN_PADDING).min(spare / (4 * buffers.len().max(1)));
+        }
+        let alignment = self.image.as_ref().map_or(1, |image| image.access_alignment);
+        for (index, buffer) in buffers.into_iter().enumerate() {
+            let (bytes, purpose) = (buffer.bytes(), &format!("`{}`", buffer.name));
+            let memory = match (placement, &mut self.pages) {
+                // A guard region would hide an overrun from the sanitizer.
+                (Placement::Tool(AttachedTool::Sanitizer { .. }), _) => {
+                    DeviceMemory::new(bytes, purpose)
+                }
+                (Placement::Heap | Placement::Tool(_), _) | (_, None) => {
+                    DeviceMemory::guarded(bytes, index, purpose)
+                }
+                (Placement::Probe(probe), Some(pages))
+                    if probe == Probe::AllEnds || probe == Probe::EndOf(index) =>
+                {
+                    let alignment = alignment.max(buffer.scalar.size());
+                    DeviceMemory::before_gap(pages, bytes, alignment, purpose)
+                }
+                (Placement::Probe(probe), _) if probe != Probe::StartOf(index) => {
+                    DeviceMemory::padded(bytes, padding, purpose)
+                }
+                (Placement::Pages | Placement::Probe(_), Some(pages)) => {
+                    DeviceMemory::after_gap(pages, bytes, index, purpose)
+                }
+            }?;
+            self.buffers.push((buffer, memory));
+        }
+        Ok(())
+    }
+
+    fn run_placed(&mut self, setup: Setup, placement: Placement) -> Result<LaunchStatus, RunError> {
         // Reloading the module keeps each row independent of earlier rows.
         if self.is_dirty {
             self.reload()?;
         }
         self.is_dirty = true;
-        for (index, buffer) in setup.buffers.into_iter().enumerate() {
-            let purpose = format!("`{}`", buffer.name);
-            let memory = match tool {
-                // A guard region would hide an overrun from the sanitizer.
-                Some(AttachedTool::Sanitizer { .. }) => {
-                    DeviceMemory::new(buffer.bytes(), &purpose)?
-                }
-                _ => DeviceMemory::guarded(buffer.bytes(), index, &purpose)?,
-            };
-            self.buffers.push((buffer, memory));
-        }
+        self.allocate(setup.buffers, placement)?;
         self.launches = setup
             .launches
             .into_iter()
@@ -164,21 +264,28 @@ impl Executor {
             .collect::<Result<_, _>>()?;
         self.symbols =
             setup.symbols.iter().map(|fill| self.symbol(fill)).collect::<Result<_, _>>()?;
-        let is_initcheck = matches!(tool, Some(AttachedTool::Sanitizer { is_initcheck: true }));
+        let is_initcheck =
+            matches!(placement, Placement::Tool(AttachedTool::Sanitizer { is_initcheck: true }));
         let is_filled = |&index: &usize| {
             !is_initcheck || !matches!(self.buffers[index].0.fill, Fill::Unspecified)
         };
         let filled: Vec<usize> = (0..self.buffers.len()).filter(is_filled).collect();
         self.fill(&filled)?;
 
-        let queued = match tool {
-            Some(AttachedTool::Profiler { warm_cache }) => self.profile_launches(warm_cache)?,
+        let queued = match placement {
+            Placement::Tool(AttachedTool::Profiler { warm_cache }) => {
+                self.profile_launches(warm_cache, setup.refills_warm_profile)?
+            }
             _ => self.queue_launches(stream::null()),
         };
         if let Err(fault) = result::ctx::synchronize() {
             return Ok(LaunchStatus::Fault(error_name(fault)));
         }
+        if let Placement::Probe(_) = placement {
+            return Ok(LaunchStatus::Ok);
+        }
         self.read_symbols_back()?;
+        self.share_variables()?;
         for (buffer, memory) in &self.buffers {
             if !setup.may_fault && memory.is_overrun()? {
                 return Err(RunError::Overrun(buffer.name.clone()));
@@ -191,7 +298,7 @@ impl Executor {
     }
 
     /// Resets the given buffers, and all symbols, to their initial contents.
-    pub fn fill(&mut self, buffers: &[usize]) -> Result<(), RunError> {
+    fn fill(&mut self, buffers: &[usize]) -> Result<(), RunError> {
         for &index in buffers {
             let (buffer, memory) = &self.buffers[index];
             match buffer.fill.clone() {
@@ -200,7 +307,7 @@ impl Executor {
                 Fill::Computed(call) => drop(self.run_helper(&call, buffer.len)?),
             }
         }
-        for Symbol { address, source } in &self.symbols {
+        for Symbol { address, source, .. } in &self.symbols {
             // SAFETY: `symbol` checked that the source fits in the variable.
             unsafe {
                 match source {
@@ -239,9 +346,44 @@ impl Executor {
         Ok(())
     }
 
-    /// Returns the buffers that the last run changed, and refills all buffers. Timing refills only
-    /// the changed buffers, because refilling the rest would waste time and disturb a warm cache.
-    pub fn changed_buffers(&mut self) -> Result<Vec<usize>, RunError> {
+    /// Gives the precise module the variables that `args` filled or the run changed, which a
+    /// reference may read through a `__device__` function.
+    fn share_variables(&self) -> Result<(), DriverError> {
+        let Some((module, precise)) = self.module.as_ref().zip(self.precise_module.as_ref()) else {
+            return Ok(());
+        };
+        module.copy_variables(precise, |variable| {
+            Ok(self.symbol_of(variable).is_some() || variable.has_changed()?)
+        })
+    }
+
+    /// Finds the state that the last run changed. Only that state is restored, because restoring
+    /// the rest would waste time and disturb a warm cache. Without `refill`, the items of `args`
+    /// are left as they are.
+    pub fn changes(&mut self, refill: bool) -> Result<Changes, RunError> {
+        let mut variables = Vec::new();
+        for (index, variable) in self.variables().iter().enumerate() {
+            let needs_reset =
+                self.symbol_of(variable).is_none_or(|symbol| refill && !symbol.is_whole);
+            if needs_reset && variable.has_changed()? {
+                variables.push(index);
+            }
+        }
+        let mut changes = Changes { variables, buffers: None };
+        // A fill may read a variable.
+        self.undo(&changes)?;
+        changes.buffers = refill.then(|| self.changed_buffers()).transpose()?;
+        Ok(changes)
+    }
+
+    /// Restores the initial state, in the null stream.
+    pub fn undo(&mut self, changes: &Changes) -> Result<(), RunError> {
+        changes.variables.iter().try_for_each(|&index| self.variables()[index].reset())?;
+        changes.buffers.as_ref().map_or(Ok(()), |buffers| self.fill(buffers))
+    }
+
+    /// Returns the buffers that the last run changed, and refills all buffers.
+    fn changed_buffers(&mut self) -> Result<Vec<usize>, RunError> {
         let all: Vec<usize> = (0..self.buffers.len()).collect();
         let after: Vec<u64> =
             all.iter().map(|&index| self.checksum(index)).collect::<Result<_, _>>()?;
@@ -261,9 +403,17 @@ impl Executor {
 
     /// Queues the launches between `cuProfilerStart` and `cuProfilerStop`, so that the profiler
     /// sees no helper kernel. The inner result is the status of the launches.
-    fn profile_launches(&mut self, warm_cache: bool) -> Result<Result<(), DriverError>, RunError> {
+    fn profile_launches(
+        &mut self,
+        warm_cache: bool,
+        refill: bool,
+    ) -> Result<Result<(), DriverError>, RunError> {
         if warm_cache {
             self.queue_launches(stream::null())?;
+            let changes = self.changes(refill)?;
+            // Finding the changes disturbed the cache, so warm it again.
+            self.queue_launches(stream::null())?;
+            self.undo(&changes)?;
         }
         // SAFETY: the context is current, and neither call takes an argument.
         unsafe {

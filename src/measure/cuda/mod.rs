@@ -7,8 +7,10 @@ mod executor;
 mod headers;
 mod launch;
 mod memory;
+mod module;
 mod nvml;
 mod nvrtc;
+mod pages;
 mod timing;
 
 use std::ffi::{c_int, c_void};
@@ -71,6 +73,7 @@ impl CudaWorker {
             }
             Request::Load(image) => reply(gpu.and_then(|gpu| gpu.load(image))),
             Request::Run(setup) => reply(gpu.and_then(|gpu| gpu.run(setup, None))),
+            Request::Probe(setup, probe) => reply(gpu.and_then(|gpu| gpu.probe(setup, probe))),
             Request::RunUnderTool(setup, tool) => {
                 reply(gpu.and_then(|gpu| gpu.run(setup, Some(tool))))
             }

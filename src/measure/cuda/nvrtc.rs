@@ -15,6 +15,7 @@ use super::headers::Headers;
 use crate::evaluator::gpu::RunError;
 use crate::measure::tools::{target, toolkit};
 use crate::measure::worker::protocol::{Compilation, Compiler, Image};
+use crate::measure::worker::ptx;
 use crate::support::hinted::HintedError;
 
 const MIN_VERSION: (c_int, c_int) = (12, 0);
@@ -137,7 +138,15 @@ impl NvrtcLibrary {
                 (true, false) => self.bytes(program, "nvrtcGetCUBIN"),
             };
             let symbols = || self.symbols(program, kernels.iter().zip(expressions));
-            let image = code.and_then(|cubin| Some(Image { cubin, symbols: symbols()? }));
+            let image = code.and_then(|cubin| {
+                Some(Image {
+                    cubin,
+                    symbols: symbols()?,
+                    variables: ptx::variables(&ptx),
+                    access_alignment: ptx::access_alignment(&ptx),
+                    precise: None,
+                })
+            });
             let log = self.text(program, "nvrtcGetProgramLog").unwrap_or_default();
             let _ = call!(self, nvrtcDestroyProgram(&mut program => *mut Program));
             Ok(Compilation { image, ptx, log })

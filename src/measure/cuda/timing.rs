@@ -21,18 +21,17 @@ const MAX_PAUSE: Duration = Duration::from_micros(50);
 
 /// Repeats the launches of the executor's latest run until [`Samples`] has a stable timing.
 pub fn time(executor: &mut Executor, method: TimingMethod) -> Result<Timing, RunError> {
+    executor.move_buffers_to_heap()?;
     let attribute = |attribute| executor.device.attribute(attribute).unwrap_or(0);
     let l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) as usize;
     let mut samples = Samples::new(f64::from(attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)) / 1e3);
     let l2_flush_buffer = (!method.warm_cache)
         .then(|| DeviceMemory::new(l2_bytes, "emptying the L2 cache"))
         .transpose()?;
-    let changed_buffers = method.refill.then(|| executor.changed_buffers()).transpose()?;
+    let changes = executor.changes(method.refill)?;
     let stopwatch = Stopwatch::new(executor)?;
     let mut sample = || {
-        if let Some(buffers) = &changed_buffers {
-            executor.fill(buffers)?;
-        }
+        executor.undo(&changes)?;
         if let Some(l2_flush_buffer) = &l2_flush_buffer {
             l2_flush_buffer.set(0)?;
         }

@@ -72,13 +72,11 @@ pub struct ExecutionResult {
     pub measurement: RunOutput,
     /// The versions of the Python packages that the run imported.
     pub packages: BTreeMap<String, String>,
-    /// The CUDA version, if it differs from the compiler's.
-    pub cuda: Option<String>,
 }
 
 impl From<RunOutput> for ExecutionResult {
     fn from(measurement: RunOutput) -> Self {
-        Self { measurement, packages: BTreeMap::new(), cuda: None }
+        Self { measurement, packages: BTreeMap::new() }
     }
 }
 

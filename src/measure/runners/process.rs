@@ -62,7 +62,6 @@ pub struct ExitDetails {
     /// The exception that the script raised, if the experiment expects it.
     pub exception: Option<String>,
     pub packages: BTreeMap<String, String>,
-    pub cuda: Option<String>,
 }
 
 /// A compiled program experiment, in any language.
@@ -81,7 +80,6 @@ struct ProgramRuns<'a> {
     runs: FxHashMap<Invocation, Rc<ProgramRun>>,
     transcript: Vec<TranscribedRun>,
     packages: BTreeMap<String, String>,
-    cuda: Option<String>,
 }
 
 impl Process<'_> {
@@ -94,15 +92,8 @@ impl Process<'_> {
         let gpu = super::require_gpu(gpu, experiment)?;
         gpu.release();
         let (runs, transcript, packages) = Default::default();
-        let mut instruments = ProgramRuns {
-            process: self,
-            gpu: gpu.index(),
-            timeout,
-            runs,
-            transcript,
-            packages,
-            cuda: None,
-        };
+        let mut instruments =
+            ProgramRuns { process: self, gpu: gpu.index(), timeout, runs, transcript, packages };
         let equipment = RunContext {
             device: machine.device(),
             compiled: self.compiled,
@@ -111,7 +102,7 @@ impl Process<'_> {
         let mut measurement = evaluator::fill(experiment, plan, equipment)?;
         let runs = transcript::lines(&instruments.transcript, &measurement.results);
         measurement.transcript.splice(..0, runs);
-        Ok(ExecutionResult { measurement, packages: instruments.packages, cuda: instruments.cuda })
+        Ok(ExecutionResult { measurement, packages: instruments.packages })
     }
 }
 
@@ -183,7 +174,6 @@ impl ProgramRuns<'_> {
         })?;
         self.transcribe(invocation, &output);
         self.packages.extend(details.packages);
-        self.cuda = details.cuda.or(self.cuda.take());
         let timings = host_timing::read(&folder.path().join("samples"))?;
         Ok(ProgramRun {
             stdout: output.stdout,
@@ -212,13 +202,23 @@ impl ProgramRuns<'_> {
 
     /// Runs the program under a tool. The exit status is ignored, because the tool may change it or
     /// kill the program.
-    fn run_wrapped(&self, workload: &Workload, wrapper: &Wrapper) -> Result<(), RunError> {
-        let Workload::Program(invocation) = workload else {
-            return Err(RunError::Broken(
-                "a program was given a kernel experiment's workload".to_owned(),
-            ));
-        };
+    fn run_wrapped(&self, invocation: &Invocation, wrapper: &Wrapper) -> Result<(), RunError> {
         self.start(invocation, Some(wrapper), &ScratchDir::new()?).map(drop)
+    }
+
+    fn profile_once(
+        &self,
+        invocation: &Invocation,
+        metrics: &[String],
+        warm_cache: bool,
+    ) -> Result<Vec<KernelCounters>, RunError> {
+        let ncu = self.process.order.machine.profiler().map_err(RunError::Unavailable)?;
+        let mut invocation = invocation.clone();
+        if warm_cache {
+            invocation.options.env.insert(host_timing::WARM_UP_VARIABLE.to_owned(), "1".to_owned());
+        }
+        let options = ProfileOptions { metrics, warm_cache, from_start: true };
+        profiler::profile(ncu, &options, |wrapper| self.run_wrapped(&invocation, wrapper))
     }
 }
 
@@ -239,14 +239,20 @@ impl Observers for ProgramRuns<'_> {
         workloads: &[Workload],
         metrics: &[String],
     ) -> Result<Vec<Vec<KernelCounters>>, RunError> {
-        let ncu = self.process.order.machine.profiler().map_err(RunError::Unavailable)?;
-        let profile = ProfileOptions { metrics, warm_cache: false, from_start: true };
-        workloads
-            .iter()
-            .map(|workload| {
-                profiler::profile(ncu, &profile, |wrapper| self.run_wrapped(workload, wrapper))
-            })
-            .collect()
+        let mut profiles = Vec::new();
+        for workload in workloads {
+            let invocation = invocation_of(workload)?;
+            let run = self.execute(invocation)?;
+            let is_warm: Vec<bool> = run.timings.values().map(|timing| timing.warm_cache).collect();
+            let mut kernels = self.profile_once(invocation, metrics, false)?;
+            // Cache control applies to a whole ncu run, so warm calls need a second run.
+            if is_warm.contains(&true) {
+                let warm = self.profile_once(invocation, metrics, true)?;
+                kernels = host_timing::with_warm_calls(&kernels, &warm, &is_warm)?;
+            }
+            profiles.push(kernels);
+        }
+        Ok(profiles)
     }
 
     fn sanitize(
@@ -258,8 +264,17 @@ impl Observers for ProgramRuns<'_> {
         let CompileJob { experiment, machine, .. } = self.process.order;
         let tool = machine.sanitizer().map_err(RunError::Unavailable)?;
         sanitizer::check(tool, (check, padding), experiment, |wrapper| {
-            self.run_wrapped(workload, wrapper)
+            self.run_wrapped(invocation_of(workload)?, wrapper)
         })
+    }
+}
+
+fn invocation_of(workload: &Workload) -> Result<&Invocation, RunError> {
+    match workload {
+        Workload::Program(invocation) => Ok(invocation),
+        Workload::Launches { .. } => {
+            Err(RunError::Broken("a program was given a kernel experiment's workload".to_owned()))
+        }
     }
 }
 

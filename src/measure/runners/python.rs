@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use super::process::{ExitDetails, Language, Process};
 use super::{CompileJob, Compiled, Executable, ExecutionResult, Runner};
-use crate::device;
 use crate::evaluator::evidence::Invocation;
 use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Access, Deadline, ProcessOutput, ScratchDir, run_to_completion};
@@ -120,7 +119,7 @@ impl Language for Script<'_> {
     ) -> Result<ExitDetails, RunError> {
         (output.stdout, output.stderr) =
             (self.clean_paths(&output.stdout), self.clean_paths(&output.stderr));
-        let Report { packages, cuda, exception } = Report::read(&folder.join(REPORT_FILE))?;
+        let Report { packages, exception } = Report::read(&folder.join(REPORT_FILE))?;
         let failed =
             |message: String, help: String| Err(RunError::Program(HintedError::new(message, help)));
         let expected = invocation
@@ -184,11 +183,6 @@ impl Language for Script<'_> {
         let capped =
             |(name, version): (String, String)| (format!("{name:.50}"), format!("{version:.50}"));
         let packages = packages.into_iter().take(MAX_PACKAGES).map(capped).collect();
-        // Normalize the version, because it becomes part of a file name.
-        let cuda = cuda
-            .as_deref()
-            .and_then(device::version)
-            .map(|(major, minor)| format!("{major}.{minor}"));
-        Ok(ExitDetails { exception, packages, cuda })
+        Ok(ExitDetails { exception, packages })
     }
 }

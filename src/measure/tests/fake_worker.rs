@@ -11,7 +11,9 @@ use crate::evaluator::gpu::{
 };
 use crate::expr::value::Value;
 use crate::measure::Launcher;
-use crate::measure::worker::protocol::{Compilation, Compiler, Image, OpenedDevice, Request};
+use crate::measure::worker::protocol::{
+    Compilation, Compiler, Image, OpenedDevice, Probe, Request,
+};
 use crate::measure::worker::reductions::BufferContents;
 use crate::measure::worker::server::{self, reply};
 
@@ -68,7 +70,7 @@ impl FakeWorker {
         match request {
             Request::FindCompiler => ok(Compiler { name: "Fake 13.0".into(), cuda: "13.0".into() }),
             Request::Compile { .. } => {
-                let image = Image { cubin: Vec::new(), symbols: Default::default() };
+                let image = Image::default();
                 ok(Compilation { image: Some(image), ptx: String::new(), log: String::new() });
             }
             Request::Open { .. } => ok(OpenedDevice {
@@ -87,6 +89,7 @@ impl FakeWorker {
                 ok(());
             }
             Request::Run(setup) | Request::RunUnderTool(setup, _) => ok(self.run(setup)),
+            Request::Probe(setup, probe) => ok(self.probe(&setup, probe)),
             Request::Exit => std::process::exit(0),
             Request::Read(buffer, query) => match self.self_timed_us {
                 Some(time) => ok(Value::Integer(time as i128)),
@@ -108,6 +111,21 @@ impl FakeWorker {
 
     fn time_us(&mut self) -> f64 {
         100.0 * f64::from(self.blocks) * *self.slowdown.get_or_insert_with(slowdown)
+    }
+
+    /// The kernel `overruns` reads past the end of its last buffer, and `strays` reads far from
+    /// every buffer.
+    fn probe(&mut self, setup: &Setup, probe: Probe) -> LaunchStatus {
+        self.has_faulted = match setup.launches[0].call.kernel.as_str() {
+            "overruns" => [Probe::AllEnds, Probe::EndOf(setup.buffers.len() - 1)].contains(&probe),
+            "strays" => true,
+            _ => false,
+        };
+        if self.has_faulted {
+            LaunchStatus::Fault("CUDA_ERROR_ILLEGAL_ADDRESS".into())
+        } else {
+            LaunchStatus::Ok
+        }
     }
 
     fn run(&mut self, setup: Setup) -> LaunchStatus {

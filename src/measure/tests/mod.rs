@@ -5,6 +5,7 @@ mod fake_worker;
 mod records;
 mod running;
 mod selection;
+mod wrong_numbers;
 
 use std::collections::BTreeMap;
 

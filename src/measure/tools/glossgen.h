@@ -107,6 +107,11 @@ inline void write_json_escaped(std::FILE *file, const std::string &text) {
 // Times the GPU work that `work` queues, and reports the result in the row `name`.
 inline void time(const std::string &name, const std::function<void()> &work, const Options &options = {}) {
     detail::Stopwatch watch(name, options);
+    // A profile of a warm call needs an earlier call to fill the cache.
+    if (options.warm_cache && std::getenv("GLOSSGEN_WARM_UP")) {
+        if (options.setup) options.setup();
+        work();
+    }
     // The first call loads modules and selects algorithms, which may synchronize with the GPU.
     watch.sample(work, false);
     const char *path = std::getenv("GLOSSGEN_SAMPLES");

@@ -20,13 +20,25 @@ pub struct Layout {
 /// Writes the code at the same relative paths as in the book, so that `#include` finds the same
 /// files.
 pub fn lay_out(experiment: &Experiment) -> io::Result<Layout> {
+    lay_out_edited(experiment, |_| None)
+}
+
+/// Like [`lay_out`], but writes the text that `edit` returns, if any, in place of a piece of code.
+pub fn lay_out_edited(
+    experiment: &Experiment,
+    edit: fn(&str) -> Option<String>,
+) -> io::Result<Layout> {
     let mut layout = Layout { folder: ScratchDir::new()?, main: String::new(), linked: Vec::new() };
     for (index, code) in experiment.code().enumerate() {
         let path = path_of(code, index, "cu");
         write(
             layout.folder.path(),
             &path,
-            &format!("{}{}\n", line_directive(&code.at), code.text),
+            &format!(
+                "{}{}\n",
+                line_directive(&code.at),
+                edit(&code.text).as_ref().unwrap_or(&code.text)
+            ),
         )?;
         if index < experiment.sources.len() {
             layout.main += &format!("#include \"{path}\"\n");

@@ -5,15 +5,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-use super::COMPILE_TIMEOUT;
-use super::layout::{lay_out, line_directive};
+use super::layout::{Layout, lay_out, lay_out_edited, line_directive};
+use super::{COMPILE_TIMEOUT, target};
 use crate::evaluator::BuildPlan;
 use crate::evaluator::gpu::RunError;
 use crate::measure::process::{Deadline, Launcher, ScratchDir};
 use crate::measure::worker::client::Worker;
 use crate::measure::worker::protocol::{Compilation, Compiler, Request};
-use crate::spec::Experiment;
-
+use crate::spec::{Experiment, approximations};
 use crate::support::hinted::HintedError;
 
 /// The NVRTC workers, and the version of NVRTC that they use.
@@ -45,6 +44,18 @@ impl NvrtcWorker {
     }
 }
 
+/// Removes the flags that `is_unwanted` selects, each with the option whose separate value it is.
+fn remove_flags(flags: &mut Vec<String>, is_unwanted: fn(&str) -> bool) {
+    const OPTIONS: [&str; 4] = ["-D", "--define-macro", "-Xptxas", "--ptxas-options"];
+    for flag in std::mem::take(flags) {
+        if is_unwanted(&flag) {
+            flags.pop_if(|previous| OPTIONS.contains(&previous.as_str()));
+        } else {
+            flags.push(flag);
+        }
+    }
+}
+
 impl NvrtcPool {
     /// Starts up to `size` workers, and waits for the first.
     pub fn start(launcher: &Launcher, size: usize) -> Result<Self, HintedError> {
@@ -70,14 +81,36 @@ impl NvrtcPool {
         plan: &BuildPlan,
         flags: &[String],
     ) -> Result<(ScratchDir, Compilation), RunError> {
-        let layout = lay_out(experiment)?;
-        let request = Request::Compile {
-            folder: layout.folder.path().to_owned(),
-            source: layout.main.clone() + &plan.source(line_directive),
-            flags: [flags, &layout.include_flags(experiment)].concat(),
-            kernels: plan.kernels.keys().cloned().collect(),
+        let compile = |layout: &Layout, flags: &[String], preamble: &str| {
+            let request = Request::Compile {
+                folder: layout.folder.path().to_owned(),
+                source: layout.main.clone() + preamble + &plan.source(line_directive),
+                flags: [flags, &layout.include_flags(experiment)].concat(),
+                kernels: plan.kernels.keys().cloned().collect(),
+            };
+            self.request(launcher, &request)
         };
-        Ok((layout.folder, self.request(launcher, &request)?))
+        let layout = lay_out(experiment)?;
+        let mut compilation = compile(&layout, flags, "")?;
+        if let Some(image) = &mut compilation.image
+            && !plan.helpers.is_empty()
+            && approximations::are_used(experiment, flags.iter())
+        {
+            let mut flags = target::to_nvrtc_flags(flags.to_vec());
+            remove_flags(&mut flags, approximations::is_arithmetic_flag);
+            let mut without_macros = flags.clone();
+            remove_flags(&mut without_macros, approximations::is_macro_flag);
+            let edited = lay_out_edited(experiment, approximations::without_maths_macros)?;
+            let preamble = approximations::undefine_maths_macros();
+            let mut precise = compile(&edited, &without_macros, &preamble)?;
+            if precise.image.is_none() {
+                // The code needs such a macro for another purpose, as in `#define log printf`.
+                precise = compile(&layout, &flags, &preamble)?;
+            }
+            let Some(precise_image) = precise.image else { return Ok((layout.folder, precise)) };
+            image.precise = Some(Box::new(precise_image));
+        }
+        Ok((layout.folder, compilation))
     }
 
     /// Stops the workers in parallel, because each takes milliseconds to free its memory.

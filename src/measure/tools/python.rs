@@ -42,7 +42,6 @@ pub struct Python {
 #[derive(Default, Deserialize)]
 pub struct Report {
     pub packages: BTreeMap<String, String>,
-    pub cuda: Option<String>,
     pub exception: Option<Exception>,
 }
 
@@ -59,8 +58,7 @@ pub struct Exception {
 }
 
 impl Python {
-    /// Locates the interpreter. `cuda` is the CUDA version to record for a script whose packages
-    /// report none.
+    /// Locates the interpreter. `cuda` is the version of the machine's toolkit.
     pub fn find(launcher: &Launcher, cuda: &str) -> Result<Self, HintedError> {
         let help = "install Python 3, or activate the environment that has the book's packages";
         let found = toolkit::on_path("python3").or_else(|| toolkit::on_path("python"));

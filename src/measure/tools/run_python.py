@@ -26,15 +26,17 @@ def versions() -> dict[str, str]:
     return {name: str(version) for name, version in found.items() if version}
 
 
-def cuda_version() -> str | None:
-    """The CUDA version that PyTorch or CuPy was built with, if either is imported."""
-    torch_cuda = getattr(getattr(sys.modules.get("torch"), "version", None), "cuda", None)
-    if torch_cuda:
-        return str(torch_cuda)
+def cuda_builds() -> dict[str, str]:
+    """The CUDA version that PyTorch and CuPy were built with, if they are imported."""
+    builds = {}
+    if version := getattr(getattr(sys.modules.get("torch"), "version", None), "cuda", None):
+        builds["torch-cuda"] = str(version)
     if "cupy" in sys.modules:
-        number = sys.modules["cupy"].cuda.runtime.runtimeGetVersion()
-        return f"{number // 1000}.{number % 1000 // 10}"
-    return None
+        # CuPy's runtime calls raise an exception after some GPU faults.
+        with contextlib.suppress(Exception):
+            number = sys.modules["cupy"].cuda.runtime.runtimeGetVersion()
+            builds["cupy-cuda"] = f"{number // 1000}.{number % 1000 // 10}"
+    return builds
 
 
 def report(error: BaseException | None) -> None:
@@ -51,7 +53,7 @@ def report(error: BaseException | None) -> None:
             "line": error.lineno if isinstance(error, SyntaxError) else None,
         }
     with open(path, "w", encoding="utf-8") as file:
-        json.dump({"packages": versions(), "cuda": cuda_version(), "exception": exception}, file)
+        json.dump({"packages": {**versions(), **cuda_builds()}, "exception": exception}, file)
 
 
 def keep_bytecode_in(cache: str) -> None:

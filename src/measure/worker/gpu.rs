@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use super::client::{Reply, Worker};
-use super::protocol::{AttachedTool, Image, OpenedDevice, Request};
+use super::protocol::{AttachedTool, Image, OpenedDevice, Probe, Request};
 use crate::evaluator::gpu::{
-    BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, Resources, RunError,
-    Setup, Timing, TimingMethod,
+    Buffer, BufferQuery, Gpu, Launch, LaunchResult, LaunchStatus, MAX_PRINTED_BYTES, Resources,
+    RunError, Setup, Timing, TimingMethod,
 };
 use crate::expr::value::Value;
 use crate::measure::process::{Deadline, Launcher, Wrapper};
@@ -24,6 +24,8 @@ const DEFAULT_PRINTF_SLOTS: usize = (1 << 20) / PRINTF_SLOT_BYTES;
 /// A buffer so large that any output which fills it exceeds the output limit, even at one byte a
 /// call.
 const LARGE_PRINTF_BUFFER: usize = (MAX_PRINTED_BYTES + DEFAULT_PRINTF_SLOTS) * PRINTF_SLOT_BYTES;
+
+const ILLEGAL_ADDRESS: &str = "CUDA_ERROR_ILLEGAL_ADDRESS";
 
 /// A worker that is still initializing the driver.
 pub struct PendingGpuWorker<'a> {
@@ -191,10 +193,66 @@ impl LoadedCode<'_, '_> {
         worker.request(request, self.deadline)
     }
 
+    /// Runs the launches and checks that they stay inside their buffers, unless `may_fault` is set.
+    ///
+    /// Pages are larger than most buffers, so one run can place only one end of a buffer at
+    /// unmapped addresses. A probe checks the end, and the real run checks the start.
+    fn run_checked(&mut self, setup: &Setup) -> Result<Reply<LaunchStatus>, RunError> {
+        let run = Request::Run(setup.clone());
+        if setup.may_fault || setup.buffers.is_empty() {
+            return self.launch(&run);
+        }
+        let mut reply = self.launch(&Request::Probe(setup.clone(), Probe::AllEnds))?;
+        // Any other fault either recurs in the real run, or came from the probe's alignment.
+        if !is_illegal_address(&reply.answer) {
+            reply = self.launch(&run)?;
+        }
+        if is_illegal_address(&reply.answer)
+            && let Ok(Some(buffer)) = self.find_overrun_buffer(setup)
+        {
+            return Err(RunError::OutOfBounds(buffer.name.clone(), buffer.len));
+        }
+        Ok(reply)
+    }
+
+    /// Finds the buffer behind an illegal address by elimination, because the driver does not
+    /// report the address. Returns `None` for an access that is far from every buffer.
+    fn find_overrun_buffer<'s>(
+        &mut self,
+        setup: &'s Setup,
+    ) -> Result<Option<&'s Buffer>, RunError> {
+        let mut faults = |probe| {
+            let reply = self.launch(&Request::Probe(setup.clone(), probe))?;
+            Ok::<_, RunError>(is_illegal_address(&reply.answer))
+        };
+        if faults(Probe::Padded)? {
+            return Ok(None);
+        }
+        for (index, buffer) in setup.buffers.iter().enumerate() {
+            if faults(Probe::EndOf(index))? || faults(Probe::StartOf(index))? {
+                return Ok(Some(buffer));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Sends a request that launches kernels, and replaces the worker after a fault.
+    fn launch(&mut self, request: &Request) -> Result<Reply<LaunchStatus>, RunError> {
+        let reply = self.request(request)?;
+        if let LaunchStatus::Fault(_) = reply.answer {
+            self.replace_worker();
+        }
+        Ok(reply)
+    }
+
     fn replace_worker(&mut self) {
         self.deadline.pause_for(|| self.gpu.release());
         self.is_loaded = false;
     }
+}
+
+fn is_illegal_address(status: &LaunchStatus) -> bool {
+    matches!(status, LaunchStatus::Fault(error) if error == ILLEGAL_ADDRESS)
 }
 
 impl Drop for LoadedCode<'_, '_> {
@@ -207,10 +265,7 @@ impl Drop for LoadedCode<'_, '_> {
 
 impl Gpu for LoadedCode<'_, '_> {
     fn run(&mut self, setup: &Setup) -> Result<LaunchResult, RunError> {
-        let Reply { answer: status, printed } = self.request(&Request::Run(setup.clone()))?;
-        if let LaunchStatus::Fault(_) = status {
-            self.replace_worker();
-        }
+        let Reply { answer: status, printed } = self.run_checked(setup)?;
         if let LaunchStatus::Fault(error) | LaunchStatus::Refused(error) = &status
             && let Some(cause) = machine_failure::find(error)
         {

@@ -4,5 +4,6 @@
 pub mod client;
 pub mod gpu;
 pub mod protocol;
+pub mod ptx;
 pub mod reductions;
 pub mod server;

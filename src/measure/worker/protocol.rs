@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::ptx::Variable;
 use crate::device::Device;
 use crate::evaluator::gpu::{BufferQuery, Launch, Setup, TimingMethod};
 
@@ -31,6 +32,8 @@ pub enum Request {
     Load(Image),
     /// Fills the buffers and runs the launches. Replies with `LaunchStatus` or `RunError`.
     Run(Setup),
+    /// Runs the launches only to see whether they fault. Replies with `LaunchStatus` or `RunError`.
+    Probe(Setup, Probe),
     /// Queries a buffer of the last run. Replies with `Value` or `RunError`.
     Read(usize, BufferQuery),
     /// Times the launches of the last run. Replies with `Timing` or `RunError`.
@@ -42,6 +45,19 @@ pub enum Request {
     /// Exits normally, so that a tool that wraps the worker can write its report. There is no
     /// reply.
     Exit,
+}
+
+/// Where a probe places the buffers. `Run` itself places each buffer after unmapped addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Probe {
+    /// Each buffer ends at unmapped addresses.
+    AllEnds,
+    /// Each buffer has padding on both sides.
+    Padded,
+    /// This buffer starts at unmapped addresses, and the others are padded.
+    StartOf(usize),
+    /// This buffer ends at unmapped addresses, and the others are padded.
+    EndOf(usize),
 }
 
 /// The tool that a worker runs under.
@@ -71,12 +87,17 @@ pub struct Compilation {
 }
 
 /// A module that the driver can load.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Image {
     /// The cubin, or NUL-terminated PTX for a virtual target such as `compute_90`.
     pub cubin: Vec<u8>,
     /// The mangled name of each kernel.
     pub symbols: BTreeMap<String, String>,
+    pub variables: Vec<Variable>,
+    /// The alignment in bytes that the code's widest access to a buffer needs.
+    pub access_alignment: usize,
+    /// The same code without its approximations, if it has any. Helper kernels run from this image.
+    pub precise: Option<Box<Image>>,
 }
 
 /// A device's description, and the state of its driver.

@@ -161,7 +161,13 @@ fn an_old_run_is_outdated_only_if_a_corrected_fault_applies_to_it() {
     ];
     for (code, keys, output, expected) in cases {
         let experiment = program(code, keys);
-        let reason = |method| corrections::find(&run_of(&experiment, output, method), &experiment);
+        let reason = |method| {
+            corrections::find(
+                &run_of(&experiment, output, method),
+                &Default::default(),
+                &experiment,
+            )
+        };
         match (reason(corrections::FIRST_METHOD), expected) {
             (Some(reason), Some(expected)) => {
                 assert!(reason.contains(expected), "{code}: {reason}")
