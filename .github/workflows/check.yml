@@ -31,7 +31,7 @@ jobs:
           cat "$RUNNER_TEMP/report.md" >> "$GITHUB_STEP_SUMMARY"
       - name: Build the preview
         run: glossgen build --drafts --offline --out "$RUNNER_TEMP/preview" || [ $? -eq 1 ]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: report-and-preview
           path: |

@@ -72,7 +72,7 @@ jobs:
               mkdir -p measurements && cp -R "\$records"/. measurements/
               git add measurements && git commit -m "Add the records of run $GITHUB_RUN_ID" && git push
           END
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.collect.outcome == 'success' }}
         with:
           name: records

@@ -26,14 +26,15 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/install-glossgen
       - id: pages
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - name: Build the site
         env:
           BASE_URL: ${{ steps.pages.outputs.base_url }}
         run: glossgen build --base-url "$BASE_URL"
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: public
+          include-hidden-files: true # for .well-known/
 
   deploy:
     needs: build
@@ -47,4 +48,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -56,7 +56,7 @@ jobs:
           cd "$RUNNER_TEMP"
           glossgen init book
           glossgen --root book build --drafts --deny-warnings
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -68,7 +68,7 @@ jobs:
     permissions:
       contents: write # to create the release
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - name: Write the checksums, and the pin for a book's workflows

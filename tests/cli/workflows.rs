@@ -63,3 +63,40 @@ fn it_installs_a_binary_only_with_its_checksum() {
         assert!(!book.exists("../tools/bin/glossgen"));
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_checkout_on_windows_keeps_the_line_ends_of_embedded_files() {
+    let script = "#!/bin/sh\ntrue\n";
+    let checkout = Book::empty().with(".gitattributes", include_str!("../../.gitattributes"));
+    checkout.write("install.sh", script);
+    for arguments in ["init", "add .", "checkout-index --all --prefix=copy/"] {
+        let mut git = Command::new("git");
+        git.args(["-c", "core.autocrlf=true"]).args(arguments.split(' '));
+        Run::from(git.current_dir(checkout.root()).output().unwrap()).exits(0);
+    }
+    assert_eq!(checkout.read("copy/install.sh"), script);
+}
+
+#[test]
+fn every_action_runs_on_node_24() {
+    let first_on_node_24 = [
+        ("cache", 5),
+        ("checkout", 5),
+        ("configure-pages", 6),
+        ("deploy-pages", 5),
+        ("download-artifact", 7),
+        ("setup-python", 6),
+        ("upload-artifact", 6),
+        ("upload-pages-artifact", 5),
+    ];
+    let workflows = Book::empty().copy(".github", ".github").files(".github");
+    let text = String::from_utf8(workflows.into_values().flatten().collect()).unwrap();
+    let used = Vec::from_iter(text.lines().filter_map(|line| line.split_once("uses: actions/")));
+    assert!(!used.is_empty());
+    for (_, action) in used {
+        let (name, major) = action.split_once("@v").unwrap();
+        let (_, first) = first_on_node_24.iter().find(|(known, _)| *known == name).expect(name);
+        assert!(major.parse::<u32>().unwrap() >= *first, "{action}");
+    }
+}
