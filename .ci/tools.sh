@@ -53,6 +53,11 @@ install_cuda() {
   conda_install cuda12 cuda-version=12.6 "${toolkit[@]}"
 }
 
+# Nsight Compute lists the metrics of every chip without a GPU.
+install_ncu() {
+  conda_install ncu nsight-compute=2026.1
+}
+
 install_linters() {
   conda_install lint actionlint shellcheck ruff mypy
 }
@@ -64,5 +69,6 @@ install_python() {
 
 with_python() { PATH=$tools/python/bin:$PATH "$@"; }
 with_linters() { PATH=$tools/lint/bin:$PATH "$@"; }
+with_ncu() { PATH=$tools/ncu/bin:$PATH "$@"; }
 with_cuda() { CUDA_HOME=$tools/cuda PATH=$tools/cuda/bin:$PATH "$@"; }
 with_cuda12() { CUDA_HOME=$tools/cuda12 PATH=$tools/cuda12/bin:$PATH "$@"; }

@@ -79,7 +79,7 @@ pub enum Quantity {
     PtxasSpillLoads,
     PtxCount,
     SassCount,
-    /// An Nsight Compute metric, by its full name.
+    /// One metric, by its full name on Hopper.
     Metric(&'static str),
 }
 
@@ -128,12 +128,17 @@ pub enum Repeatability {
     Never,
 }
 
-/// The warp stall reasons that every GPU since Volta reports.
+/// The text that a record stores in a cell whose counter the GPU lacks. Expressions and claims read
+/// such a cell as `none`.
+pub const NOT_ON_THIS_GPU: &str = "not on this GPU";
+
+/// The warp stall reasons of all chips. `evaluator::readings::metrics` says which chip has which.
 pub const STALL_REASONS: &[&str] = &[
     "barrier",
     "branch_resolving",
     "dispatch_stall",
     "drain",
+    "gmma",
     "imc_miss",
     "lg_throttle",
     "long_scoreboard",

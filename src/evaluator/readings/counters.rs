@@ -4,15 +4,16 @@
 use std::iter::repeat_n;
 use std::rc::Rc;
 
+use super::BuiltInCall;
+use super::metrics::{Chip, DURATION};
 use crate::evaluator::evidence::{KernelCounters, Workload};
-use crate::evaluator::gpu::LaunchStatus;
+use crate::evaluator::gpu::{LaunchStatus, RunError};
 use crate::evaluator::{Case, CellScope, Evaluated, HOLD_KERNEL, Pending, Table, WorkloadKey};
-use crate::expr::invalid;
 use crate::expr::value::Value;
-use crate::spec::built_ins::STALL_REASONS;
-
-/// The metric that weights each kernel in an average over a case's kernels.
-const DURATION: &str = "gpu__time_duration.sum";
+use crate::expr::{Term, invalid};
+use crate::spec::built_ins::{self, NOT_ON_THIS_GPU, Quantity};
+use crate::support::diagnostic::Diagnostic;
+use crate::support::hinted::HintedError;
 
 /// The number of profiles to take for stall metrics. A short kernel's stall percentage is sometimes
 /// over 10% off, and a record of such an outlier would fail every later check. Other counters are
@@ -38,6 +39,23 @@ impl Table<'_> {
         Ok(())
     }
 
+    /// The value to store for a cell of `column`. An empty cell says so if its expression reads a
+    /// counter that the GPU lacks.
+    pub fn explain_lacking_counter(&self, column: usize, value: Value) -> Value {
+        let formula = self.experiment.columns[column].value.as_ref();
+        let Some(formula) = formula.filter(|_| value == Value::None) else { return value };
+        let mut is_lacking = false;
+        formula.term.walk(&mut |term| {
+            if let Term::Name(written) = term
+                && let Some(name) = written.local_path()
+                && let Some(built_in) = built_ins::name(name, self.experiment)
+            {
+                is_lacking |= Chip::of(self.device).metrics(built_in.quantity, name).is_none();
+            }
+        });
+        if is_lacking { NOT_ON_THIS_GPU.into() } else { value }
+    }
+
     /// The counters of each workload's kernels. A failure is reported at `case`.
     fn profile(
         &mut self,
@@ -57,59 +75,71 @@ impl Table<'_> {
 }
 
 impl CellScope<'_, '_> {
-    /// One metric, combined over the case's kernels. `none` if the kernels did not run.
-    pub fn metric(&mut self, metric: &str) -> Evaluated<Value> {
-        let kernels = self.profiled_kernels(metric)?;
-        let mut readings = Vec::new();
-        for kernel in &kernels {
-            let Some(value) = kernel.metrics.get(metric) else {
-                let message = format!("Nsight Compute has no metric `{metric}` on this GPU");
-                let help = "give the metric's full name, with a suffix such as `.sum`; `ncu --query-metrics-mode all` lists them";
-                return Err(invalid(&self.table.experiment.at, message, help));
-            };
-            readings
-                .push((value, kernel.metrics.get(DURATION).and_then(Value::number).unwrap_or(1.0)));
-        }
-        Ok(combined(metric, &readings))
+    /// A counter that is one metric.
+    pub fn single_metric(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
+        Ok(self.metrics(call)?.pop().unwrap_or(Value::None))
     }
 
-    /// Global memory sectors for each request. `operation` is `ld` or `st`.
-    pub fn sectors_per_request(&mut self, operation: &str) -> Evaluated<Value> {
-        let sectors =
-            self.metric(&format!("l1tex__t_sectors_pipe_lsu_mem_global_op_{operation}.sum"))?;
-        let requests =
-            self.metric(&format!("l1tex__t_requests_pipe_lsu_mem_global_op_{operation}.sum"))?;
+    /// Global memory sectors for each request.
+    pub fn sectors_per_request(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
+        let [sectors, requests] = &self.metrics(call)?[..] else { return Ok(Value::None) };
         let both = sectors.number().zip(requests.number().filter(|&requests| requests > 0.0));
         Ok(both.map_or(Value::None, |(sectors, requests)| Value::Real(sectors / requests)))
     }
 
-    pub fn bank_conflicts(&mut self) -> Evaluated<Value> {
-        let loads = self.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum")?;
-        let stores = self.metric("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum")?;
+    pub fn bank_conflicts(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
+        let [loads, stores] = &self.metrics(call)?[..] else { return Ok(Value::None) };
         Ok(loads
             .as_integer()
             .zip(stores.as_integer())
             .map_or(Value::None, |(loads, stores)| Value::Integer(loads + stores)))
     }
 
-    /// The percentage of active warp cycles that stalled for `reason`.
-    pub fn stall(&mut self, reason: &str) -> Evaluated<Value> {
-        self.metric(&format!("smsp__warp_issue_stalled_{reason}_per_warp_active.pct"))
-    }
-
     /// The stall reason with the highest percentage.
-    pub fn top_stall(&mut self) -> Evaluated<Value> {
-        let mut shares = Vec::new();
-        for &reason in STALL_REASONS {
-            shares.extend(self.stall(reason)?.number().map(|share| (share, reason)));
-        }
-        Ok(shares
-            .into_iter()
+    pub fn top_stall(&mut self, call: &BuiltInCall) -> Evaluated<Value> {
+        let shares = self.metrics(call)?;
+        let reasons = Chip::of(self.table.device).stall_reasons();
+        Ok((shares.iter().zip(reasons))
+            .filter_map(|(share, reason)| Some((share.number()?, reason)))
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .map_or(Value::None, |(_, reason)| reason.into()))
     }
 
-    fn profiled_kernels(&mut self, metric: &str) -> Evaluated<Vec<KernelCounters>> {
+    /// Each metric of a counter, combined over the case's kernels, or `none` if the kernels did not
+    /// run. Empty if the GPU lacks the counter.
+    fn metrics(&mut self, call: &BuiltInCall) -> Evaluated<Vec<Value>> {
+        let chip = Chip::of(self.table.device);
+        let metrics = chip.metrics(call.built_in.quantity, call.name).unwrap_or_default();
+        let kernels = self.profiled_kernels(&metrics)?;
+        let combine = |metric: &String| {
+            let mut readings = Vec::new();
+            for KernelCounters { metrics, .. } in &kernels {
+                let value = metrics.get(metric).ok_or_else(|| self.no_metric(call, metric))?;
+                let duration = metrics.get(DURATION).and_then(Value::number);
+                readings.push((value, duration.unwrap_or(1.0)));
+            }
+            Ok(combined(metric, &readings))
+        };
+        metrics.iter().map(combine).collect()
+    }
+
+    /// The error for a metric that the profiler did not report. The entry is at fault only if it
+    /// spelled out the metric.
+    fn no_metric(&self, call: &BuiltInCall, metric: &str) -> Diagnostic {
+        let at = &self.table.experiment.at;
+        if let Quantity::RawMetric = call.built_in.quantity {
+            let message = format!("Nsight Compute has no metric `{metric}` on this GPU");
+            let help = "give the metric's full name, with a suffix such as `.sum`; `ncu --query-metrics-mode all` lists them";
+            return invalid(at, message, help);
+        }
+        let error = HintedError::new(
+            format!("reads `{}`, and the profiler reported no `{metric}`", call.name),
+            "update Nsight Compute; on a MIG slice, use a GPU instance with one compute instance",
+        );
+        RunError::Unavailable(error).explain(&self.table.subject(self.case), at)
+    }
+
+    fn profiled_kernels(&mut self, metrics: &[String]) -> Evaluated<Vec<KernelCounters>> {
         let is_program = self.table.experiment.kind.is_program();
         if self.table.progress.pending.iter().any(|(.., pending)| *pending == Pending::Launch) {
             let help =
@@ -117,7 +147,7 @@ impl CellScope<'_, '_> {
             return Err(invalid(self.row_at(), "a launch cannot depend on a counter", help));
         }
         if self.table.is_dry_run() {
-            self.table.plan.metrics.extend([metric.to_owned(), DURATION.to_owned()]);
+            self.table.plan.metrics.extend(metrics.iter().cloned().chain([DURATION.to_owned()]));
             if !is_program {
                 self.table.plan.profiled_cases.insert(self.case);
                 self.status()?;

@@ -5,6 +5,7 @@ mod buffers;
 mod compiler;
 mod counters;
 mod launch;
+mod metrics;
 mod process;
 mod sanitizer;
 mod texts;
@@ -14,7 +15,7 @@ use super::gpu::BufferQuery;
 use super::{CellScope, Evaluated};
 use crate::expr::value::Value;
 use crate::expr::{Term, invalid};
-use crate::spec::built_ins::{BuiltIn, Quantity, check_of, raw_metric, stall_reason};
+use crate::spec::built_ins::{BuiltIn, Quantity, check_of};
 use crate::support::diagnostic::{Diagnostic, Location};
 
 /// One use of a built-in in an expression.
@@ -62,12 +63,12 @@ pub fn read(cell: &mut CellScope, call: &BuiltInCall) -> Evaluated<Value> {
         Quantity::Stderr => cell.program_text(|run| Some(&run.stderr)),
         Quantity::Exception => cell.program_text(|run| run.exception.as_ref()),
         Quantity::ProgramLines => cell.program_lines(),
-        Quantity::SectorsPerRequest => cell.sectors_per_request("ld"),
-        Quantity::StoreSectorsPerRequest => cell.sectors_per_request("st"),
-        Quantity::BankConflicts => cell.bank_conflicts(),
-        Quantity::TopStall => cell.top_stall(),
-        Quantity::Stall => cell.stall(stall_reason(call.name).unwrap_or_default()),
-        Quantity::RawMetric => cell.metric(raw_metric(call.name).unwrap_or_default()),
+        Quantity::SectorsPerRequest | Quantity::StoreSectorsPerRequest => {
+            cell.sectors_per_request(call)
+        }
+        Quantity::BankConflicts => cell.bank_conflicts(call),
+        Quantity::TopStall => cell.top_stall(call),
+        Quantity::Stall | Quantity::RawMetric | Quantity::Metric(_) => cell.single_metric(call),
         Quantity::SanitizerVerdict => cell.sanitizer_verdict(check_of(call.name)),
         Quantity::SanitizerCount => cell.sanitizer_count(check_of(call.name)),
         Quantity::SanitizerLine => cell.sanitizer_line(check_of(call.name)),
@@ -86,7 +87,6 @@ pub fn read(cell: &mut CellScope, call: &BuiltInCall) -> Evaluated<Value> {
         Quantity::PtxasSpillLoads => cell.max_over_kernels(|kernel| kernel.spill_loads),
         Quantity::PtxCount => cell.instruction_count(call, |kernel| &kernel.ptx),
         Quantity::SassCount => cell.instruction_count(call, |kernel| &kernel.sass),
-        Quantity::Metric(metric) => cell.metric(metric),
     }
 }
 
