@@ -111,6 +111,7 @@ impl Table<'_> {
         if self.cache.floats.contains(&(row, column)) {
             reading.value = scalar::shortest(reading.value);
         }
+        reading.value = self.explain_lacking_counter(column, reading.value);
         reading
     }
 
