@@ -105,14 +105,18 @@ impl Platform {
         }
     }
 
-    /// Whether `pattern` matches whole words of the GPU's name, its architecture (`sm_90`) or its
-    /// family (`Hopper`).
+    /// Whether `pattern` matches the GPU's name, its architecture (`sm_90`) or its family
+    /// (`Hopper`).
     pub fn is_gpu(&self, pattern: &str) -> bool {
         let wanted = words(pattern);
         pattern.trim_end_matches(['a', 'f']) == architecture(&self.compute_capability)
             || family(&self.compute_capability).is_some_and(|family| wanted == [family])
-            || (!wanted.is_empty()
-                && words(&self.gpu).windows(wanted.len()).any(|window| window == wanted))
+            || matches_name(&wanted, &words(&self.gpu))
+    }
+
+    /// A pattern that matches this GPU, and not the differently named GPU of `other`.
+    pub fn pattern_excluding(&self, other: &Self) -> String {
+        if other.is_gpu(&self.gpu) { format!("{EXACTLY} {}", self.gpu) } else { self.gpu.clone() }
     }
 
     /// Whether `pattern`, such as `H100` or `cuda12.6`, names the GPU or the toolkit.
@@ -131,6 +135,48 @@ impl std::fmt::Display for Platform {
         }
         write!(f, "CUDA {}", self.cuda)
     }
+}
+
+/// Starts a pattern that gives a GPU's whole name.
+const EXACTLY: &str = "exactly";
+/// The words that a whole name may leave out at its start.
+const BRANDS: &[&str] = &["nvidia", "geforce", "tesla"];
+
+/// Whether the words of a pattern match the words of a GPU's name. A slice has a fraction of its
+/// card's SMs and bandwidth, so a pattern that names only the card does not match the slice.
+fn matches_name(pattern: &[String], name: &[String]) -> bool {
+    if let [first, whole_name @ ..] = pattern
+        && first == EXACTLY
+    {
+        return without_brand(whole_name) == without_brand(name);
+    }
+    let contains = |words: &[String], part: &[String]| {
+        part.is_empty() || words.windows(part.len()).any(|window| window == part)
+    };
+    let ((wanted_card, wanted_slice), (card, slice)) = (split_slice(pattern), split_slice(name));
+    !pattern.is_empty()
+        && wanted_slice.is_empty() == slice.is_empty()
+        && contains(card, wanted_card)
+        && contains(slice, wanted_slice)
+}
+
+fn without_brand(words: &[String]) -> &[String] {
+    &words[words.iter().take_while(|word| BRANDS.contains(&word.as_str())).count()..]
+}
+
+/// Splits a name into the card and the slice, which is empty for a whole card. A slice is written
+/// as in `H100 80GB HBM3 MIG 1g.10gb`, or as in `A100-1-5C` in a virtual machine.
+fn split_slice(words: &[String]) -> (&[String], &[String]) {
+    let is_count = |word: &str, unit: &str| {
+        word.strip_suffix(unit).is_some_and(|count| count.parse::<u8>().is_ok())
+    };
+    let starts_slice = |&start: &usize| match &words[start..] {
+        [first, ..] if first == "mig" => true,
+        [slices, memory, ..] if is_count(slices, "g") => is_count(memory, "gb"),
+        [slices, memory] => slices.len() == 1 && is_count(slices, "") && is_count(memory, "c"),
+        _ => false,
+    };
+    words.split_at((0..words.len()).find(starts_slice).unwrap_or(words.len()))
 }
 
 fn architecture(compute_capability: &str) -> String {
@@ -208,5 +254,46 @@ mod tests {
             assert!(!platform.matches(pattern), "{pattern}");
         }
         assert_eq!(platform.file_stem(), "nvidia-a100-sxm4-40gb-cuda12.10");
+    }
+
+    #[test]
+    fn a_pattern_tells_cards_models_and_slices_apart() {
+        let names = [
+            "NVIDIA H100 80GB HBM3",
+            "NVIDIA H100 PCIe",
+            "NVIDIA H100 80GB HBM3 MIG 1g.10gb",
+            "NVIDIA H100 PCIe MIG 3g.40gb",
+            "NVIDIA H100-1-10C",
+            "NVIDIA H200",
+            "NVIDIA H200 NVL",
+        ];
+        let platforms = names.map(|name| Platform {
+            gpu: name.into(),
+            compute_capability: "9.0".into(),
+            ..Platform::default()
+        });
+        let cases: &[(&str, &[usize])] = &[
+            ("H100", &[0, 1]),
+            ("NVIDIA H100", &[0, 1]),
+            ("H100 PCIe", &[1]),
+            ("H100 MIG", &[2, 3]),
+            ("H100 1g.10gb", &[2]),
+            ("MIG 3g.40gb", &[3]),
+            ("H100-1-10C", &[4]),
+            ("H200", &[5, 6]),
+            ("exactly H200", &[5]),
+            ("exactly", &[]),
+            ("Hopper", &[0, 1, 2, 3, 4, 5, 6]),
+        ];
+        for (pattern, expected) in cases {
+            let matched = (0..names.len()).filter(|&index| platforms[index].is_gpu(pattern));
+            assert_eq!(Vec::from_iter(matched), *expected, "{pattern}");
+        }
+        for one in &platforms {
+            for other in platforms.iter().filter(|other| *other != one) {
+                let pattern = one.pattern_excluding(other);
+                assert!(one.is_gpu(&pattern) && !other.is_gpu(&pattern), "{pattern}");
+            }
+        }
     }
 }

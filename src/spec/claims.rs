@@ -1,6 +1,7 @@
 //! Checks the claims of an `expect` list against results.
 
 use super::Conditions;
+use super::built_ins::NOT_ON_THIS_GPU;
 use crate::device::Platform;
 use crate::expr::format::literal;
 use crate::expr::value::{Tolerance, Value};
@@ -100,11 +101,12 @@ impl Claim {
 /// The help text for a claim that holds on the platforms `holds_on` and is false on `other`.
 pub fn scoping_help(holds_on: &[&Platform], other: &Platform) -> String {
     let is_same_gpu = holds_on.iter().any(|platform| platform.gpu == other.gpu);
-    let key = if is_same_gpu { "cuda" } else { "gpu" };
-    let values: IndexSet<&str> = holds_on
-        .iter()
-        .map(|platform| if is_same_gpu { &*platform.cuda } else { &*platform.gpu })
-        .collect();
+    let (key, values): (_, IndexSet<String>) = if is_same_gpu {
+        let toolkits = holds_on.iter().map(|platform| platform.cuda.clone());
+        ("cuda", toolkits.filter(|cuda| *cuda != other.cuda).collect())
+    } else {
+        ("gpu", holds_on.iter().map(|platform| platform.pattern_excluding(other)).collect())
+    };
     let names: Vec<String> = holds_on.iter().map(ToString::to_string).collect();
     format!(
         "it holds on {}; to limit it, write it as `- claim: ...` with `{key}: [{}]` below, and say so in the prose",
@@ -140,6 +142,8 @@ impl Scope for ClaimScope<'_> {
             (["every", column], Some(row)) => self.results.find(&[row, column], at)?.reading.value,
             (parts, _) => self.results.find(parts, at)?.reading.value,
         };
+        let is_lacking = matches!(&value, Value::Text(text) if text == NOT_ON_THIS_GPU);
+        let value = if is_lacking { Value::None } else { value };
         if let Some(read) = &mut self.read {
             read.push(format!("{name} = {}", literal(&value)));
         }
