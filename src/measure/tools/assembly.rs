@@ -134,6 +134,7 @@ pub fn add_ptx(ptx: &str, experiment: &Experiment, kernels: &mut Kernels) {
 
 /// Adds SASS to the kernels that are already in `kernels`, annotated with the book's source lines.
 pub fn add_sass(sass: &str, experiment: &Experiment, kernels: &mut Kernels) {
+    let sass = sass.replace("\r\n", "\n");
     for section in sass.split("\n.text.").skip(1) {
         let Some((name, code)) = section.split_once(":\n") else { continue };
         let Some(kernel) = kernels.get_mut(name) else { continue };
@@ -157,6 +158,20 @@ pub fn add_sass(sass: &str, experiment: &Experiment, kernels: &mut Kernels) {
         }
         kernel.sass = without_padding(listing.lines);
     }
+}
+
+/// Fails if ptxas assembled kernels and none of them has SASS, so that a listing in an unknown
+/// format does not count as zero instructions.
+pub fn check_disassembled(kernels: &Kernels) -> Result<(), HintedError> {
+    if kernels.values().all(|kernel| kernel.ptxas_report.is_empty())
+        || kernels.values().any(|kernel| !kernel.sass.is_empty())
+    {
+        return Ok(());
+    }
+    Err(HintedError::new(
+        "nvdisasm listed no instruction of any kernel",
+        "use the nvdisasm of the toolkit that compiles the code",
+    ))
 }
 
 /// Removes the self-branch and the `NOP`s that pad the end of a kernel and never execute.

@@ -49,9 +49,31 @@ pub fn profile(
     argv.push(log.clone().into());
     let outcome = run(&Wrapper { argv, folder: folder.path().to_owned() });
     folder.check_space()?;
+    let log = read_report(&log)?;
     // Report ncu's error first, because it says more than the failure of the profiled program.
-    let kernels = parse(&read_report(&log)?)?;
-    outcome.map(|()| kernels)
+    let kernels = parse(&log)?;
+    if !kernels.is_empty() || log.contains("No kernels were profiled") {
+        return outcome.map(|()| kernels);
+    }
+    let cause = match outcome {
+        Ok(()) => String::new(),
+        Err(RunError::Broken(cause) | RunError::Program(HintedError { message: cause, .. })) => {
+            // Once ncu has attached, the failure is the program's.
+            if log.contains("==PROF==") {
+                let help = "counters need a program that runs to its end";
+                return Err(RunError::Program(HintedError::new(
+                    format!("cannot be profiled: {cause}"),
+                    help,
+                )));
+            }
+            format!(" ({cause})")
+        }
+        Err(other) => return Err(other),
+    };
+    Err(RunError::Unavailable(HintedError::new(
+        format!("cannot be profiled: Nsight Compute exited before it wrote any counters{cause}"),
+        "run `glossgen doctor`, and check that this Nsight Compute supports the GPU and its driver",
+    )))
 }
 
 /// Parses ncu's CSV log, and turns ncu's errors into diagnostics.
@@ -78,17 +100,20 @@ pub fn parse(log: &str) -> Result<Vec<KernelCounters>, RunError> {
     }
     let table: Vec<&str> = log.lines().filter(|line| line.starts_with('"')).collect();
     let table = table.join("\n");
+    let rows: Result<Vec<Row>, _> =
+        csv::Reader::from_reader(table.as_bytes()).deserialize().collect();
+    let rows = rows.map_err(|error| {
+        RunError::Broken(format!("Nsight Compute's table cannot be read: {error}"))
+    })?;
+    let decimal_mark = if rows.iter().any(Row::implies_decimal_comma) { ',' } else { '.' };
     let mut kernels: Vec<KernelCounters> = Vec::new();
     let mut last_id = None;
-    for row in csv::Reader::from_reader(table.as_bytes()).deserialize() {
-        let row: Row = row.map_err(|error| {
-            RunError::Broken(format!("Nsight Compute's table cannot be read: {error}"))
-        })?;
+    for row in rows {
         if last_id.replace(row.id) != Some(row.id) {
             kernels.push(KernelCounters { kernel: row.kernel, metrics: Default::default() });
         }
         if let Some(kernel) = kernels.last_mut().filter(|_| row.value != "n/a") {
-            kernel.metrics.insert(row.metric, value(&row.value));
+            kernel.metrics.insert(row.metric, value(&row.value, decimal_mark));
         }
     }
     Ok(kernels)
@@ -106,8 +131,27 @@ struct Row {
     value: String,
 }
 
-fn value(text: &str) -> Value {
-    let digits = text.replace(',', "");
+impl Row {
+    /// Whether the value is written as in `76,40` or `89.856`. ncu formats numbers for the locale,
+    /// which a block's `env` can set, and which no variable overrides on Windows.
+    fn implies_decimal_comma(&self) -> bool {
+        let Some(mark) = self.value.rfind(['.', ',']) else { return false };
+        let is_number = value(&self.value, ',').number().is_some();
+        let ends_with_group = self.value.len() - mark == ",000".len();
+        // A duration is a whole number of nanoseconds, so its marks can only separate groups.
+        let is_whole = self.metric == "gpu__time_duration.sum";
+        is_number
+            && match self.value[mark..].starts_with(',') {
+                true => !ends_with_group,
+                false => ends_with_group && is_whole,
+            }
+    }
+}
+
+fn value(text: &str, decimal_mark: char) -> Value {
+    const MARKS: [char; 6] = [',', '.', '\'', '\u{2019}', '\u{a0}', '\u{202f}'];
+    let is_group_mark = |mark: char| mark != decimal_mark && MARKS.contains(&mark);
+    let digits = text.replace(is_group_mark, "").replace(decimal_mark, ".");
     let number = digits
         .parse()
         .ok()

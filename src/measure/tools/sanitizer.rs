@@ -13,6 +13,9 @@ use crate::support::hinted::HintedError;
 
 const PREFIX: &str = "=========";
 const MAX_REPORTED_LINES: usize = 20;
+/// Phrases with which the sanitizer says that the program did not run to its end.
+const PROGRAM_DIED: &[&str] =
+    &["process didn't terminate successfully", "terminated before first instrumented API call"];
 
 pub fn find(launcher: &Launcher) -> Result<Tool, HintedError> {
     Tool::find(launcher, "compute-sanitizer", &["--version"], "the toolkit's `cuda-sanitizer-api`")
@@ -46,6 +49,8 @@ pub fn check(
     check_machine(&log, experiment)?;
     match (parse(&log, experiment), outcome) {
         (Err(unavailable @ RunError::Unavailable(_)), _) => Err(unavailable),
+        // A finding stops the kernel, and explains why the program then failed.
+        (Ok(findings), Err(RunError::Program(_))) if findings.first.is_some() => Ok(findings),
         (findings, outcome) => outcome.and(findings),
     }
 }
@@ -68,6 +73,16 @@ pub fn parse(log: &str, experiment: &Experiment) -> Result<Findings, RunError> {
             "use a GPU and a driver that this toolkit's sanitizer supports",
         )));
     }
+    let is_death = |line: &str| PROGRAM_DIED.iter().any(|phrase| line.contains(phrase));
+    // A finding is a headline followed by indented lines.
+    let blocks = lines.chunk_by(|_, next| next.starts_with(' '));
+    let blocks: Vec<_> = blocks.filter(|block| block.len() > 1 && !is_death(block[0])).collect();
+    if let Some(line) = lines.iter().find(|line| is_death(line)).filter(|_| blocks.is_empty()) {
+        return Err(RunError::Program(HintedError::new(
+            format!("was not checked to its end: compute-sanitizer says `{line:.200}`"),
+            "a verdict needs a program that calls CUDA and does not crash; look for host code that reads a device pointer",
+        )));
+    }
     let Some((summary, count)) = lines.iter().find_map(|line| Some((*line, parse_summary(line)?)))
     else {
         return Err(RunError::Broken(format!(
@@ -75,9 +90,7 @@ pub fn parse(log: &str, experiment: &Experiment) -> Result<Findings, RunError> {
             printed::last_line_suffix(&paths::relative(&lines.join("\n"), experiment))
         )));
     };
-    // A finding is a headline followed by indented lines.
-    let blocks = lines.chunk_by(|_, next| next.starts_with(' ')).filter(|block| block.len() > 1);
-    let found = blocks.map(|block| (finding(block, experiment), block));
+    let found = blocks.into_iter().map(|block| (finding(block, experiment), block));
     let order = |index: Option<[u32; 3]>| index.map(|[x, y, z]| [z, y, x]);
     let first = found.min_by_key(|(finding, _)| (order(finding.block), order(finding.thread)));
     if first.is_none() && count > 0 {

@@ -55,6 +55,43 @@ fn counters_are_read_for_each_kernel() {
 }
 
 #[test]
+fn counters_are_the_same_in_every_locale() {
+    let values = |numbers: [&str; 3]| {
+        let mut log = "\"ID\",\"Kernel Name\",\"Metric Name\",\"Metric Value\"\r\n".to_owned();
+        for (metric, number) in ["gpu__time_duration.sum", "x.pct", "y.sum"].iter().zip(numbers) {
+            log += &format!("\"0\",\"k\",\"{metric}\",\"{number}\"\r\n");
+        }
+        profiler::parse(&log).unwrap().remove(0).metrics.into_values().collect::<Vec<_>>()
+    };
+    let expected = [Value::Integer(89_856), Value::Real(76.4), Value::Integer(1_048_576)];
+    for numbers in [
+        ["89856", "76.40", "1048576"],
+        ["89,856", "76.40", "1,048,576"],
+        ["89,856", "76.40", "10,48,576"],
+        ["89.856", "76,40", "1.048.576"],
+        ["89856", "76,40", "1048576"],
+        ["89\u{202f}856", "76,40", "1\u{202f}048\u{202f}576"],
+        ["89\u{2019}856", "76.40", "1\u{2019}048\u{2019}576"],
+    ] {
+        assert_eq!(values(numbers), expected, "{numbers:?}");
+    }
+    assert_eq!(values(["89.856", "100", "4.096"])[2], Value::Integer(4096));
+}
+
+#[test]
+fn a_listing_with_crlf_gives_the_same_sass() {
+    let sass = |listing: &str| {
+        let mut kernels = assembly::Kernels::default();
+        assembly::take_ptxas_report(&fixture("nvcc-log.txt"), &mut kernels);
+        assembly::add_sass(listing, &experiment("entries/a.md", 20), &mut kernels);
+        assembly::check_disassembled(&kernels).ok().map(|()| kernels[0].sass.clone())
+    };
+    let listing = fixture("nvdisasm.txt");
+    assert_eq!(sass(&listing.replace('\n', "\r\n")).unwrap(), sass(&listing).unwrap());
+    assert_eq!(sass(""), None);
+}
+
+#[test]
 fn denied_counter_access_is_a_machine_error() {
     // This log is synthetic, built around the error code that NVIDIA documents.
     let Err(RunError::Unavailable(error)) =
