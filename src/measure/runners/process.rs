@@ -200,10 +200,17 @@ impl ProgramRuns<'_> {
         });
     }
 
-    /// Runs the program under a tool. The exit status is ignored, because the tool may change it or
-    /// kill the program.
+    /// Runs the program under a tool, and fails if a program that should succeed does not. The tool
+    /// may change the status of a program that is meant to fail.
     fn run_wrapped(&self, invocation: &Invocation, wrapper: &Wrapper) -> Result<(), RunError> {
-        self.start(invocation, Some(wrapper), &ScratchDir::new()?).map(drop)
+        let mut output = self.start(invocation, Some(wrapper), &ScratchDir::new()?)?;
+        let Process { order, program, .. } = self.process;
+        let options = &invocation.options;
+        if options.exception.is_some() || options.exit_status.unwrap_or(program.exit_status) != 0 {
+            return Ok(());
+        }
+        output.stderr = paths::relative(&output.stderr, order.experiment);
+        check_status(&output, 0)
     }
 
     fn profile_once(
