@@ -135,6 +135,27 @@ impl<'a> Machine<'a> {
             format!("update the driver, or set CUDA_HOME to a CUDA {} toolkit", opened.newest_cuda),
         ))
     }
+
+    /// Fails if the toolkit's PTX is too new for the driver. A driver runs machine code from any
+    /// toolkit of its major version, but compiles no PTX from a later minor version.
+    pub fn check_driver_can_compile_ptx(&self, compiler: &Compiler) -> Result<(), HintedError> {
+        let Some(OpenedDevice { driver_cuda, .. }) = &self.opened else { return Ok(()) };
+        // CUDA 12.5 and 12.6 share a version of PTX.
+        let needed = if compiler.cuda == "12.6" { "12.5" } else { &compiler.cuda };
+        if device::version(needed) <= device::version(driver_cuda) {
+            return Ok(());
+        }
+        Err(HintedError::new(
+            format!(
+                "the target needs PTX from {}, which a driver for CUDA {driver_cuda} cannot compile",
+                compiler.name
+            ),
+            format!(
+                "update the driver, set CUDA_HOME to a toolkit no newer than CUDA {driver_cuda}, \
+                or compile for this GPU's own target"
+            ),
+        ))
+    }
 }
 
 /// How many experiments to compile in parallel.

@@ -44,10 +44,15 @@ impl DeviceHandle {
         let no_gpu_help = "measure on a machine with an NVIDIA GPU; `glossgen measure --compile-only` and `glossgen build` need none";
         let mut driver_api = 0;
         // SAFETY: the function is called only if the library is present, and gets a valid pointer.
-        if unsafe {
-            !sys::is_culib_present() || sys::cuDriverGetVersion(&mut driver_api).result().is_err()
-        } {
-            return Err(HintedError::new("no NVIDIA driver was found", no_gpu_help));
+        match unsafe { sys::is_culib_present().then(|| sys::cuDriverGetVersion(&mut driver_api)) } {
+            Some(CUresult::CUDA_SUCCESS) => {}
+            Some(CUresult::CUDA_ERROR_STUB_LIBRARY) => {
+                return Err(HintedError::new(
+                    "the loader finds the toolkit's stub of libcuda.so in place of an NVIDIA driver",
+                    "remove the stub's folder from LD_LIBRARY_PATH and from /etc/ld.so.conf.d",
+                ));
+            }
+            _ => return Err(HintedError::new("no NVIDIA driver was found", no_gpu_help)),
         }
         if driver_api < MIN_DRIVER_API {
             let message = format!(
@@ -99,13 +104,6 @@ impl DeviceHandle {
     pub fn describe(self, check_if_busy: bool) -> Result<OpenedDevice, HintedError> {
         let attribute_or_zero = |attribute| self.attribute(attribute).unwrap_or(0);
         let shape = |attributes: [Attribute; 3]| Value::Shape(attributes.map(attribute_or_zero));
-        let memory_khz = f64::from(attribute_or_zero(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE));
-        // GPU memory has a double data rate: two transfers in each clock cycle.
-        let peak = 2.0
-            * memory_khz
-            * f64::from(attribute_or_zero(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH))
-            / 8.0
-            / 1e6;
         // SAFETY: the device came from the driver.
         let memory = unsafe { result::device::total_mem(self.device) }.unwrap_or(0) as u64;
         let derived = [
@@ -130,7 +128,7 @@ impl DeviceHandle {
                 "clock_mhz",
                 u64::from(attribute_or_zero(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000).into(),
             ),
-            ("peak_bandwidth", if peak > 0.0 { Value::Real(peak) } else { Value::None }),
+            ("peak_bandwidth", self.peak_bandwidth().map_or(Value::None, Value::Real)),
         ];
         let limits = LIMITS
             .iter()
@@ -158,6 +156,16 @@ impl DeviceHandle {
             driver_cuda: format!("{newest_cuda}.{}", self.driver_api % 1000 / 10),
             busy: check_if_busy.then(|| self.busy()).flatten(),
         })
+    }
+
+    /// The memory's peak bandwidth in GB/s. An integrated GPU has none, because its reported memory
+    /// clock follows no rule: DGX Spark gives the data rate, and Jetson an unrelated clock.
+    fn peak_bandwidth(self) -> Option<f64> {
+        let khz = f64::from(self.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?);
+        let bits = f64::from(self.attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?);
+        // GPU memory has a double data rate: two transfers in each clock cycle.
+        let peak = 2.0 * khz * bits / 8.0 / 1e6;
+        (peak > 0.0 && self.attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != Some(1)).then_some(peak)
     }
 
     fn busy(self) -> Option<u32> {
@@ -213,6 +221,16 @@ pub fn error_name(error: DriverError) -> String {
 
 impl From<DriverError> for RunError {
     fn from(error: DriverError) -> Self {
-        Self::Broken(format!("the driver answered {}", error_name(error)))
+        let help = match error.0 {
+            CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => {
+                "update the driver, or set CUDA_HOME to a toolkit that is no newer than the driver"
+            }
+            CUresult::CUDA_ERROR_JIT_COMPILER_NOT_FOUND => {
+                "install the driver's libnvidia-ptxjitcompiler, or compile for this GPU's own target"
+            }
+            _ => return Self::Broken(format!("the driver answered {}", error_name(error))),
+        };
+        let message = format!("has PTX that the driver cannot compile: {}", error_name(error));
+        Self::Unavailable(HintedError::new(message, help))
     }
 }

@@ -32,7 +32,13 @@ pub fn kill_all() {
 }
 
 /// A child process that is killed on drop, along with its process group.
-pub struct Child(Arc<SharedChild>);
+pub struct Child {
+    process: Arc<SharedChild>,
+    /// Windows has no process groups to kill. Closing the job kills every process in it, and the
+    /// system closes the job when glossgen exits.
+    #[cfg(windows)]
+    _job: win32job::Job,
+}
 
 impl Child {
     /// Spawns the command in a new process group. Consuming the command closes this process's
@@ -41,14 +47,22 @@ impl Child {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let _starting = STARTING.read();
-        let child = Arc::new(SharedChild::spawn(&mut command)?);
-        children().insert(child.id(), Arc::clone(&child));
-        Ok(Self(child))
+        #[cfg(windows)]
+        let (process, _job) = spawn_in_job(&mut command)?;
+        #[cfg(not(windows))]
+        let process = SharedChild::spawn(&mut command)?;
+        let process = Arc::new(process);
+        children().insert(process.id(), Arc::clone(&process));
+        Ok(Self {
+            process,
+            #[cfg(windows)]
+            _job,
+        })
     }
 
     /// Waits for the process to exit. Returns `None` if it is still running after `timeout`.
     pub fn wait(&self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
-        let (child, (sender, status)) = (Arc::clone(&self.0), mpsc::channel());
+        let (child, (sender, status)) = (Arc::clone(&self.process), mpsc::channel());
         std::thread::Builder::new().spawn(move || sender.send(child.wait()))?;
         status.recv_timeout(timeout).ok().transpose()
     }
@@ -58,12 +72,30 @@ impl Drop for Child {
     fn drop(&mut self) {
         {
             let mut children = children();
-            children.remove(&self.0.id());
-            kill_group(&self.0);
+            children.remove(&self.process.id());
+            kill_group(&self.process);
         }
         // Releasing a GPU is slow, so reap the group without holding the lock.
-        reap_group(&self.0);
+        reap_group(&self.process);
     }
+}
+
+#[cfg(windows)]
+fn spawn_in_job(command: &mut Command) -> io::Result<(SharedChild, win32job::Job)> {
+    use std::os::windows::io::AsRawHandle;
+
+    let mut limits = win32job::ExtendedLimitInfo::new();
+    let job = win32job::Job::create_with_limit_info(limits.limit_kill_on_job_close())
+        .map_err(io::Error::other)?;
+    let mut child = command.spawn()?;
+    // A process that has already exited cannot join a job.
+    if let Err(error) = job.assign_process(child.as_raw_handle() as isize)
+        && child.try_wait()?.is_none()
+    {
+        child.kill()?;
+        return Err(io::Error::other(error));
+    }
+    Ok((SharedChild::new(child)?, job))
 }
 
 #[cfg(unix)]

@@ -1,6 +1,8 @@
 //! The allow-list of environment variables that a child inherits, with or without the sandbox.
 
 use std::env;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::Command;
 
 /// Variables that select a device, or locate a tool or its libraries. A record names the device and
@@ -13,7 +15,6 @@ const TOOL_VARIABLES: &[&str] = &[
     "CUDA_PATH",
     "CUDA_VISIBLE_DEVICES",
     "CXX",
-    "LD_LIBRARY_PATH",
     "LIBRARY_PATH",
     "NVCC_CCBIN",
     "PATH",
@@ -65,12 +66,23 @@ const WINDOWS_VARIABLES: &[&str] = &[
 pub fn restrict(command: &mut Command) {
     command.env_clear().env("LANG", "C.UTF-8");
     inherit(command, TOOL_VARIABLES);
+    command.envs(library_path().map(|folders| ("LD_LIBRARY_PATH", folders)));
     if cfg!(windows) {
         inherit(command, WINDOWS_VARIABLES);
     }
     if let Some(compiler) = host_compiler() {
         command.env("NVCC_PREPEND_FLAGS", format!("-ccbin={compiler}"));
     }
+}
+
+/// `LD_LIBRARY_PATH` without the toolkit's `stubs` folders. Their libraries are only for linking,
+/// and would hide the driver, NVML and cuBLAS from the loader.
+pub fn library_path() -> Option<OsString> {
+    let is_stubs = |folder: &Path| {
+        folder.ends_with("stubs") || folder.canonicalize().is_ok_and(|real| real.ends_with("stubs"))
+    };
+    let folders = env::var_os("LD_LIBRARY_PATH")?;
+    env::join_paths(env::split_paths(&folders).filter(|folder| !is_stubs(folder))).ok()
 }
 
 /// Passes each variable in `names` to the command, if the variable is set.

@@ -12,6 +12,7 @@ mod scratch;
 
 pub use access::{Access, Wrapper};
 pub use child::Child;
+pub use environment::library_path;
 pub use interrupt::{defer_interrupt, exit_on_interrupt};
 pub use launcher::Launcher;
 pub use run::{Deadline, ProcessOutput, run_to_completion, run_with_stdout_file, wait_for};

@@ -132,3 +132,17 @@ mod tests {
         );
     }
 }
+
+#[cfg(all(test, windows))]
+mod windows_tests {
+    use super::*;
+
+    #[test]
+    fn a_process_that_the_program_leaves_running_is_killed() {
+        let mut command = Command::new("cmd");
+        command.args(["/C", "start /B ping -n 300 127.0.0.1"]);
+        // A surviving `ping` would hold the output pipe open until the deadline.
+        let ended = run_to_completion(command, Deadline::after(Duration::from_secs(30)));
+        assert!(ended.is_ok_and(|output| output.status.success()));
+    }
+}

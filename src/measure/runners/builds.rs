@@ -167,14 +167,21 @@ impl CompileJob<'_> {
         let is_launched = !is_deliberate && self.experiment.kind.uses_gpu();
         let gpu_arch =
             self.machine.device().filter(|_| is_launched).map(|device| device.architecture());
-        target::resolve_flags(flags, builder, compiler, gpu_arch.as_deref()).map_err(|mismatch| {
-            match mismatch {
-                TargetMismatch::Entry(error) => {
-                    vec![error.at(Code::InvalidExperiment, &self.experiment.at)]
-                }
-                TargetMismatch::Machine(error) => self.missing(error),
+        let resolved = target::resolve_flags(flags, builder, compiler, gpu_arch.as_deref());
+        let flags = resolved.map_err(|mismatch| match mismatch {
+            TargetMismatch::Entry(error) => {
+                vec![error.at(Code::InvalidExperiment, &self.experiment.at)]
             }
-        })
+            TargetMismatch::Machine(error) => self.missing(error),
+        })?;
+        let gpu =
+            self.machine.device().filter(|_| self.will_run && self.experiment.kind.uses_gpu());
+        if gpu.is_some_and(|gpu| target::runs_as_ptx(&flags, &gpu.architecture())) {
+            self.machine
+                .check_driver_can_compile_ptx(compiler)
+                .map_err(|error| self.missing(error))?;
+        }
+        Ok(flags)
     }
 
     fn read_output(
@@ -199,6 +206,7 @@ impl CompileJob<'_> {
                     .map_err(|error| self.failed(error))?;
                 assembly::add_sass(&sass, self.experiment, &mut output.kernels);
             }
+            assembly::check_disassembled(&output.kernels).map_err(|error| self.missing(error))?;
         }
         artifacts.folder.check_space().map_err(|error| self.failed(error.into()))?;
         Ok(output)

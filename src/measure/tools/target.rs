@@ -22,6 +22,7 @@ const OLDEST_IN_CUDA_13: u32 = 75;
 
 const ARCH: [&str; 2] = ["-arch", "--gpu-architecture"];
 const GENCODE: [&str; 2] = ["-gencode", "--generate-code"];
+const CODE: [&str; 2] = ["-code", "--gpu-code"];
 /// Other options whose value nvcc also accepts as a separate argument.
 const OPTIONS_WITH_VALUE: &[&str] =
     &["-std", "--std", "-maxrregcount", "--maxrregcount", "-Xptxas"];
@@ -198,6 +199,20 @@ pub fn is_virtual(flags: &[String]) -> bool {
     last_value(flags, &ARCH).and_then(Target::parse).is_some_and(|target| target.is_virtual)
 }
 
+/// Whether the driver must compile PTX to run code that was built with `flags` on the architecture
+/// `gpu`.
+pub fn runs_as_ptx(flags: &[String], gpu: &str) -> bool {
+    let (words, Some(gpu)) = (join_values(flags.to_vec()), Target::parse(gpu)) else {
+        return false;
+    };
+    let mut embedded = targets(&words);
+    embedded.extend(last_value(&words, &ARCH).and_then(Target::parse).map(Target::as_ptx));
+    let codes = words.iter().filter_map(|word| value(word, &CODE));
+    embedded.extend(codes.flat_map(|list| list.split(',')).filter_map(Target::parse));
+    embedded.retain(|target| target.runs_on(gpu.number));
+    !embedded.is_empty() && embedded.iter().all(|target| target.is_virtual)
+}
+
 /// Joins each option to its value, as in `-arch sm_80` and `-D N=4`.
 fn join_values(flags: Vec<String>) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
@@ -205,7 +220,9 @@ fn join_values(flags: Vec<String>) -> Vec<String> {
         match words.last_mut() {
             Some(last) if matches!(last.as_str(), "-D" | "-U") => *last += &flag,
             Some(last)
-                if [&ARCH, &GENCODE, OPTIONS_WITH_VALUE, &["-rdc"]].concat().contains(&&**last) =>
+                if [&ARCH, &GENCODE, &CODE, OPTIONS_WITH_VALUE, &["-rdc"]]
+                    .concat()
+                    .contains(&&**last) =>
             {
                 *last += &format!("={flag}");
             }
@@ -307,6 +324,23 @@ mod tests {
         }
         let plain = Builder::Nvrtc { has_fills_or_references: false };
         assert_eq!(outcome("-std=c++11", plain, "13.0", ""), "-std=c++11");
+    }
+
+    #[test]
+    fn code_runs_as_ptx_only_if_no_machine_code_fits() {
+        let cases = [
+            ("-arch=compute_80", true),
+            ("-arch sm_80", true),
+            ("-gencode arch=compute_80,code=[sm_80,compute_80]", true),
+            ("-arch=sm_90", false),
+            ("-arch=native", false),
+            ("-arch=compute_80 -code sm_80,sm_90", false),
+            ("-gencode arch=compute_80,code=sm_80", false),
+            ("-arch=compute_100", false),
+        ];
+        for (flags, expected) in cases {
+            assert_eq!(runs_as_ptx(&words(flags), "sm_90"), expected, "{flags}");
+        }
     }
 
     #[test]

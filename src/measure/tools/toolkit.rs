@@ -1,7 +1,11 @@
 //! Finds nvcc, NVRTC and the CUDA headers in the layouts of NVIDIA's installer, conda and pip.
 
-use std::env::{self, consts::EXE_SUFFIX};
+use std::env;
 use std::path::{Path, PathBuf};
+
+/// On Windows, ncu and compute-sanitizer are batch files that start the real programs.
+const WINDOWS_SUFFIXES: &[&str] = &[".exe", ".bat"];
+const PROGRAM_SUFFIXES: &[&str] = if cfg!(windows) { WINDOWS_SUFFIXES } else { &[""] };
 
 /// The folders that may hold a toolkit, in search order. `CUDA_HOME` or `CUDA_PATH` excludes all
 /// others.
@@ -86,19 +90,20 @@ pub fn nvcc() -> Option<PathBuf> {
 
 /// Locates a toolkit program, such as `nvdisasm`.
 pub fn program(name: &str) -> Option<PathBuf> {
-    let installed = || {
-        roots()
-            .iter()
-            .flat_map(|root| prefixes(root))
-            .map(|prefix| prefix.join("bin").join(format!("{name}{EXE_SUFFIX}")))
-            .find(|program| program.is_file())
-    };
+    let installed = || roots().iter().find_map(|root| program_in(root, name, PROGRAM_SUFFIXES));
     // The configured toolkit may hold only NVRTC, so fall back to the `PATH`.
     if configured_root().is_some() {
         installed().or_else(|| on_path(name))
     } else {
         on_path(name).or_else(installed)
     }
+}
+
+fn program_in(root: &Path, name: &str, suffixes: &[&str]) -> Option<PathBuf> {
+    prefixes(root).into_iter().find_map(|prefix| {
+        let mut files = suffixes.iter().map(|end| prefix.join("bin").join(format!("{name}{end}")));
+        files.find(|program| program.is_file())
+    })
 }
 
 /// The libraries and include folders of one NVRTC installation.
@@ -167,6 +172,19 @@ fn includes_in(root: &Path) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_windows_tool_may_be_a_batch_file() {
+        let root = tempfile::tempdir().unwrap();
+        let bin = root.path().join("bin");
+        std::fs::create_dir(&bin).unwrap();
+        for file in ["ncu.bat", "nvcc.bat", "nvcc.exe"] {
+            std::fs::write(bin.join(file), "").unwrap();
+        }
+        let find = |name| program_in(root.path(), name, WINDOWS_SUFFIXES);
+        assert_eq!(find("ncu"), Some(bin.join("ncu.bat")));
+        assert_eq!(find("nvcc"), Some(bin.join("nvcc.exe")));
+    }
 
     #[test]
     fn nvrtc_and_its_headers_are_found_in_each_layout() {
