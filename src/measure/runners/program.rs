@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::builds::Builds;
 use super::process::{Language, Process};
 use super::{CompileJob, Compiled, Executable, ExecutionResult, Runner};
-use crate::measure::process::{Access, ScratchDir};
+use crate::measure::process::{Access, ScratchDir, library_path};
 use crate::measure::tools::nvcc::{EXECUTABLE, Goal, Nvcc};
 use crate::measure::worker::gpu::GpuWorker;
 use crate::spec::Program;
@@ -72,7 +72,7 @@ impl Language for BuiltProgram<'_> {
         if !_is_wrapped {
             std::os::unix::process::CommandExt::arg0(command, self.display_command());
         }
-        let inherited = env::var_os(LIBRARY_PATH).unwrap_or_default();
+        let inherited = library_path().unwrap_or_default();
         let inherited = env::split_paths(&inherited).filter(|folder| folder.is_absolute());
         let toolkit = self.order.machine.nvcc().map(Nvcc::library_folders).unwrap_or_default();
         if let Ok(folders) = env::join_paths(inherited.chain(toolkit)) {
