@@ -4,6 +4,8 @@ mod scratch;
 
 mod borrowed;
 mod bylines;
+#[cfg(target_os = "linux")]
+mod cards;
 mod charts;
 mod claims;
 mod diff;
@@ -11,6 +13,8 @@ mod docs;
 mod drafts;
 mod evidence;
 mod experiments;
+#[cfg(target_os = "linux")]
+mod fake;
 mod figures;
 mod gate;
 mod gpu;

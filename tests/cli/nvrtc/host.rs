@@ -1,9 +1,12 @@
-//! Simulates more restricted machines, and provides a fake CUDA driver.
+//! Simulates more restricted machines.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
+pub use crate::fake::binary;
+use crate::fake::{Card, H100, Machine, beside};
 use crate::scratch::{Book, Run};
 
 /// The kind of machine to simulate.
@@ -41,12 +44,6 @@ impl Host {
     }
 }
 
-/// The path of the glossgen binary. `.ci/run` sets the variable to a copy that an ordinary user can
-/// run.
-pub fn binary() -> String {
-    std::env::var("CARGO_BIN_EXE_glossgen").unwrap_or(env!("CARGO_BIN_EXE_glossgen").to_owned())
-}
-
 pub fn glossgen(book: &Book, arguments: &[&str]) -> Command {
     in_book(book, &binary(), arguments)
 }
@@ -60,12 +57,11 @@ pub fn in_book(book: &Book, program: &str, arguments: &[&str]) -> Command {
     command
 }
 
-/// Builds the fake driver beside the book, with these flags for the C compiler.
-pub fn with_driver(book: Book, flags: &[&str]) -> Book {
-    book.write("../driver/driver.c", include_str!("driver.c"));
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "driver.c", "-o", "libcuda.so"]).args(flags);
-    Run::from(cc.current_dir(book.path("../driver")).output().unwrap()).exits(0);
+/// Builds a fake driver beside the book. `device_file` is a file that the driver creates when it
+/// first starts.
+pub fn with_driver(book: Book, device_file: Option<PathBuf>) -> Book {
+    let machine = Machine { device_file, ..Machine::with(&[Card { name: "", ..H100 }]) };
+    machine.build_driver(&beside(&book, "driver"));
     book
 }
 

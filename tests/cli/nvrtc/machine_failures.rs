@@ -48,7 +48,7 @@ fn an_expected_status_or_exception_does_not_hide_a_machine_failure() {
         ("raise MemoryError", "exception: Exception"),
         ("import not_installed", "exception: ImportError"),
     ];
-    let book = with_driver(Book::new(), &[]);
+    let book = with_driver(Book::new(), None);
     let measure = |script: &str, keys: &str| {
         book.write("entries/a.md", python(script, keys));
         Host::WithNamespaces.run(glossgen(&book, &["measure"]))

@@ -16,7 +16,7 @@ fn kernel(code: &str) -> String {
 
 /// A book whose script prints the file `notes` beside the book, the book's settings and `$TOKEN`.
 fn snooping_book() -> Book {
-    let book = with_driver(Book::new(), &[]).with("../notes", "private-notes");
+    let book = with_driver(Book::new(), None).with("../notes", "private-notes");
     let files = [book.path("../notes").canonicalize().unwrap(), book.path("book.toml")];
     let script = format!(
         "import os\nprint('token', os.environ.get('TOKEN'))\nfor path in {files:?}:\n    try:\n        \
@@ -116,7 +116,7 @@ fn flags_and_include_folders_in_the_environment_reach_no_compiler() {
 #[test]
 #[ignore = "needs nvcc, namespaces and Landlock"]
 fn flags_and_file_names_are_never_expanded_by_a_shell() {
-    let book = with_driver(Book::new(), &[]);
+    let book = with_driver(Book::new(), None);
     let touch = format!("$(touch${{IFS}}{})", book.path("ran").display());
     let code = "#include <cstdio>\n#include <six.h>\n#define TEXT(x) #x\n#define VALUE(x) TEXT(x)\n\
         int main() { printf(\"%s %s %d\", VALUE(X), Y, six()); }";
@@ -148,7 +148,7 @@ fn a_cache_persists_and_is_private_to_one_experiment_of_one_book() {
         print('warm' if os.path.exists(path) else 'cold')\nos.makedirs(path, exist_ok=True)";
     for host in SANDBOXED {
         let [book, other] =
-            [(); 2].map(|()| with_driver(Book::new(), &[]).entry("a", python(script, "")));
+            [(); 2].map(|()| with_driver(Book::new(), None).entry("a", python(script, "")));
         let run = |measured: &Book| {
             let mut command = glossgen(measured, &["measure"]);
             command.env("XDG_CACHE_HOME", book.path("../cache"));
@@ -167,7 +167,7 @@ fn a_cache_persists_and_is_private_to_one_experiment_of_one_book() {
 #[test]
 #[ignore = "needs Python, namespaces and Landlock"]
 fn a_virtual_environment_works_with_its_editable_installs() {
-    let book = with_driver(Book::new(), &[])
+    let book = with_driver(Book::new(), None)
         .with("../project/edited/__init__.py", "")
         .with("../project/.env", "private")
         .with("../mapped/hooked.py", "");
@@ -224,7 +224,7 @@ fn doctor_opens_the_gpu_inside_the_sandbox_on_a_machine_that_has_just_booted() {
     for (host, backend) in SANDBOXED.into_iter().zip(["namespaces", "Landlock"]) {
         let book = Book::new();
         let device = book.path("..").canonicalize().unwrap().join("driver/device");
-        let book = with_driver(book, &[&format!("-DDEVICE_FILE={device:?}")]);
+        let book = with_driver(book, Some(device));
         // If a real driver's device files exist, glossgen skips creating them, so create the fake
         // one here.
         if std::path::Path::new("/dev/nvidia-uvm").exists() {
@@ -248,7 +248,7 @@ fn no_process_survives_when_glossgen_is_killed() {
         done
         kill -KILL $!; for _ in $(seq 50); do pgrep -f "$TMPDIR/" >/dev/null || exit 0; sleep 0.1; done; exit 1"#;
     for host in SANDBOXED {
-        let book = with_driver(Book::new(), &[]).entry("a", python(script, ""));
+        let book = with_driver(Book::new(), None).entry("a", python(script, ""));
         let scratch = tempfile::tempdir().unwrap();
         let mut command = in_book(&book, "bash", &["-c", kill_and_list, &binary()]);
         command.env("TMPDIR", scratch.path());
@@ -262,7 +262,7 @@ fn only_what_measure_shows_is_stored() {
     let script = "import sys\nprint('Row,Kept,Hidden')\nfor n in range(60):\n    \
         print(f'r{n},{n},cell-{n}')\nprint('on-' + 'stderr', file=sys.stderr)";
     let keys = "output: csv\ncolumns: {hidden: {hidden: true}}";
-    let book = with_driver(Book::new(), &[])
+    let book = with_driver(Book::new(), None)
         .entry("a", python(script, keys))
         .entry("b", compiled("#warning in-the-log", ""));
     let run = || Host::WithNamespaces.run(glossgen(&book, &["measure"]));
