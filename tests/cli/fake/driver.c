@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 struct card {
@@ -100,8 +101,9 @@ static int attribute_of(const struct card *card, int attribute) {
     case 38: return 64 << 10; // The L2 cache, which is small so that it is quick to overwrite.
     case 75: return card->major;
     case 76: return card->minor;
+    case 102: return 1; // Virtual memory management.
     case 106: return 16; // Blocks in an SM.
-    default: return 0; // No optional feature, such as virtual memory management, is supported.
+    default: return 0;
     }
 }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
@@ -116,6 +118,11 @@ static size_t limits[16];
 int cuDevicePrimaryCtxRetain(const void **context, int device) { *context = visible[device]; return SUCCESS; }
 int cuCtxSetCurrent(const void *context) { current = context; return SUCCESS; }
 int cuCtxGetCurrent(const void **context) { *context = current; return SUCCESS; }
+int cuCtxGetDevice(int *device) {
+    for (*device = 0; *device < visible_count; ++*device)
+        if (visible[*device] == current) return SUCCESS;
+    return INVALID_DEVICE;
+}
 int cuCtxSetLimit(int limit, size_t value) { limits[limit] = value; return SUCCESS; }
 int cuCtxGetLimit(size_t *value, int limit) { *value = limits[limit]; return SUCCESS; }
 int cuStreamCreate(void **stream, unsigned flags) { *stream = malloc(1); return SUCCESS; }
@@ -139,6 +146,21 @@ int cuMemsetD8Async(void *to, unsigned char byte, size_t bytes, void *stream) { 
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) { memmove(to, from, bytes); return SUCCESS; }
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) { return cuMemcpyHtoD_v2(to, from, bytes); }
 int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t bytes, void *stream) { return cuMemcpyHtoD_v2(to, from, bytes); }
+
+// Virtual memory. Each mapping gets its own pages, so a handle stands for nothing.
+
+static int map(void **address, size_t bytes, int protection, int flags) {
+    *address = mmap(*address, bytes, protection, flags | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return *address == MAP_FAILED ? OUT_OF_MEMORY : SUCCESS;
+}
+int cuMemGetAllocationGranularity(size_t *bytes) { *bytes = 2 << 20; return SUCCESS; }
+int cuMemCreate(uint64_t *handle, size_t bytes) { *handle = 1; return bytes <= 1 << 30 ? SUCCESS : OUT_OF_MEMORY; }
+SUCCEEDS(cuMemRelease)
+int cuMemAddressReserve(void **address, size_t bytes) { *address = NULL; return map(address, bytes, PROT_NONE, 0); }
+int cuMemAddressFree(void *address, size_t bytes) { return munmap(address, bytes) ? INVALID_VALUE : SUCCESS; }
+int cuMemMap(void *address, size_t bytes) { return map(&address, bytes, PROT_READ | PROT_WRITE, MAP_FIXED); }
+int cuMemUnmap(void *address, size_t bytes) { return map(&address, bytes, PROT_NONE, MAP_FIXED); }
+SUCCEEDS(cuMemSetAccess)
 
 // Modules and launches.
 
