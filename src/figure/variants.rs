@@ -61,7 +61,12 @@ fn ambiguous_models<'a>(runs: impl Iterator<Item = &'a Provenance>) -> IndexSet<
 
 fn gpu_name<'a>(run: &'a Provenance, ambiguous: &IndexSet<&str>) -> &'a str {
     let model = model(&run.gpu);
-    if ambiguous.contains(model) { run.gpu.trim_start_matches("NVIDIA ") } else { model }
+    let is_slice = run.gpu.contains(" MIG ");
+    if is_slice || ambiguous.contains(model) {
+        run.gpu.trim_start_matches("NVIDIA ")
+    } else {
+        model
+    }
 }
 
 /// Shortens a GPU name to end at its first word with a digit: `NVIDIA H100 80GB HBM3` gives `H100`.

@@ -44,6 +44,10 @@ const MESSAGES: &[&str] = &[
     "cudaerroreccuncorrectable",
     "cuda_error_ecc_uncorrectable",
     "cuda_error_nvlink_uncorrectable",
+    // PTX from a toolkit that is newer than the driver.
+    "compiled with an unsupported toolchain",
+    "cudaerrorunsupportedptxversion",
+    "cuda_error_unsupported_ptx_version",
 ];
 
 /// The first line of `text` that reports a failure of the machine.

@@ -10,6 +10,7 @@ use crate::expr::{Expr, Name, Scope, Term, Truncation, integer_division_warning,
 use crate::record::StoredRun;
 use crate::results::Lookup;
 use crate::spec::OutputKind;
+use crate::spec::built_ins::NOT_ON_THIS_GPU;
 use crate::support::diagnostic::{Code, Diagnostic, Location};
 use crate::support::maps::IndexSet;
 
@@ -169,7 +170,9 @@ impl Scope for QuoteScope<'_, '_> {
                 column: found.column.to_owned(),
             },
         });
-        Ok(found.reading.value)
+        // Prose must not quote the placeholder for a counter that the GPU lacks.
+        let is_lacking = found.reading.value == NOT_ON_THIS_GPU.into();
+        Ok(if is_lacking { Value::None } else { found.reading.value })
     }
 }
 
