@@ -1,6 +1,6 @@
-"""A large book like ours: 18 of our pages and their records, sealed, and then copied.
+"""A large book like ours: 18 of our pages and their records, copied and sealed.
 
-The copies stand in folders of their own. Their links and quotes still name the 18 originals.
+Each copy has its own folder. Its quotes and its `[[links]]` still name the 18 originals.
 """
 
 from __future__ import annotations
@@ -31,14 +31,16 @@ def write(book: Path, glossgen: str) -> int:
     paths = ["book.toml", "entries", "measurements"]
     archive = subprocess.check_output(["git", "archive", CORPUS_COMMIT, *paths], cwd=REPOSITORY)
     subprocess.run(["tar", "-x"], input=archive, cwd=book, check=True)
-    slugs = sorted(path.stem for path in book.glob("entries/*.md"))
     succeed([glossgen, "--root", str(book), "migrate"])
-    for role, name in SIGNERS.items():
-        succeed([glossgen, "--root", str(book), "sign", *slugs, role, name])
     for folder in (book / "entries", book / "measurements"):
         for copy in range(1, COPIES):
             shutil.copytree(folder, folder / f"copy-{copy}", ignore=shutil.ignore_patterns("copy-*"))
-    return len(slugs) * COPIES
+    # A seal covers link targets, and a relative link has a different target in each copy.
+    entries = book / "entries"
+    slugs = sorted(str(path.relative_to(entries).with_suffix("")) for path in entries.rglob("*.md"))
+    for role, name in SIGNERS.items():
+        succeed([glossgen, "--root", str(book), "sign", *slugs, role, name])
+    return len(slugs)
 
 
 def commit(book: Path) -> None:

@@ -79,17 +79,29 @@ fn other_experiments_run_when_a_package_is_missing() {
 #[test]
 #[ignore = "needs a GPU"]
 fn check_catches_a_kernel_made_15_percent_slower() {
-    // The fingerprint does not cover the value of `__LINE__`, so the record stays fresh.
-    let code = "__global__ void k() {\nfor (long long start = clock64(); clock64() - start < 100000 * __LINE__;) {}\n}";
-    let entry = table(
-        &format!("{}{code}", "\n".repeat(13)),
-        "with: {grid: 1, block: 1}\ncolumns: {time: time_us}",
-    );
-    let (_turn, book) = (turn(), Book::new().entry("a", entry));
-    book.run(&["measure"]).exits(0);
-    book.run(&["measure", "--check"]).exits(0);
-    book.replace("entries/a.md", "__global__", "\n\n\n__global__");
-    book.run(&["measure", "--check"]).exits(1).says("not as recorded (after 4 runs)");
+    // An edit would make the record stale, so a variable on the allow-list slows the kernel.
+    let entry = r#"```cuda name=p
+#include <cstdlib>
+#include <glossgen.h>
+__global__ void spin(int cycles) {
+    for (long long start = clock64(); clock64() - start < cycles;) {}
+}
+int main() {
+    int cycles = getenv("PYTHONNOUSERSITE") ? 2300000 : 2000000;
+    glossgen::time("spin", [&] { spin<<<1, 1>>>(cycles); });
+}
+```
+
+```measure
+id: p
+program: p
+```"#;
+    let (_turn, book) = (turn(), Book::new().entry("a", crate::scratch::draft("A", "", entry)));
+    let fast = |args| book.command(args).env_remove("PYTHONNOUSERSITE").output().unwrap();
+    Run::from(fast(&["measure"][..])).exits(0);
+    Run::from(fast(&["measure", "--check"])).exits(0);
+    let slow = book.command(&["measure", "--check"]).env("PYTHONNOUSERSITE", "1").output().unwrap();
+    Run::from(slow).exits(1).says("not as recorded (after 4 runs)");
 }
 
 #[test]
