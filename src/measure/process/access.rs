@@ -14,6 +14,8 @@ pub struct Access {
     pub python: Option<PathBuf>,
     /// Commands of one book with the same key share a compile cache, which persists between runs.
     pub cache_key: Option<String>,
+    /// The command opens no socket, even among its own processes.
+    pub needs_no_sockets: bool,
 }
 
 impl Access {

@@ -92,7 +92,7 @@ impl Launcher {
     /// compiles many experiments and runs none of their code.
     pub fn compiler_worker(&self) -> Result<Command, HintedError> {
         let access = self.sandbox()?.map(|sandbox| Access::writing(sandbox.scratch_root()));
-        self.worker(&[], &access.unwrap_or_default())
+        self.worker(&[], &Access { needs_no_sockets: true, ..access.unwrap_or_default() })
     }
 
     fn worker(&self, prefix: &[OsString], access: &Access) -> Result<Command, HintedError> {

@@ -95,7 +95,12 @@ impl SyscallSet {
 pub fn denied_calls(socket_families: &[i32]) -> SyscallSet {
     let mut calls = SyscallSet::always(DENIED);
     for call in [libc::SYS_socket, libc::SYS_socketpair] {
-        calls.add(call, socket_families.iter().map(|&family| (0, SeccompCmpOp::Ne, family as u64)));
+        if socket_families.is_empty() {
+            calls.0.insert(call, Vec::new());
+        } else {
+            let other = socket_families.iter().map(|&family| (0, SeccompCmpOp::Ne, family as u64));
+            calls.add(call, other);
+        }
     }
     // These ioctls inject input into a terminal.
     for request in [libc::TIOCSTI, libc::TIOCLINUX] {

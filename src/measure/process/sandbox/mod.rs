@@ -46,6 +46,7 @@ struct Policy {
     writable: Vec<PathBuf>,
     /// An empty folder for the backend's own use, which the command cannot reach.
     private: PathBuf,
+    needs_no_sockets: bool,
 }
 
 /// A working backend, and the paths that every command may read.
@@ -114,6 +115,7 @@ impl Sandbox {
             devices: devices::paths(),
             writable: [vec![home], access.writable.clone()].concat(),
             private,
+            needs_no_sockets: access.needs_no_sockets,
         };
         // Without a cache the tools fall back to the home folder, which is only slower.
         if let Some(cache) = book.zip(access.cache_key.as_deref()).and_then(cache::folder) {

@@ -141,7 +141,12 @@ fn a_command_can_use_its_own_files() {
 #[test]
 #[ignore = "needs namespaces, Landlock and Python"]
 fn no_server_of_the_machine_can_be_reached() {
-    let access = &Access::default();
+    for needs_no_sockets in [false, true] {
+        assert_reaches_no_server(&Access { needs_no_sockets, ..Access::default() });
+    }
+}
+
+fn assert_reaches_no_server(access: &Access) {
     let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
     assert_denied(
         access,

@@ -40,12 +40,16 @@ struct Confinement {
     /// The path and contents of each file that maps the user's ids into a user namespace.
     id_maps: [(&'static CStr, String); 3],
     filters: [BpfProgram; 2],
+    /// A network namespace is slow to create and destroy. Without one, every socket is denied.
+    has_network_namespace: bool,
 }
 
 /// Makes `command` enter the sandbox before it executes.
 pub fn confine(command: &mut Command, policy: &Policy) -> io::Result<()> {
     let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
-    let denied = filter::denied_calls(&SOCKET_FAMILIES).returning(libc::EPERM)?;
+    let has_network_namespace = !policy.needs_no_sockets;
+    let families: &[c_int] = if has_network_namespace { &SOCKET_FAMILIES } else { &[] };
+    let denied = filter::denied_calls(families).returning(libc::EPERM)?;
     let confinement = Confinement {
         steps: tree::steps(&policy.private, policy)?,
         stage: c_path(&policy.private)?,
@@ -55,6 +59,7 @@ pub fn confine(command: &mut Command, policy: &Policy) -> io::Result<()> {
             (c"/proc/self/gid_map", format!("{group} {group} 1")),
         ],
         filters: [denied, filter::unknown_calls()],
+        has_network_namespace,
     };
     // SAFETY: `enter` makes only system calls: it neither allocates nor takes a lock.
     unsafe { command.pre_exec(move || confinement.enter()) };
@@ -76,7 +81,9 @@ impl Confinement {
             process::set_parent_process_death_signal(Some(Signal::KILL)),
         )?;
         self.change_root()?;
-        start_loopback()?;
+        if self.has_network_namespace {
+            start_loopback()?;
+        }
         if let Some(program) = system::fork()? {
             run_reaper(program, &status_writer);
         }
@@ -89,10 +96,8 @@ impl Confinement {
 
     /// Creates the namespaces. Root avoids a user namespace, in which GPU counters are unreadable.
     fn make_namespaces(&self) -> io::Result<()> {
-        let namespaces = UnshareFlags::NEWNS
-            | UnshareFlags::NEWNET
-            | UnshareFlags::NEWPID
-            | UnshareFlags::NEWIPC;
+        let mut namespaces = UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC;
+        namespaces.set(UnshareFlags::NEWNET, self.has_network_namespace);
         // SAFETY: the flags do not include `FILES`, so every file descriptor stays valid.
         let unshare = |flags| unsafe { unshare_unsafe(flags) };
         if unshare(namespaces).is_ok() {
