@@ -126,6 +126,7 @@ impl<'a> Session<'a> {
                 };
                 let _ = results.send((task, result));
             }
+            gpu.iter_mut().for_each(GpuWorker::release);
             Ok(())
         })
     }

@@ -14,6 +14,8 @@ use crate::support::hinted::HintedError;
 
 /// How long the driver or NVRTC may take to start.
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a worker may take to exit by itself before it is killed.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_LINE_BYTES: u64 = 1 << 30;
 /// The most bytes of a crashed worker's output to quote in the error message.
 const MAX_CRASH_OUTPUT_BYTES: usize = 500;
@@ -93,6 +95,13 @@ impl Worker {
     pub fn finish(mut self, deadline: Deadline) -> Result<(), RunError> {
         self.send(&Request::Exit);
         wait_for(&self.process, deadline).map(drop)
+    }
+
+    /// Closes the worker's input, which makes it exit. A kill would destroy the sandbox's namespaces
+    /// while the driver releases the GPU, and each would wait for the other in the kernel.
+    pub fn close(self) {
+        drop(self.requests);
+        let _ = self.process.wait(EXIT_TIMEOUT);
     }
 
     /// Receives the reply to a request that initializes `component`, which error messages name.

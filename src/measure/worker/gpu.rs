@@ -118,9 +118,11 @@ impl<'a> GpuWorker<'a> {
         Ok(self.worker.insert(worker))
     }
 
-    /// Kills the worker, which frees the GPU.
+    /// Ends the worker, which frees the GPU.
     pub fn release(&mut self) {
-        self.worker = None;
+        if let Some(worker) = self.worker.take() {
+            worker.close();
+        }
     }
 
     /// Prepares to run an experiment. `images` holds one image for each build.
