@@ -27,15 +27,19 @@ pub fn exit_on_interrupt(announce: fn()) {
 
 /// Runs `handler` on `SIGINT`, `SIGTERM` and `SIGHUP`. If `SIGHUP` was ignored, as under `nohup`,
 /// it stays ignored.
+#[cfg(unix)]
 #[allow(unsafe_code)]
-fn on_interrupt(handler: impl FnMut() + Send + 'static) {
+fn on_interrupt(handler: impl FnOnce() + Send + 'static) {
     // SAFETY: ignoring a signal installs no handler.
-    #[cfg(unix)]
     let ignores_hangups = unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) } == libc::SIG_IGN;
-    let _ = ctrlc::set_handler(handler);
-    #[cfg(unix)]
-    if ignores_hangups {
-        // SAFETY: ignoring a signal installs no handler.
-        unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+    let hangup = (!ignores_hangups).then_some(libc::SIGHUP);
+    let signals = [libc::SIGINT, libc::SIGTERM].into_iter().chain(hangup);
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new(signals) {
+        std::thread::spawn(move || signals.forever().next().map(|_| handler()));
     }
+}
+
+#[cfg(not(unix))]
+fn on_interrupt(handler: impl FnMut() + Send + 'static) {
+    let _ = ctrlc::set_handler(handler);
 }
