@@ -59,7 +59,18 @@ fn each_spelling_of_format_1_stays_fresh() {
 
 #[test]
 fn records_of_format_2_stay_fresh_and_whole() {
-    let book = Book::empty().copy("tests/fixtures/record-v2", ".");
+    assert_fresh_and_whole(&Book::empty().copy("tests/fixtures/record-v2", "."));
+}
+
+#[test]
+fn records_of_format_3_stay_fresh_and_whole() {
+    let book = Book::empty().copy("tests/fixtures/record-v3", ".");
+    assert_fresh_and_whole(&book);
+    assert_has(&book.read("preview/cuda-graph/index.html"), "cudaErrorStreamCaptureImplicit");
+}
+
+/// Checks the entries that the fixtures of formats 2 and 3 share.
+fn assert_fresh_and_whole(book: &Book) {
     // The one experiment that the H100 skipped.
     let report = book.check();
     assert_eq!(report.codes(), ["missing-measurement"]);
