@@ -49,6 +49,9 @@ use crate::results::Results;
 use crate::support::diagnostic::{Diagnostic, Location};
 use crate::support::maps::IndexMap;
 
+/// The most launches that one cell can have.
+pub const MAX_LAUNCHES: usize = 100;
+
 /// The variables that control how glossgen launches, times and checks the code.
 pub const BUILT_IN_VARIABLES: &[&str] = &[
     "grid",

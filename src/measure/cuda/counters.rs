@@ -8,11 +8,15 @@ use crate::agent::driver::Driver;
 use crate::agent::library::{Handle, Library, functions};
 use crate::agent::report::{Cause, Failure};
 use crate::measure::tools::toolkit;
+use crate::spec::MAX_LAUNCHES;
 
 /// `CUPTI_AutoRange`: each kernel is one range.
 const RANGE_FOR_EACH_KERNEL: u32 = 1;
 /// `CUPTI_UserReplay`: the caller repeats the work for each pass.
 const CALLER_REPLAYS: u32 = 3;
+/// Room for the most launches, and an eviction of the cache before each. CUPTI keeps the limit of a
+/// profiler's first configuration, and silently omits the further kernels of a later, longer row.
+const MAX_RANGES_IN_A_PASS: usize = 2 * MAX_LAUNCHES;
 
 // Each function takes a pointer to a struct of parameters. `call!` declares that struct.
 functions! {
@@ -170,7 +174,7 @@ impl RangeProfiler {
             data: *mut u8 = data.as_mut_ptr(),
             range: u32 = RANGE_FOR_EACH_KERNEL,
             replay: u32 = CALLER_REPLAYS,
-            max_ranges: usize = kernels,
+            max_ranges: usize = MAX_RANGES_IN_A_PASS,
             nesting_levels: u16 = 1,
             min_nesting_level: u16 = 1,
             pass: usize = 0,

@@ -5,9 +5,7 @@ use crate::expr::{Expr, Term};
 use crate::input::SpannedText;
 use crate::input::fields::{Field, Reader};
 use crate::input::yaml::Node;
-use crate::spec::{KernelCall, Layer};
-
-const MAX_LAUNCHES: usize = 100;
+use crate::spec::{KernelCall, Layer, MAX_LAUNCHES};
 
 /// Reads every key of `map` except `other_keys` into a layer.
 pub fn read(reader: &mut Reader, block: Block, map: Option<&Node>, other_keys: &[&str]) -> Layer {

@@ -31,9 +31,8 @@ fn traces_sensors_counters_and_the_hosts_clock_are_read() {
     book.run(&["measure", "trace"]).exits(0).says("7 saved");
     let saved = experiments(&book, "trace");
     assert_eq!(saved["unmodified"]["results"]["timelines"]["result"]["spans"][2]["name"], "copy");
-    assert!(
-        saved["counted"]["tools"]["ncu"].is_null() && saved["only_ncu"]["tools"]["ncu"].is_string()
-    );
+    assert!(saved["counted"]["tools"]["ncu"].is_null(), "CUPTI should have read every row");
+    assert!(saved["only_ncu"]["tools"]["ncu"].is_string(), "only ncu has this metric");
 }
 
 #[test]
