@@ -16,7 +16,12 @@ fn a_page_is_measured_through_a_command() {
     let book = unmeasured_page();
     let on = format!("env -C / XDG_CACHE_HOME={}", book.path("../cache").display());
     let _turn = turn();
-    let run = book.run(&["measure", "--on", &on, "--device", "all"]);
+    // An installed glossgen would be used in place of a copy.
+    let path = std::env::var_os("PATH").unwrap();
+    let path = std::env::split_paths(&path).filter(|bin| !bin.join("glossgen").exists());
+    let mut command = book.command(&["measure", "--on", &on, "--device", "all"]);
+    command.env("PATH", std::env::join_paths(path).unwrap()).env("HOME", book.path(".."));
+    let run = Run::from(command.output().unwrap());
     println!("{}", run.all());
     run.exits(0).says("installing glossgen").says("saved");
     book.run(&["measure", "--stale"]).exits(0).says("No experiment was run");
