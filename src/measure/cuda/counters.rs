@@ -14,8 +14,7 @@ use crate::spec::MAX_LAUNCHES;
 const RANGE_FOR_EACH_KERNEL: u32 = 1;
 /// `CUPTI_UserReplay`: the caller repeats the work for each pass.
 const CALLER_REPLAYS: u32 = 3;
-/// Room for the most launches, and an eviction of the cache before each. CUPTI keeps the limit of a
-/// profiler's first configuration, and silently omits the further kernels of a later, longer row.
+/// Room for the most launches, and an eviction of the cache before each.
 const MAX_RANGES_IN_A_PASS: usize = 2 * MAX_LAUNCHES;
 
 // Each function takes a pointer to a struct of parameters. `call!` declares that struct.
@@ -69,7 +68,10 @@ pub fn load_cupti() -> Result<&'static Cupti, Failure> {
 pub struct RangeProfiler {
     cupti: &'static Cupti,
     functions: Functions,
-    pub metrics: Vec<String>,
+    metrics: Vec<String>,
+    /// The most kernels in a pass. CUPTI keeps the limit of a profiler's first configuration, and
+    /// silently omits any further kernels.
+    max_ranges: usize,
     /// Owns the strings that `names` points to.
     _c_metrics: Vec<CString>,
     names: Vec<*const c_char>,
@@ -90,6 +92,12 @@ pub fn initialize() -> Result<(), Failure> {
     RangeProfiler::without_metrics().map(drop)
 }
 
+/// The ranges to reserve for a row. Room for the longest row takes 0.2 s, so a single launch gets
+/// only its own range.
+fn ranges_for(launches: usize) -> usize {
+    if launches > 1 { MAX_RANGES_IN_A_PASS } else { 1 }
+}
+
 impl RangeProfiler {
     fn without_metrics() -> Result<Self, Failure> {
         let cupti = load_cupti()?;
@@ -99,20 +107,31 @@ impl RangeProfiler {
         }
         let functions = Functions::load(cupti.library)
             .map_err(|_| Failure::new(Cause::Cupti, "it is older than CUDA 12.6"))?;
-        let (metrics, _c_metrics, names, configuration) = Default::default();
+        let (metrics, max_ranges, _c_metrics, names, configuration) = Default::default();
         let (host, target) = (null_mut(), null_mut());
-        let profiler =
-            Self { cupti, functions, metrics, _c_metrics, names, host, target, configuration };
+        let profiler = Self {
+            cupti,
+            functions,
+            metrics,
+            max_ranges,
+            _c_metrics,
+            names,
+            host,
+            target,
+            configuration,
+        };
         call!(profiler, cuptiProfilerInitialize {})?;
         Ok(profiler)
     }
 
-    pub fn new(metrics: Vec<String>) -> Result<Self, Failure> {
+    /// A profiler for rows of this many launches.
+    pub fn new(metrics: Vec<String>, launches: usize) -> Result<Self, Failure> {
         let (mut this, driver) = (Self::without_metrics()?, Driver::get()?);
         this._c_metrics =
             metrics.iter().map(|name| CString::new(&**name).unwrap_or_default()).collect();
         this.names = this._c_metrics.iter().map(|name| name.as_ptr()).collect();
         this.metrics = metrics;
+        this.max_ranges = ranges_for(launches);
         let chip = call!(this, cuptiDeviceGetChipName {
             device: usize = driver.current_device()? as usize,
             name: *const c_char = null(),
@@ -150,6 +169,11 @@ impl RangeProfiler {
         Ok(this)
     }
 
+    /// Whether this profiler can read `metrics` for a row of this many launches.
+    pub fn can_read(&self, metrics: &[String], launches: usize) -> bool {
+        self.metrics == metrics && self.max_ranges >= ranges_for(launches)
+    }
+
     /// Starts a profile of this many kernels.
     pub fn begin(&mut self, kernels: usize) -> Result<Profile<'_>, Failure> {
         let size = call!(self, cuptiRangeProfilerGetCounterDataSize {
@@ -174,7 +198,7 @@ impl RangeProfiler {
             data: *mut u8 = data.as_mut_ptr(),
             range: u32 = RANGE_FOR_EACH_KERNEL,
             replay: u32 = CALLER_REPLAYS,
-            max_ranges: usize = MAX_RANGES_IN_A_PASS,
+            max_ranges: usize = self.max_ranges,
             nesting_levels: u16 = 1,
             min_nesting_level: u16 = 1,
             pass: usize = 0,

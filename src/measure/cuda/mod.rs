@@ -114,9 +114,11 @@ impl CudaWorker {
         metrics: Vec<String>,
     ) -> Result<Vec<Vec<Option<f64>>>, RunError> {
         let gpu = self.executor.as_mut().ok_or_else(not_set_up)?;
-        let profiler = match self.profiler.take().filter(|profiler| profiler.metrics == metrics) {
+        let launches = setup.launches.len();
+        let reusable = self.profiler.take().filter(|last| last.can_read(&metrics, launches));
+        let profiler = match reusable {
             Some(profiler) => profiler,
-            None => RangeProfiler::new(metrics)?,
+            None => RangeProfiler::new(metrics, launches)?,
         };
         let kernels = gpu.profile(setup, warm_cache, self.profiler.insert(profiler))?;
         let finite = |value: f64| value.is_finite().then_some(value);
