@@ -92,8 +92,8 @@ pub fn initialize() -> Result<(), Failure> {
     RangeProfiler::without_metrics().map(drop)
 }
 
-/// The ranges to reserve for a row. Room for the longest row takes 0.2 s, so a single launch gets
-/// only its own range.
+/// The ranges to reserve for a row. Reserving the maximum adds about 0.2 s to a table, so a row
+/// with one launch reserves one range.
 fn ranges_for(launches: usize) -> usize {
     if launches > 1 { MAX_RANGES_IN_A_PASS } else { 1 }
 }
